@@ -1,0 +1,4 @@
+//! The supervisor.
+
+pub mod agent;
+pub mod forge;
