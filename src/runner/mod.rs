@@ -2,3 +2,4 @@
 
 pub mod agent;
 pub mod forge;
+pub mod process;

@@ -1,0 +1,282 @@
+//! One supervised command: an agent, a check or a setup step.
+//!
+//! Whatever way the command or its caller ends, nothing that the command started stays behind.
+
+mod family;
+mod log;
+mod stop;
+mod streams;
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use tempfile::{NamedTempFile, TempPath};
+
+use family::Family;
+pub use log::LOG_LIMIT;
+use log::Log;
+pub use stop::Stop;
+pub use streams::{Listener, Stream};
+use streams::{Output, forward};
+
+/// What ties git to one repository, as `git rev-parse --local-env-vars` lists it, less the user's own `-c` settings.
+const REPOSITORY_VARIABLES: [&str; 13] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// How long to wait for the end of the output, should a process beyond our reach still hold the pipe.
+const DRAIN: Duration = Duration::from_secs(2);
+
+/// A command and the terms on which it runs.
+pub struct Process<'a> {
+    argv: Vec<OsString>,
+    dir: PathBuf,
+    env: Vec<(OsString, OsString)>,
+    stdin: &'a str,
+    sandbox: Option<&'a str>,
+    timeout: Option<Duration>,
+    stop: Stop,
+    log: Option<&'a Path>,
+    lock: Option<&'a File>,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Status(ExitStatus),
+    TimedOut,
+    /// By its [`Stop`], or because its [`Listener`] had heard enough.
+    Stopped,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finished {
+    pub exit: Exit,
+    /// The last few kilobytes of output, without colour codes.
+    pub tail: String,
+    pub took: Duration,
+}
+
+enum Event {
+    Output(Stream, Vec<u8>),
+    Closed(Stream),
+    Exited(io::Result<ExitStatus>),
+    /// The stop flag was raised, or the family is gone: look again.
+    Wake,
+}
+
+impl<'a> Process<'a> {
+    /// A program and its arguments, run in `dir`.
+    pub fn argv(argv: impl IntoIterator<Item = impl AsRef<OsStr>>, dir: impl Into<PathBuf>) -> Self {
+        Self {
+            argv: argv.into_iter().map(|word| word.as_ref().to_owned()).collect(),
+            dir: dir.into(),
+            env: Vec::new(),
+            stdin: "",
+            sandbox: None,
+            timeout: None,
+            stop: Stop::new(),
+            log: None,
+            lock: None,
+        }
+    }
+
+    /// A line for `sh`, run in `dir`.
+    pub fn shell(line: &str, dir: impl Into<PathBuf>) -> Self {
+        Self::argv(["sh", "-c", line], dir)
+    }
+
+    pub fn env(self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.envs([(name, value)])
+    }
+
+    pub fn envs(mut self, variables: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>) -> Self {
+        self.env.extend(variables.into_iter().map(|(name, value)| (name.as_ref().into(), value.as_ref().into())));
+        self
+    }
+
+    /// All of standard input. It is empty by default.
+    pub fn stdin(self, stdin: &'a str) -> Self {
+        Self { stdin, ..self }
+    }
+
+    /// A shell command that gets this one as its further arguments.
+    pub fn sandbox(self, sandbox: Option<&'a str>) -> Self {
+        Self { sandbox, ..self }
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    pub fn stop(self, stop: &Stop) -> Self {
+        Self { stop: stop.clone(), ..self }
+    }
+
+    /// Appends the output to this file as it comes, up to [`LOG_LIMIT`] bytes and then the tail.
+    pub fn log(self, log: &'a Path) -> Self {
+        Self { log: Some(log), ..self }
+    }
+
+    /// Keeps this file's lock held while any descendant lives, even if the caller dies.
+    ///
+    /// Release such a lock by dropping the file: `unlock` would release it for the descendants too.
+    pub fn lock(self, lock: Option<&'a File>) -> Self {
+        Self { lock, ..self }
+    }
+
+    /// Runs the command to its end. An error means that it could not be started or watched.
+    pub fn run(self) -> Result<Finished> {
+        self.supervise(None)
+    }
+
+    /// Like [`run`](Self::run), but logs what `listener` makes of each line.
+    pub fn run_with(self, listener: &mut dyn Listener) -> Result<Finished> {
+        self.supervise(Some(listener))
+    }
+
+    fn supervise(self, listener: Option<&mut dyn Listener>) -> Result<Finished> {
+        let started = Instant::now();
+        // Bounded, so that a command that prints without end waits for us.
+        let (sender, events) = mpsc::sync_channel(16);
+        let sender = Arc::new(sender);
+        self.stop.wake_through(&sender);
+        if self.stop.is_raised() {
+            return Ok(Finished { exit: Exit::Stopped, tail: String::new(), took: Duration::ZERO });
+        }
+
+        let log = Log::open(self.log)?;
+        let (mut command, _input) = self.command()?;
+        let (out, out_writer) = io::pipe()?;
+        let mut pipes = vec![(Stream::Out, out)];
+        if listener.is_some() {
+            let (err, err_writer) = io::pipe()?;
+            pipes.push((Stream::Err, err));
+            command.stderr(err_writer);
+        } else {
+            // One pipe keeps the two streams in the order in which they were written.
+            command.stderr(out_writer.try_clone()?);
+        }
+        command.stdout(out_writer);
+
+        let program = command.get_program().display().to_string();
+        let (family, mut child) = Family::start(command, self.lock)
+            .with_context(|| format!("cannot start `{program}` in {}", self.dir.display()))?;
+        let mut output = Output::new(log, listener, pipes.len());
+        for (stream, pipe) in pipes {
+            forward(stream, pipe, (*sender).clone());
+        }
+        let exited = sender.clone();
+        thread::spawn(move || exited.send(Event::Exited(child.wait())));
+
+        let exit = self.watch(&events, &mut output, started);
+        // Keep reading while the family ends, or a process that prints as it cleans up would block.
+        let gone = Stop::new();
+        gone.wake_through(&sender);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                drop(family);
+                gone.raise();
+            });
+            while !gone.is_raised()
+                && let Ok(event) = events.recv()
+            {
+                output.take(event);
+            }
+        });
+        let draining = Instant::now();
+        while output.is_open()
+            && let Some(left) = DRAIN.checked_sub(draining.elapsed())
+            && let Ok(event) = events.recv_timeout(left)
+        {
+            output.take(event);
+        }
+        Ok(Finished { exit: exit?, tail: output.finish(), took: started.elapsed() })
+    }
+
+    fn watch(&self, events: &Receiver<Event>, output: &mut Output, started: Instant) -> io::Result<Exit> {
+        loop {
+            if self.stop.is_raised() || output.has_heard_enough() {
+                return Ok(Exit::Stopped);
+            }
+            let Some(left) = self.timeout.unwrap_or(Duration::MAX).checked_sub(started.elapsed()) else {
+                return Ok(Exit::TimedOut);
+            };
+            match events.recv_timeout(left) {
+                Ok(Event::Exited(status)) => return status.map(Exit::Status),
+                Ok(event) => output.take(event),
+                Err(_) => return Ok(Exit::TimedOut),
+            }
+        }
+    }
+
+    /// The command, and the file of its input, which must exist until it has started.
+    fn command(&self) -> Result<(Command, TempPath)> {
+        // A file, unlike a pipe, needs no writer and cannot block on a command that never reads.
+        let (mut input, input_path) = NamedTempFile::new().context("cannot create a temporary file")?.into_parts();
+        input.write_all(self.stdin.as_bytes())?;
+        input.rewind()?;
+
+        let mut argv: Vec<OsString> = Vec::new();
+        if let Some(lock) = self.lock.filter(|_| cfg!(unix)) {
+            // Safe Rust hands a child three descriptors only, so the lock comes in as input and `sh` moves it aside.
+            let script = r#"exec 9<&0 <"$1"; rm -f -- "$1"; shift; exec "$@""#;
+            argv.extend(["sh".into(), "-c".into(), script.into(), "sh".into(), (&input_path).into()]);
+            input = lock.try_clone()?;
+        }
+        if let Some(sandbox) = self.sandbox.map(str::trim).filter(|sandbox| !sandbox.is_empty()) {
+            argv.extend(["sh".into(), "-c".into(), format!("{sandbox} \"$@\"").into(), "planr.sandbox".into()]);
+        }
+        argv.extend(self.argv.iter().cloned());
+
+        let (program, arguments) = argv.split_first().context("the command is empty")?;
+        let mut command = Command::new(program);
+        for name in REPOSITORY_VARIABLES {
+            command.env_remove(name);
+        }
+        command.args(arguments).current_dir(&self.dir).env("PWD", std::path::absolute(&self.dir)?);
+        command.envs(self.env.iter().cloned()).stdin(input);
+        Ok((command, input_path))
+    }
+}
+
+impl Finished {
+    pub fn passed(&self) -> bool {
+        matches!(self.exit, Exit::Status(status) if status.success())
+    }
+}
+
+/// Completes a sentence such as "The check …".
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Status(status) => match status.code() {
+                Some(code) => write!(f, "exited with status {code}"),
+                None => write!(f, "was ended by {status}"),
+            },
+            Self::TimedOut => f.write_str("ran out of time"),
+            Self::Stopped => f.write_str("was stopped"),
+        }
+    }
+}
