@@ -1,1 +1,66 @@
-//! Agent programs.
+//! The agent contract: give an agent a [`Task`] for one [`Turn`], and get a [`Report`].
+
+mod command;
+mod prompt;
+mod report;
+mod task;
+mod turn;
+
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+pub use report::{Ending, FollowUp, Report, Verdict};
+pub use task::{Item, Message, Reason, Related, Role, Task};
+pub use turn::Turn;
+
+/// How long a question to a program, such as whether it is signed in, may take.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// The value of `planr.agent`, `planr.planner` or `planr.reviewer`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Agent {
+    setting: String,
+}
+
+impl Agent {
+    pub fn parse(setting: &str) -> Result<Self> {
+        let setting = setting.trim();
+        ensure!(
+            !setting.is_empty(),
+            "the agent is empty; set it to claude, codex, gemini, opencode or a shell command"
+        );
+        Ok(Self { setting: setting.to_owned() })
+    }
+
+    /// The known agent programs that are installed.
+    pub fn on_path() -> Vec<Self> {
+        let installed = ["claude", "codex", "gemini", "opencode"].into_iter().filter(|name| which::which(name).is_ok());
+        installed.map(|name| Self { setting: name.to_owned() }).collect()
+    }
+
+    /// A short name to show: the program, without its folder or arguments.
+    pub fn name(&self) -> &str {
+        let program = self.setting.split_whitespace().find(|word| !word.contains('=')).unwrap_or("agent");
+        program.trim_matches(['\'', '"']).rsplit('/').next().unwrap_or(program)
+    }
+
+    /// Fails, naming the cause and the fix, if the agent is missing or signed out. It spends nothing.
+    pub fn preflight(&self, sandbox: Option<&str>) -> Result<()> {
+        command::preflight(&self.setting, sandbox)
+    }
+
+    /// Runs one turn to its end. An error is this machine's fault, such as a full disk, and never the agent's.
+    pub fn run(&self, turn: &Turn) -> Result<Report> {
+        turn.prepare()?;
+        command::run(&self.setting, turn)
+    }
+}
+
+/// The setting as the user wrote it.
+impl fmt::Display for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.setting)
+    }
+}

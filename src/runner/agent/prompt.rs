@@ -1,0 +1,106 @@
+//! The prompt of a turn: the role's standing instructions from `prompts/`, then the task.
+
+use std::fs::File;
+use std::io::Read;
+
+use anyhow::{Context, Result, ensure};
+
+use super::turn::clip;
+use super::{Reason, Role, Task, Turn};
+use crate::runner::process::{Exit, Process};
+
+/// A reviewer reads the rest of a longer diff from its file.
+const DIFF_LIMIT: usize = 100_000;
+const FEEDBACK_LIMIT: usize = 20_000;
+
+/// How the agent hands in its result.
+#[derive(Clone, Copy)]
+pub enum Reply {
+    File,
+    #[expect(dead_code, reason = "for agent programs")]
+    LastMessage,
+}
+
+pub fn write(turn: &Turn, reply: Reply) -> Result<String> {
+    let task = turn.task;
+    let (instructions, result) = match task.role {
+        Role::Planner => (include_str!("prompts/planner.md"), include_str!("prompts/planner-result.md")),
+        Role::Maker => (include_str!("prompts/maker.md"), include_str!("prompts/maker-result.md")),
+        Role::Reviewer => (include_str!("prompts/reviewer.md"), include_str!("prompts/reviewer-result.md")),
+    };
+    let mut parts = vec![instructions.to_owned(), format!("The checkout is at `{}`.", turn.checkout.display())];
+    parts.extend(describe(task));
+    if let Some(base) = &task.base {
+        parts.push(diff(turn, base)?);
+    }
+    parts.push(match reply {
+        Reply::File => format!("## Your result\n\nWrite one JSON object to `{}`:", turn.result_file().display()),
+        Reply::LastMessage => "## Your result\n\nEnd with one JSON object, and nothing after it:".to_owned(),
+    });
+    parts.push(result.to_owned());
+    Ok(parts.iter().map(|part| part.trim_end()).collect::<Vec<_>>().join("\n\n") + "\n")
+}
+
+fn describe(task: &Task) -> Vec<String> {
+    let mut parts = Vec::new();
+    let mut section = |heading: &str, entries: Vec<String>| {
+        if !entries.is_empty() {
+            parts.push(format!("## {heading}\n\n{}", entries.join("\n\n")));
+        }
+    };
+    section("The brief", task.brief.iter().map(|brief| quote(brief)).collect());
+    if let Some(item) = &task.item {
+        section(&format!("The task: {}", item.id), vec![quote(&format!("{}\n\n{}", item.title, item.description))]);
+        section("Files that it will likely change", quote_lines(item.files.iter().cloned()));
+    }
+    section("Required checks", quote_lines(task.checks.iter().cloned()));
+    let related = task.related.iter().map(|item| format!("{}: {}", item.id, item.title));
+    section("Other tasks of this outcome, which other agents do", quote_lines(related));
+
+    let occasion = match task.reason.filter(|_| task.role == Role::Maker) {
+        Some(Reason::Revise) => Some(include_str!("prompts/revise.md")),
+        Some(Reason::CatchUp) => Some(include_str!("prompts/catch-up.md")),
+        Some(Reason::Answer) => Some(include_str!("prompts/answer.md")),
+        Some(Reason::Start) | None => None,
+    };
+    section("Why you are called now", occasion.iter().map(|text| text.trim_end().to_owned()).collect());
+    section("Feedback", task.feedback.iter().map(|text| quote(&clip(text, FEEDBACK_LIMIT))).collect());
+    let messages = task.messages.iter().map(|m| quote(&format!("{} {} from {}:\n{}", m.kind, m.id, m.from, m.text)));
+    section("Messages for you", messages.collect());
+    parts
+}
+
+/// The change under review, since a reviewer may have no shell to ask git with.
+fn diff(turn: &Turn, base: &str) -> Result<String> {
+    let path = turn.file("change.diff");
+    let (output, range) = (format!("--output={}", path.display()), format!("{base}...HEAD"));
+    let options = ["--no-ext-diff", "--no-textconv", "--no-color", "--patch-with-stat", &output];
+    let argv = ["git", "diff"].into_iter().chain(options).chain(["--end-of-options", &range, "--"]);
+    // With its own attributes, a change could mark its files as binary and so hide them.
+    let git = Process::argv(argv, turn.checkout).env("GIT_ATTR_SOURCE", base).stop(turn.stop).run()?;
+    if git.exit == Exit::Stopped {
+        return Ok(String::new());
+    }
+    ensure!(git.passed(), "cannot compare the change with {base}: {}", git.tail.trim());
+
+    let mut start = Vec::new();
+    File::open(&path)
+        .and_then(|file| file.take(DIFF_LIMIT as u64).read_to_end(&mut start))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    let mut part = format!("## The change\n\n`git diff {range}`:\n\n{}", quote(&String::from_utf8_lossy(&start)));
+    if start.len() == DIFF_LIMIT {
+        part += &format!("\n\nThat is only the start. Read the rest in `{}`.", path.display());
+    }
+    Ok(part)
+}
+
+/// Fences `text` so that nothing in it can pass for a part of the prompt.
+fn quote(text: &str) -> String {
+    let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end())
+}
+
+fn quote_lines(lines: impl Iterator<Item = String>) -> Vec<String> {
+    lines.reduce(|all, line| all + "\n" + &line).iter().map(|text| quote(text)).collect()
+}

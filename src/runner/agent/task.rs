@@ -1,0 +1,105 @@
+//! What an agent is asked to do: the JSON file at `PLANR_TASK`.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Planner,
+    Maker,
+    Reviewer,
+}
+
+impl Role {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Planner => "planner",
+            Self::Maker => "maker",
+            Self::Reviewer => "reviewer",
+        }
+    }
+}
+
+/// Why an agent is called to an item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    Start,
+    Revise,
+    /// The checkout holds a merge with conflict markers.
+    CatchUp,
+    Answer,
+}
+
+/// Start from [`Task::plan`], [`Task::make`] or [`Task::review`], and fill in the lists.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Task {
+    pub role: Role,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub brief: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item: Option<Item>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// The commit of the target branch that a reviewer compares the checkout's `HEAD` with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// Failed checks, findings and people's notes; for a planner, why its last proposal was sent back.
+    pub feedback: Vec<String>,
+    pub messages: Vec<Message>,
+    /// The commands of the required checks.
+    pub checks: Vec<String>,
+    /// The outcome's other items, whose makers this one can ask or hand work to.
+    pub related: Vec<Related>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Item {
+    pub id: String,
+    pub title: String,
+    pub description: String,
+    pub files: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Related {
+    pub id: String,
+    pub title: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Message {
+    pub id: String,
+    /// Such as `question`, `handoff` or `answer`.
+    pub kind: String,
+    pub from: String,
+    pub text: String,
+}
+
+impl Task {
+    pub fn plan(brief: impl Into<String>) -> Self {
+        Self { brief: Some(brief.into()), ..Self::empty(Role::Planner) }
+    }
+
+    pub fn make(item: Item, reason: Reason) -> Self {
+        Self { item: Some(item), reason: Some(reason), ..Self::empty(Role::Maker) }
+    }
+
+    pub fn review(item: Item, base: impl Into<String>) -> Self {
+        Self { item: Some(item), reason: Some(Reason::Start), base: Some(base.into()), ..Self::empty(Role::Reviewer) }
+    }
+
+    fn empty(role: Role) -> Self {
+        Self {
+            role,
+            brief: None,
+            item: None,
+            reason: None,
+            base: None,
+            feedback: Vec::new(),
+            messages: Vec::new(),
+            checks: Vec::new(),
+            related: Vec::new(),
+        }
+    }
+}

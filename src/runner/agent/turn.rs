@@ -1,0 +1,109 @@
+//! One call of an agent: where it works and on what terms.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::{Ending, Task};
+use crate::runner::process::{Exit, Finished, Process, Stop};
+
+/// All paths are absolute.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn<'a> {
+    pub task: &'a Task,
+    pub checkout: &'a Path,
+    /// A folder outside any checkout that no other running turn uses. It is created if need be, and may be reused.
+    pub scratch: &'a Path,
+    pub log: &'a Path,
+    /// The id of the plan. The item's id is in the task.
+    pub plan: Option<&'a str>,
+    pub worker: &'a str,
+    pub slot: usize,
+    pub timeout: Duration,
+    pub stop: &'a Stop,
+    /// See [`Process::lock`].
+    pub lock: Option<&'a File>,
+    pub sandbox: Option<&'a str>,
+    /// What this turn may spend, for an agent that can be told.
+    pub max_cost_usd: Option<f64>,
+    /// The `git-planr` binary, which the agent runs as `git planr` and as its MCP server.
+    pub planr: &'a Path,
+}
+
+impl<'a> Turn<'a> {
+    /// The path of one of this turn's own files.
+    pub(super) fn file(&self, name: &str) -> PathBuf {
+        self.scratch.join("turn").join(name)
+    }
+
+    pub(super) fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf> {
+        let path = self.file(name);
+        fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+
+    pub(super) fn result_file(&self) -> PathBuf {
+        self.file("result.json")
+    }
+
+    /// Starts from an empty folder, so that nothing of an earlier turn passes for this one's.
+    pub(super) fn prepare(&self) -> Result<()> {
+        let folder = self.file("");
+        match fs::remove_dir_all(&folder) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+            _ => fs::create_dir_all(self.file("bin")),
+        }
+        .with_context(|| format!("cannot prepare {}", folder.display()))?;
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(self.planr, self.file("bin/git-planr"))?;
+        self.write("task.json", serde_json::to_vec_pretty(self.task)?)?;
+        Ok(())
+    }
+
+    /// The variables of the agent contract. An id that does not apply is empty, never inherited.
+    pub(super) fn variables(&self) -> [(&'static str, OsString); 7] {
+        [
+            ("PLANR_ROLE", self.task.role.as_str().into()),
+            ("PLANR_TASK", self.file("task.json").into()),
+            ("PLANR_RESULT", self.result_file().into()),
+            ("PLANR_PLAN", self.plan.unwrap_or_default().into()),
+            ("PLANR_ITEM", self.task.item.as_ref().map_or("", |item| &item.id).into()),
+            ("PLANR_WORKER_ID", self.worker.into()),
+            ("PLANR_SLOT", self.slot.to_string().into()),
+        ]
+    }
+
+    /// Puts `process` under this turn's terms.
+    pub(super) fn supervise(&self, process: Process<'a>) -> Result<Process<'a>> {
+        // With our own binary first, `git planr` is the runner's version, installed or not.
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths([self.file("bin")].into_iter().chain(env::split_paths(&inherited)))?;
+        let process = process.envs(self.variables()).env("PATH", path).sandbox(self.sandbox).lock(self.lock);
+        Ok(process.timeout(self.timeout).stop(self.stop).log(self.log))
+    }
+}
+
+/// The ending of an agent that did not exit well, whatever it may have answered.
+pub(super) fn failure(finished: &Finished) -> Option<Ending> {
+    match finished.exit {
+        Exit::Status(status) if status.success() => None,
+        Exit::Status(_) => Some(Ending::Crashed { why: format!("it {}{}", finished.exit, last_words(&finished.tail)) }),
+        Exit::TimedOut => Some(Ending::TimedOut),
+        Exit::Stopped => Some(Ending::Stopped),
+    }
+}
+
+fn last_words(output: &str) -> String {
+    let line = output.lines().map(str::trim).rfind(|line| !line.is_empty());
+    line.map(|line| format!(": {}", clip(line, 300))).unwrap_or_default()
+}
+
+/// At most `limit` bytes of `text`, with a sign if more followed.
+pub(super) fn clip(text: &str, limit: usize) -> String {
+    if text.len() <= limit { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]) }
+}
