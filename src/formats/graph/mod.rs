@@ -1,0 +1,172 @@
+//! From tasks as a file states them to a sound graph, with a report of all that it took.
+
+mod cycles;
+mod duplicates;
+mod links;
+
+use std::collections::{BTreeMap, HashMap};
+
+use time::OffsetDateTime;
+
+pub use self::duplicates::Duplicates;
+use self::links::Links;
+use super::{
+    Cause, Format, ParseError, Reason, SkipKind, Skipped, Status, Tally, Task, TaskList, Warning, WarningCode,
+};
+use super::{limits, values};
+
+/// A task whose links are not yet checked.
+#[derive(Debug, Default)]
+pub struct Draft {
+    pub task: Task,
+    /// The first that exists becomes the parent.
+    pub parents: Vec<String>,
+    /// What it waits for only because of where it is written.
+    pub implied: Vec<String>,
+    pub skip: Option<(Reason, String)>,
+    pub updated: Option<OffsetDateTime>,
+    /// A parent that is no task in the list.
+    pub is_group: bool,
+}
+
+impl Draft {
+    pub fn of(task: Task) -> Self {
+        Self { task, ..Self::default() }
+    }
+}
+
+pub struct Drafts {
+    file: String,
+    format: Format,
+    drafts: Vec<Draft>,
+    links: usize,
+    tally: Tally,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Drafts {
+    pub fn new(file: &str, format: Format) -> Self {
+        let file = file.to_owned();
+        Self { file, format, drafts: vec![], links: 0, tally: Tally::default(), skipped: vec![], warnings: vec![] }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.drafts.is_empty()
+    }
+
+    pub fn priority(&mut self, id: &str, word: &str) -> i32 {
+        values::priority(word).unwrap_or_else(|| {
+            let message = format!("{id} has the unknown priority `{word}`, read as 0");
+            self.warnings.push(Warning::about(id, WarningCode::UnknownPriority, message));
+            0
+        })
+    }
+
+    pub fn push(&mut self, mut draft: Draft) -> Result<(), ParseError> {
+        let (tally, task) = (&mut self.tally, &draft.task);
+        self.links += task.after.len() + task.related.len() + draft.implied.len() + draft.parents.len();
+        if self.drafts.len() == limits::TASKS {
+            return Err(Cause::TooManyTasks.in_file(&self.file));
+        } else if self.links > limits::LINKS {
+            return Err(Cause::TooManyLinks.in_file(&self.file));
+        } else if task.id.is_empty() {
+            return Err(Cause::Syntax(format!("the task `{}` has no id", task.title)).in_file(&self.file));
+        }
+        *match task.status {
+            _ if draft.is_group => &mut tally.groups,
+            Status::Open => &mut tally.open,
+            Status::Done => &mut tally.done,
+            _ => &mut tally.other,
+        } += 1;
+        tally.tasks += usize::from(!draft.is_group);
+        tally.blocking += task.after.len();
+        tally.parent += draft.parents.len();
+        tidy(&mut draft.task);
+        self.drafts.push(draft);
+        Ok(())
+    }
+
+    pub fn finish(self, namespace: Option<String>, duplicates: Duplicates) -> Result<TaskList, ParseError> {
+        let Self { file, format, mut drafts, tally, skipped, warnings, .. } = self;
+        let mut list = TaskList { format, namespace, tasks: vec![], tally, skipped, warnings };
+        duplicates.settle(&mut drafts, &mut list);
+        let places: HashMap<&str, usize> = drafts.iter().map(|draft| &*draft.task.id).zip(0..).collect();
+        let mut links: Vec<Links> = drafts.iter().map(|draft| Links::of(draft, &drafts, &places, &mut list)).collect();
+        cycles::break_all(&drafts, &mut links, &mut list).map_err(|cause| cause.in_file(&file))?;
+        warn_of_statuses(&drafts, &links, &mut list.warnings);
+
+        let ids: Vec<String> = drafts.iter().map(|draft| draft.task.id.clone()).collect();
+        let id = |place: usize| ids[place].clone();
+        list.tasks.reserve(drafts.len());
+        for (Draft { task, skip, .. }, links) in drafts.into_iter().zip(links) {
+            if let Some((reason, message)) = skip {
+                list.skipped.push(Skipped::new(SkipKind::Item, task.shown(), reason, message));
+                continue;
+            }
+            list.tally.implied += links.implied.len();
+            list.tasks.push(Task {
+                parent: links.parent.map(id),
+                reviews: links.reviews.map(id),
+                after: links.after.into_iter().chain(links.implied).map(id).collect(),
+                related: links.related.into_iter().map(id).collect(),
+                ..task
+            });
+        }
+        Ok(list)
+    }
+}
+
+/// Makes the title one line of bounded length, and the labels a set.
+fn tidy(task: &mut Task) {
+    let is_odd_space = |c: char| c.is_whitespace() && c != ' ';
+    if task.title.trim() != task.title || task.title.contains(is_odd_space) {
+        task.title = task.title.split_whitespace().collect::<Vec<_>>().join(" ");
+    }
+    if task.title.is_empty() {
+        task.title = task.name.clone().unwrap_or_else(|| task.id.clone());
+    }
+    if task.title.len() > limits::TITLE_CHARS
+        && let Some((cut, _)) = task.title.char_indices().nth(limits::TITLE_CHARS)
+    {
+        task.description = format!("{}\n\n{}", task.title, task.description).trim_end().to_owned();
+        task.title.replace_range(cut.., "…");
+    }
+    if let Status::Other(status) = &task.status {
+        task.labels.push(status.clone());
+    }
+    task.labels.retain(|label| !label.trim().is_empty());
+    task.labels.sort_unstable();
+    task.labels.dedup();
+}
+
+/// Says where the map will show another status than the list did.
+fn warn_of_statuses(drafts: &[Draft], links: &[Links], warnings: &mut Vec<Warning>) {
+    let mut others: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut open_children: Vec<Option<usize>> = vec![None; drafts.len()];
+    for (draft, links) in drafts.iter().zip(links).filter(|(draft, _)| draft.skip.is_none()) {
+        if let Status::Other(status) = &draft.task.status {
+            *others.entry(status).or_default() += 1;
+        }
+        if let Some(parent) = links.parent {
+            *open_children[parent].get_or_insert(0) += usize::from(!draft.task.status.is_settled());
+        }
+    }
+    for (status, count) in others {
+        let message = format!("{count} with the status `{status}`: open here, held by nobody, and labelled so");
+        warnings.push(Warning::general(WarningCode::OtherStatus, message));
+    }
+    for (Draft { task, is_group, .. }, open) in drafts.iter().zip(open_children) {
+        let id = task.shown();
+        let (code, message) = match (task.status.is_settled(), open) {
+            (true, Some(open @ 1..)) => {
+                (WarningCode::OpenUnderDoneParent, format!("{id} is finished, but {open} of its children stay open"))
+            }
+            (false, Some(0)) if !is_group => {
+                (WarningCode::ParentCloses, format!("{id} is open, but closes here because all its children have"))
+            }
+            _ => continue,
+        };
+        warnings.push(Warning::about(id, code, message));
+    }
+}

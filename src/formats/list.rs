@@ -1,0 +1,109 @@
+//! The neutral task list that every reader gives.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use time::OffsetDateTime;
+
+use super::{Skipped, Tally, Warning};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    Beads,
+    Markdown,
+    SpecKit,
+    Kiro,
+    TaskMaster,
+    BacklogMd,
+    Planr,
+    GitPlanr,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Beads => "beads",
+            Self::Markdown => "Markdown",
+            Self::SpecKit => "spec-kit",
+            Self::Kiro => "Kiro",
+            Self::TaskMaster => "Task Master",
+            Self::BacklogMd => "Backlog.md",
+            Self::Planr => "Planr",
+            Self::GitPlanr => "git-planr",
+        }
+    }
+
+    /// Whether one file is the whole list, numbered by hand or by a model. There a task that is gone was removed,
+    /// and a number may pass to another task. A tracker gives ids for good, and may export only some of its tasks.
+    pub fn is_whole_list(self) -> bool {
+        matches!(self, Self::Markdown | Self::SpecKit | Self::Kiro | Self::TaskMaster)
+    }
+}
+
+/// Ids are unique, every link points to a task of the list, and no tasks wait for each other.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TaskList {
+    pub format: Format,
+    /// What the ids are unique within, where the content says. Otherwise only the file's place does.
+    pub namespace: Option<String>,
+    pub tasks: Vec<Task>,
+    pub tally: Tally,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Task {
+    /// Identity within the list, the same however the id is spelled.
+    pub id: String,
+    /// The id as the list spells it, if it gives one.
+    pub name: Option<String>,
+    pub title: String,
+    pub description: String,
+    pub status: Status,
+    /// Higher is picked first; ordinary work is 0.
+    pub priority: i32,
+    pub labels: Vec<String>,
+    pub work_type: Option<String>,
+    pub parent: Option<String>,
+    /// The tasks that this one waits for.
+    pub after: Vec<String>,
+    /// Pointers that hold nothing up.
+    pub related: Vec<String>,
+    /// On a review: the task under review.
+    pub reviews: Option<String>,
+    pub refs: Vec<String>,
+    pub created: Option<OffsetDateTime>,
+    pub comments: Vec<Comment>,
+}
+
+impl Task {
+    /// What a message calls it.
+    pub fn shown(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.title)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    #[default]
+    Open,
+    /// Unfinished under another name, such as `in_progress`.
+    Other(String),
+    Done,
+    PartlyDone,
+    Cancelled,
+}
+
+impl Status {
+    pub fn is_settled(&self) -> bool {
+        *self >= Self::Done
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Comment {
+    pub author: String,
+    pub text: String,
+    pub at: Option<OffsetDateTime>,
+}
