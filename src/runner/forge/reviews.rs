@@ -1,0 +1,116 @@
+//! Approvals, and the remarks that may steer an agent.
+
+use std::collections::BTreeMap;
+
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
+
+use super::wire::{self, Comment, Review};
+use super::{Approval, Remark, Result, Stance};
+
+/// Asks the host about each person once.
+pub struct Writers<'a> {
+    ask: Box<AskHost<'a>>,
+    known: BTreeMap<String, bool>,
+}
+
+type AskHost<'a> = dyn Fn(&str) -> Result<bool> + 'a;
+
+impl<'a> Writers<'a> {
+    pub fn new(ask: impl Fn(&str) -> Result<bool> + 'a) -> Self {
+        Self { ask: Box::new(ask), known: BTreeMap::new() }
+    }
+
+    fn include(&mut self, login: &str) -> Result<bool> {
+        if !self.known.contains_key(login) {
+            self.known.insert(login.into(), (self.ask)(login)?);
+        }
+        Ok(self.known[login])
+    }
+
+    /// Those who were asked about and may not write.
+    pub fn outsiders(self) -> Vec<String> {
+        self.known.into_iter().filter(|(_, writes)| !writes).map(|(login, _)| login).collect()
+    }
+}
+
+/// None for a draft, a dismissed review and a mere request for one.
+fn stance(review: &Review) -> Option<Stance> {
+    match review.state.as_str() {
+        _ if review.dismissed => None,
+        "APPROVED" => Some(Stance::Approves),
+        "CHANGES_REQUESTED" | "REQUEST_CHANGES" => Some(Stance::RequestsChanges),
+        "COMMENTED" | "COMMENT" => Some(Stance::Comments),
+        _ => None,
+    }
+}
+
+/// Each reviewer's last verdict counts. A dismissal wipes it, and a later comment does not.
+pub fn approval(reviews: &[Review], required: usize, writers: &mut Writers) -> Result<Approval> {
+    let mut verdicts = BTreeMap::new();
+    for review in reviews {
+        let dismissed = review.dismissed || review.state == "DISMISSED";
+        let decides = matches!(stance(review), Some(Stance::Approves | Stance::RequestsChanges));
+        if let Some(user) = review.user.as_ref().filter(|_| dismissed || decides) {
+            verdicts.insert(&user.login, review);
+        }
+    }
+    let mut approvals = 0;
+    for (login, review) in verdicts {
+        let Some(stance) = stance(review) else { continue };
+        // An app can review only with write access, and the host lists it among no collaborators.
+        let writes = wire::person(&review.user).is_none() || writers.include(login)?;
+        match stance {
+            Stance::RequestsChanges if writes || review.official == Some(true) => {
+                return Ok(Approval::ChangesRequested);
+            }
+            Stance::Approves if review.official.unwrap_or(writes) => approvals += 1,
+            _ => {}
+        }
+    }
+    Ok(if approvals < required { Approval::Missing } else { Approval::Enough })
+}
+
+/// What writers have published and not withdrawn, oldest first.
+pub fn remarks(reviews: &[Review], comments: &[Comment], writers: &mut Writers) -> Result<Vec<Remark>> {
+    let withdrawn = |id| reviews.iter().any(|review| review.id == id && stance(review).is_none());
+    let standing = comments
+        .iter()
+        .filter(|comment| comment.resolver.is_none() && !comment.pull_request_review_id.is_some_and(withdrawn));
+    let mut said = Vec::new();
+    for (at, remark) in reviews.iter().filter_map(of_review).chain(standing.filter_map(of_comment)) {
+        if !remark.body.trim().is_empty() && writers.include(&remark.author)? {
+            said.push((OffsetDateTime::parse(at, &Rfc3339).ok(), remark));
+        }
+    }
+    said.sort_by_key(|(at, _)| *at);
+    Ok(said.into_iter().map(|(_, remark)| remark).collect())
+}
+
+fn of_review(review: &Review) -> Option<(&str, Remark)> {
+    let remark = Remark {
+        id: format!("review-{}", review.id),
+        author: wire::person(&review.user)?.into(),
+        stance: stance(review)?,
+        body: review.body.clone()?,
+        path: None,
+        line: None,
+        url: review.html_url.clone(),
+    };
+    Some((review.submitted_at.as_deref()?, remark))
+}
+
+fn of_comment(comment: &Comment) -> Option<(&str, Remark)> {
+    // GitHub numbers the two kinds of comment separately.
+    let kind = if comment.path.is_some() { "line" } else { "comment" };
+    let remark = Remark {
+        id: format!("{kind}-{}", comment.id),
+        author: wire::person(&comment.user)?.into(),
+        stance: Stance::Comments,
+        body: comment.body.clone()?,
+        path: comment.path.clone(),
+        line: comment.line,
+        url: comment.html_url.clone(),
+    };
+    Some((&comment.created_at, remark))
+}
