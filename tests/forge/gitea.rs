@@ -17,7 +17,7 @@ fn required_checks_are_patterns() {
     gitea.set_status(&change.head, "CI / mac (push)", "pending");
     assert_eq!(change.inspect().checks, Checks::Pending(vec!["CI / mac (push)".into(), "{lint,style}".into()]));
     gitea.set_status(&change.head, "CI / mac (push)", "skipped");
-    gitea.set_status(&change.head, "style", "success");
+    gitea.set_status(&change.head, "style", "warning");
     change.assert_lands();
 }
 
