@@ -14,6 +14,7 @@ pub mod package;
 pub mod plan;
 pub mod planr;
 mod report;
+pub mod settings;
 mod taskmaster;
 mod text;
 mod values;

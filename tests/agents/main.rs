@@ -1,6 +1,8 @@
 //! Supervised commands, the agent contract and the adapters for agent programs.
 #![cfg(unix)]
 
+mod adapters;
 mod contract;
 mod process;
+mod programs;
 mod workshop;

@@ -1,6 +1,7 @@
 //! The agent contract: give an agent a [`Task`] for one [`Turn`], and get a [`Report`].
 
 mod command;
+mod program;
 mod prompt;
 mod report;
 mod task;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
+use program::Program;
 pub use report::{Ending, FollowUp, Report, Verdict};
 pub use task::{Item, Message, Reason, Related, Role, Task};
 pub use turn::Turn;
@@ -36,7 +38,7 @@ impl Agent {
 
     /// The known agent programs that are installed.
     pub fn on_path() -> Vec<Self> {
-        let installed = ["claude", "codex", "gemini", "opencode"].into_iter().filter(|name| which::which(name).is_ok());
+        let installed = program::names().filter(|name| which::which(name).is_ok());
         installed.map(|name| Self { setting: name.to_owned() }).collect()
     }
 
@@ -48,13 +50,24 @@ impl Agent {
 
     /// Fails, naming the cause and the fix, if the agent is missing or signed out. It spends nothing.
     pub fn preflight(&self, sandbox: Option<&str>) -> Result<()> {
-        command::preflight(&self.setting, sandbox)
+        match Program::parse(&self.setting) {
+            Some(program) => program.preflight(sandbox),
+            None => command::preflight(&self.setting, sandbox),
+        }
+    }
+
+    /// Whether this is a known program that reports tokens but no money, so that no limit on cost can hold for it.
+    pub fn never_reports_cost(&self) -> bool {
+        Program::parse(&self.setting).is_some_and(|program| !program.reports_cost())
     }
 
     /// Runs one turn to its end. An error is this machine's fault, such as a full disk, and never the agent's.
     pub fn run(&self, turn: &Turn) -> Result<Report> {
         turn.prepare()?;
-        command::run(&self.setting, turn)
+        match Program::parse(&self.setting) {
+            Some(program) => program.run(turn),
+            None => command::run(&self.setting, turn),
+        }
     }
 }
 

@@ -17,7 +17,6 @@ const FEEDBACK_LIMIT: usize = 20_000;
 #[derive(Clone, Copy)]
 pub enum Reply {
     File,
-    #[expect(dead_code, reason = "for agent programs")]
     LastMessage,
 }
 
@@ -72,7 +71,7 @@ fn describe(task: &Task) -> Vec<String> {
 
 /// The change under review, since a reviewer may have no shell to ask git with.
 fn diff(turn: &Turn, base: &str) -> Result<String> {
-    let path = turn.file("change.diff");
+    let path = turn.change_folder().join("change.diff");
     let (output, range) = (format!("--output={}", path.display()), format!("{base}...HEAD"));
     let options = ["--no-ext-diff", "--no-textconv", "--no-color", "--patch-with-stat", &output];
     let argv = ["git", "diff"].into_iter().chain(options).chain(["--end-of-options", &range, "--"]);

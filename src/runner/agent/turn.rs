@@ -51,12 +51,17 @@ impl<'a> Turn<'a> {
         self.file("result.json")
     }
 
+    /// Holds a reviewer's diff and nothing else, so that a reviewer may be let into it.
+    pub(super) fn change_folder(&self) -> PathBuf {
+        self.file("change")
+    }
+
     /// Starts from an empty folder, so that nothing of an earlier turn passes for this one's.
     pub(super) fn prepare(&self) -> Result<()> {
         let folder = self.file("");
         match fs::remove_dir_all(&folder) {
             Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-            _ => fs::create_dir_all(self.file("bin")),
+            _ => [self.file("bin"), self.change_folder()].iter().try_for_each(fs::create_dir_all),
         }
         .with_context(|| format!("cannot prepare {}", folder.display()))?;
         #[cfg(unix)]
@@ -98,7 +103,7 @@ pub(super) fn failure(finished: &Finished) -> Option<Ending> {
     }
 }
 
-fn last_words(output: &str) -> String {
+pub(super) fn last_words(output: &str) -> String {
     let line = output.lines().map(str::trim).rfind(|line| !line.is_empty());
     line.map(|line| format!(": {}", clip(line, 300))).unwrap_or_default()
 }

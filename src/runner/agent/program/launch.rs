@@ -1,0 +1,74 @@
+//! How a program is started for one turn.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::runner::agent::{Role, Turn};
+
+pub struct Launch<'a> {
+    pub turn: &'a Turn<'a>,
+    pub prompt: String,
+    /// Where the program starts. Each one loads the hooks, plugins and servers of that folder, so a reviewer starts in
+    /// an empty one and reads the checkout from outside.
+    pub folder: PathBuf,
+    pub arguments: Vec<String>,
+    pub variables: Vec<(&'static str, String)>,
+    /// The script that `sh` runs as the MCP server.
+    pub server: String,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(turn: &'a Turn<'a>, mut prompt: String) -> Result<Self> {
+        let mut folder = turn.checkout.to_owned();
+        if turn.task.role == Role::Reviewer {
+            folder = turn.file("desk");
+            fs::create_dir(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+            prompt += "\nYou start outside the checkout, so give its full path to every tool.\n";
+        }
+        let server = text(&turn.write("mcp.sh", server_script(turn)?)?)?;
+        Ok(Self { turn, prompt, folder, arguments: Vec::new(), variables: Vec::new(), server })
+    }
+
+    pub fn role(&self) -> Role {
+        self.turn.task.role
+    }
+
+    pub fn add<'w>(&mut self, arguments: impl IntoIterator<Item = &'w str>) {
+        self.arguments.extend(arguments.into_iter().map(str::to_owned));
+    }
+
+    pub fn set(&mut self, name: &'static str, value: impl Into<String>) {
+        self.variables.push((name, value.into()));
+    }
+
+    /// Writes one of the turn's own files, and returns its path.
+    pub fn write(&self, name: &str, content: impl ToString) -> Result<String> {
+        text(&self.turn.write(name, content.to_string())?)
+    }
+
+    /// The folders that the agent must read besides the one that it starts in.
+    pub fn further_folders(&self) -> Result<Vec<String>> {
+        match self.role() {
+            Role::Reviewer => Ok(vec![text(self.turn.checkout)?, text(&self.turn.change_folder())?]),
+            Role::Planner | Role::Maker => Ok(Vec::new()),
+        }
+    }
+}
+
+/// Sets the folder and the ids itself, since the programs differ in which of them they pass on to a server.
+fn server_script(turn: &Turn) -> Result<String> {
+    let quote = |path: &Path| Ok::<_, anyhow::Error>(shlex::try_quote(&text(path)?)?.into_owned());
+    let mut script = String::new();
+    for (name, value) in turn.variables() {
+        script += &format!("export {name}={}\n", quote(value.as_ref())?);
+    }
+    let role = if turn.task.role == Role::Maker { "write" } else { "read" };
+    Ok(script + &format!("cd {} && exec {} mcp --role {role}\n", quote(turn.checkout)?, quote(turn.planr)?))
+}
+
+pub fn text(path: &Path) -> Result<String> {
+    let text = path.to_str().with_context(|| format!("agent programs need paths in UTF-8, unlike {}", path.display()));
+    text.map(str::to_owned)
+}
