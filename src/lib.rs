@@ -1,4 +1,6 @@
 //! Plans, a task graph and reviews kept in git.
 
+pub mod error;
 pub mod formats;
+pub mod git;
 pub mod runner;

@@ -1,0 +1,31 @@
+//! The one doorway to gix and to the `git` program. It knows nothing of the map.
+//!
+//! gix reads and writes objects and refs in this process. The program does the network, which brings the user's
+//! credentials, and whatever touches a checkout.
+
+mod command;
+mod objects;
+mod refs;
+mod remote;
+mod repo;
+mod tree;
+
+pub use command::{Git, Output, REPOSITORY_VARIABLES};
+pub use gix::ObjectId as Oid;
+pub use objects::{Author, Batch};
+pub use remote::{Network, Pushed, RefUpdate};
+pub use repo::Repo;
+pub use tree::Change;
+
+use crate::error::Error;
+
+impl From<gix::Error> for Error {
+    fn from(error: gix::Error) -> Self {
+        anyhow::Error::new(error).into()
+    }
+}
+
+/// A full object id in hexadecimal, and nothing else that git would take for a revision.
+pub fn parse_oid(hex: &str) -> Option<Oid> {
+    Oid::from_hex(hex.as_bytes()).ok()
+}

@@ -1,0 +1,174 @@
+//! Reading objects, and writing them so that they survive a power cut.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io::Write as _;
+use std::path::Path;
+
+use gix::objs::{Kind, Write as _, WriteTo};
+use gix::odb::pack::data::entry::Header;
+
+use super::{Oid, Repo};
+use crate::error::{Error, Result};
+
+/// From this many objects on, one pack is cheaper than a file and a flush for each.
+const PACK_FROM: usize = 48;
+/// Loose objects in one of the 256 object folders that call for packing: about 3,000 in all.
+const CROWDED_FOLDER: usize = 12;
+
+/// Who made a commit, and when.
+#[derive(Debug, Clone, Copy)]
+pub struct Author<'a> {
+    pub name: &'a str,
+    pub seconds: i64,
+}
+
+/// New objects, held in memory until [`Batch::flush`].
+pub struct Batch<'a> {
+    pub(super) repo: &'a Repo,
+    objects: Vec<(Oid, Kind, Vec<u8>)>,
+    positions: HashMap<Oid, usize>,
+}
+
+impl Repo {
+    pub fn batch(&self) -> Batch<'_> {
+        Batch { repo: self, objects: Vec::new(), positions: HashMap::new() }
+    }
+
+    pub fn has_object(&self, id: Oid) -> bool {
+        self.inner.has_object(id).unwrap_or(false)
+    }
+
+    pub fn object_size(&self, id: Oid) -> Result<u64> {
+        Ok(self.inner.find_header(id)?.size())
+    }
+
+    pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
+        self.object(id, Kind::Blob)
+    }
+
+    pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
+        let data = self.object(commit, Kind::Commit)?;
+        Ok(gix::objs::CommitRef::from_bytes(&data, commit.kind())?.tree())
+    }
+
+    pub(super) fn object(&self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
+        match self.inner.try_find_object(id)? {
+            Some(object) if object.kind == kind => Ok(object.detach().data),
+            Some(object) => Err(Error::internal(format!("object {id} is a {}, not a {kind}", object.kind))),
+            None => Err(Error::internal(format!("{kind} {id} is missing")).hint_command("git fsck")),
+        }
+    }
+
+    /// Has git pack loose objects, without waiting for it, once they are many.
+    pub fn pack_when_crowded(&self, stamp: &Path) {
+        let sample = self.common_dir().join("objects/17").read_dir().map_or(0, Iterator::count);
+        let is_recent = || stamp.metadata().and_then(|it| it.modified()).is_ok_and(is_within_a_minute);
+        if sample >= CROWDED_FOLDER && !is_recent() && std::fs::write(stamp, "").is_ok() {
+            // Housekeeping: the next crowded write tries again.
+            let _ = self.git().args(["repack", "-d", "-l", "-q", "-n", "--geometric=2"]).detach();
+        }
+    }
+}
+
+fn is_within_a_minute(time: std::time::SystemTime) -> bool {
+    time.elapsed().is_ok_and(|age| age.as_secs() < 60)
+}
+
+impl Batch<'_> {
+    pub fn blob(&mut self, data: Vec<u8>) -> Result<Oid> {
+        self.add(Kind::Blob, data)
+    }
+
+    pub fn commit(&mut self, tree: Oid, parents: &[Oid], author: Author, message: &str) -> Result<Oid> {
+        let name = author.name.replace(|c: char| c.is_control() || "<>".contains(c), " ");
+        let signature = gix::actor::Signature {
+            name: name.trim().into(),
+            email: "git-planr@localhost".into(),
+            time: gix::date::Time::new(author.seconds, 0),
+        };
+        self.encode(&gix::objs::Commit {
+            tree,
+            parents: parents.iter().copied().collect(),
+            author: signature.clone(),
+            committer: signature,
+            encoding: None,
+            message: format!("{message}\n").into(),
+            extra_headers: Vec::new(),
+        })
+    }
+
+    pub(super) fn encode(&mut self, object: &dyn WriteTo) -> Result<Oid> {
+        let mut data = Vec::new();
+        object.write_to(&mut data)?;
+        self.add(object.kind(), data)
+    }
+
+    fn add(&mut self, kind: Kind, data: Vec<u8>) -> Result<Oid> {
+        let id = gix::objs::compute_hash(self.repo.inner.object_hash(), kind, &data)?;
+        self.positions.entry(id).or_insert_with(|| {
+            self.objects.push((id, kind, data));
+            self.objects.len() - 1
+        });
+        Ok(id)
+    }
+
+    /// An object of this batch or of the repository.
+    pub(super) fn object(&self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
+        match self.positions.get(&id) {
+            Some(position) => Ok(self.objects[*position].2.clone()),
+            None => self.repo.object(id, kind),
+        }
+    }
+
+    /// When this returns, every object is on the disk, and a ref may name it.
+    pub fn flush(self) -> Result<()> {
+        let written = if self.objects.len() < PACK_FROM { self.write_loose() } else { self.write_pack() };
+        written.map_err(|error| error.during("cannot write to the repository"))
+    }
+
+    fn write_loose(&self) -> Result<()> {
+        let objects = self.repo.common_dir().join("objects");
+        let mut folders = BTreeSet::new();
+        for (id, kind, data) in &self.objects {
+            let folder = objects.join(id.to_hex_with_len(2).to_string());
+            if !folder.exists() {
+                folders.insert(objects.clone());
+            }
+            self.repo.inner.objects.write_buf_with_known_id(*kind, data, *id)?;
+            folders.insert(folder);
+        }
+        folders.iter().try_for_each(|folder| flush_folder(folder))
+    }
+
+    fn write_pack(&self) -> Result<()> {
+        let count = u32::try_from(self.objects.len()).map_err(|_| Error::bad_request("too many objects"))?;
+        let mut pack = [*b"PACK", 2u32.to_be_bytes(), count.to_be_bytes()].concat();
+        let mut deflate = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+        for (_, kind, data) in &self.objects {
+            let header = match kind {
+                Kind::Blob => Header::Blob,
+                Kind::Tree => Header::Tree,
+                Kind::Commit => Header::Commit,
+                Kind::Tag => Header::Tag,
+            };
+            header.write_to(data.len() as u64, &mut pack)?;
+            deflate.write_all(data)?;
+            pack.extend(deflate.reset(Vec::new())?);
+        }
+        let mut hasher = gix::hash::hasher(self.repo.inner.object_hash());
+        hasher.update(&pack);
+        pack.extend(hasher.try_finalize()?.as_bytes());
+        let durable = ["-c", "core.fsync=all", "-c", "core.fsyncMethod=fsync"];
+        self.repo.git().args(durable).args(["index-pack", "--stdin"]).input(pack).run()?;
+        flush_folder(&self.repo.common_dir().join("objects/pack"))
+    }
+}
+
+/// A new name is durable only once its folder is. Windows has no such call, and needs none.
+pub(super) fn flush_folder(folder: &Path) -> Result<()> {
+    match cfg!(unix).then(|| std::fs::File::open(folder)?.sync_all()) {
+        // Git removes a folder once it has packed what was in it.
+        Some(Err(error)) if error.kind() != std::io::ErrorKind::NotFound => Err(error.into()),
+        _ => Ok(()),
+    }
+}

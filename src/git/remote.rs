@@ -1,0 +1,105 @@
+//! Fetches and pushes that leave the user's own fetches, tracking refs and hooks alone.
+
+use std::time::Duration;
+
+use super::{Git, Oid, Repo};
+use crate::error::{Code, Error, Result};
+
+/// How patient a network call is.
+#[derive(Debug, Clone, Copy)]
+pub struct Network {
+    pub timeout: Duration,
+    /// Whether git may ask for a password on the terminal.
+    pub may_prompt: bool,
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(30), may_prompt: false }
+    }
+}
+
+/// A compare-and-swap of one ref on a remote.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RefUpdate {
+    pub name: String,
+    /// `None`: the ref must not exist.
+    pub old: Option<Oid>,
+    /// `None` deletes it.
+    pub new: Option<Oid>,
+}
+
+/// What git said of a push. A ref that is not listed may still have moved, since an answer can get lost.
+#[derive(Debug)]
+pub struct Pushed {
+    pub accepted: Vec<String>,
+    pub cause: String,
+}
+
+impl Repo {
+    fn networked(&self, network: Network) -> Git {
+        let git = self.git().args(["-c", "core.fsync=committed,reference"]).timeout(network.timeout);
+        if network.may_prompt { git } else { git.env("GIT_TERMINAL_PROMPT", "0") }
+    }
+
+    /// Fetches by `refspecs` alone, and drops the local refs among them that the remote no longer has.
+    pub fn fetch(&self, remote: &str, refspecs: &[String], network: Network) -> Result<()> {
+        let git = fetching(self.networked(network), remote).args(["--refmap=", "--prune", "--no-filter"]);
+        reached(remote, git.arg("--end-of-options").arg(remote).args(refspecs))
+    }
+
+    /// Whether objects may be missing on purpose, as in a `blob:none` clone.
+    pub fn is_partial(&self, remote: &str) -> bool {
+        self.config_flag(&format!("remote.{remote}.promisor")) == Some(true)
+    }
+
+    /// Brings those of `objects` that a partial clone left out, in one call.
+    pub fn fetch_missing(&self, remote: &str, objects: &[Oid], network: Network) -> Result<()> {
+        let missing = objects.iter().filter(|id| !self.has_object(**id));
+        let wanted: String = missing.map(|id| format!("{id}\n")).collect();
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        // Told what we have, the remote would take the blobs of our commits for granted.
+        let no_negotiation = ["-c", "fetch.negotiationAlgorithm=noop"];
+        let git =
+            fetching(self.networked(network).args(no_negotiation), remote).args(["--filter=blob:none", "--stdin"]);
+        reached(remote, git.arg("--end-of-options").arg(remote).input(wanted))
+    }
+
+    /// Pushes to a URL, so that git moves no tracking ref under a fetch of the user's.
+    pub fn push(&self, url: &str, updates: &[RefUpdate], atomic: bool, network: Network) -> Result<Pushed> {
+        let hex = |id: Option<Oid>| id.map(|id| id.to_string()).unwrap_or_default();
+        let git = self.networked(network).args(["push", "--porcelain", "--no-verify", "--no-follow-tags"]);
+        let git = git.args(["--recurse-submodules=no", "--no-signed"]).args(atomic.then_some("--atomic"));
+        let git = git.args(updates.iter().map(|it| format!("--force-with-lease={}:{}", it.name, hex(it.old))));
+        let git = git.arg("--end-of-options").arg(url);
+        let output = git.args(updates.iter().map(|it| format!("{}:{}", hex(it.new), it.name))).output()?;
+
+        let (mut accepted, mut refusals) = (Vec::new(), Vec::new());
+        for line in output.text().lines() {
+            let [flag, refspec, summary] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else { continue };
+            let name = refspec.rsplit(':').next().unwrap_or_default().to_owned();
+            if flag == "!" { refusals.push(format!("{name} {summary}")) } else { accepted.push(name) }
+        }
+        refusals.push(output.cause());
+        Ok(Pushed { accepted, cause: refusals.join("; ") })
+    }
+}
+
+fn reached(remote: &str, git: Git) -> Result<()> {
+    let failure = match git.output() {
+        Ok(output) if output.succeeded() => return Ok(()),
+        Ok(output) => Error::new(Code::Unreachable, output.cause()),
+        Err(error) => error,
+    };
+    let hint = format!("git ls-remote {}", crate::error::quoted(remote));
+    Err(failure.during(format!("cannot reach {remote}")).hint_command(hint))
+}
+
+fn fetching(git: Git, remote: &str) -> Git {
+    let settings = ["fetch.pruneTags=false".to_owned(), format!("remote.{remote}.pruneTags=false")];
+    let git = git.args(settings.iter().flat_map(|setting| ["-c", setting]));
+    let git = git.args(["fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--no-recurse-submodules"]);
+    git.args(["--no-auto-gc", "--no-write-commit-graph"])
+}

@@ -1,0 +1,142 @@
+//! Finding a repository, and what its configuration and HEAD say.
+
+use std::path::{Path, PathBuf};
+
+use super::{Git, Oid, parse_oid};
+use crate::error::{Error, Result, quoted};
+
+/// gix flushes nothing unless told to. A ref that outlives its objects in a power cut breaks the user's own git.
+const DURABLE: [&str; 2] = ["core.fsync=committed,reference", "core.fsyncMethod=fsync"];
+
+#[derive(Clone)]
+pub struct Repo {
+    pub(super) inner: gix::Repository,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+    workdir: Option<PathBuf>,
+}
+
+impl Repo {
+    /// The repository that git would use in `dir`, heeding `GIT_DIR` and its kin.
+    pub fn discover(dir: &Path) -> Result<Self> {
+        let upwards = gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() };
+        let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(dir, upwards, |options, _| {
+            options.config_overrides(DURABLE)
+        });
+        match found {
+            Ok(found) => Self::checked(found.into()),
+            Err(error) => Err(explain(dir, error)),
+        }
+    }
+
+    /// The repository at exactly `dir`, a checkout or a git directory.
+    pub fn open(dir: &Path) -> Result<Self> {
+        let options = gix::open::Options::default().config_overrides(DURABLE);
+        Self::checked(gix::open_opts(dir, options).map_err(|error| explain(dir, error))?)
+    }
+
+    /// Opens the bare repository at `dir`, making it where there is nothing yet.
+    pub fn open_or_create_bare(dir: &Path) -> Result<Self> {
+        let is_free = !dir.exists() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        if is_free {
+            // Made aside and moved in, so that two first commands never meet half a repository.
+            let dir = std::path::absolute(dir)?;
+            let beside = dir.parent().unwrap_or(&dir);
+            std::fs::create_dir_all(beside)?;
+            let draft = tempfile::tempdir_in(beside)?;
+            Git::in_dir(draft.path()).args(["init", "--quiet", "--bare", "--template=", "new"]).run()?;
+            let moved = std::fs::rename(draft.path().join("new"), &dir);
+            if !dir.join("HEAD").exists() {
+                moved?;
+            }
+        } else if !dir.join("HEAD").exists() {
+            let cause = format!("{} exists and is no bare repository; name one, or a free path", dir.display());
+            return Err(Error::bad_request(cause));
+        }
+        Self::open(dir)
+    }
+
+    fn checked(inner: gix::Repository) -> Result<Self> {
+        let repo = Self {
+            git_dir: inner.git_dir().canonicalize()?,
+            common_dir: inner.common_dir().canonicalize()?,
+            workdir: inner.workdir().map(Path::canonicalize).transpose()?,
+            inner,
+        };
+        if repo.config("extensions.refStorage").is_some_and(|storage| storage != "files") {
+            return Err(reftable_refusal());
+        }
+        Ok(repo)
+    }
+
+    /// The git program, aimed at this repository.
+    pub fn git(&self) -> Git {
+        Git::in_dir(self.workdir().unwrap_or(&self.git_dir)).arg("--git-dir").arg(&self.git_dir)
+    }
+
+    /// This worktree's git directory.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// The git directory that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// The top of the checkout; `None` in a bare repository.
+    pub fn workdir(&self) -> Option<&Path> {
+        self.workdir.as_deref()
+    }
+
+    /// A setting as it was when the repository was opened.
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.inner.config_snapshot().string(key).map(|value| value.to_string())
+    }
+
+    pub fn config_flag(&self, key: &str) -> Option<bool> {
+        self.inner.config_snapshot().boolean(key)
+    }
+
+    pub fn config_values(&self, key: &str) -> Vec<String> {
+        let values = self.inner.config_snapshot().plumbing().strings(key).unwrap_or_default();
+        values.iter().map(ToString::to_string).collect()
+    }
+
+    /// The same repository with its configuration read anew.
+    pub fn reopen(&self) -> Result<Self> {
+        Ok(Self { inner: Self::open(&self.git_dir)?.inner, ..self.clone() })
+    }
+
+    /// `None` before the first commit.
+    pub fn head(&self) -> Option<Oid> {
+        self.inner.head_id().ok().map(gix::Id::detach)
+    }
+
+    /// `None` if HEAD is detached.
+    pub fn branch(&self) -> Option<String> {
+        self.inner.head_name().ok().flatten().map(|name| name.shorten().to_string())
+    }
+
+    /// The commit that a revision such as `HEAD~2` names.
+    pub fn commit_named(&self, revision: &str) -> Result<Option<Oid>> {
+        let asked = self.git().args(["rev-parse", "--quiet", "--verify", "--end-of-options"]);
+        Ok(parse_oid(&asked.arg(format!("{revision}^{{commit}}")).output()?.text()))
+    }
+}
+
+fn reftable_refusal() -> Error {
+    Error::bad_request("this repository keeps its refs in a reftable, which git-planr cannot read")
+        .hint_command("git refs migrate --ref-format=files")
+}
+
+/// Git tells a missing repository from one that gix cannot open.
+fn explain(dir: &Path, error: gix::Error) -> Error {
+    match Git::in_dir(dir).args(["rev-parse", "--show-ref-format"]).output() {
+        Ok(said) if said.text() == "reftable" => reftable_refusal(),
+        Ok(said) if said.succeeded() => Error::from(error).during("cannot open the repository"),
+        Ok(said) => Error::not_found(format!("{}: {}", dir.display(), said.cause()))
+            .hint_command(format!("git init {}", quoted(&dir.to_string_lossy()))),
+        Err(_) => Error::from(error).during(dir.display()),
+    }
+}
