@@ -3,4 +3,5 @@
 pub mod error;
 pub mod formats;
 pub mod git;
+pub mod model;
 pub mod runner;

@@ -1,0 +1,80 @@
+//! Races between clones. The fold has already chosen a winner; these keep the other side in view.
+
+use super::record::*;
+use super::{History, Hold, words};
+
+words! {
+    ConflictKind {
+        Pick = "pick",
+        Edit = "edit",
+        CloseAndCancel = "close_and_cancel",
+        Approval = "approval",
+        Verdict = "verdict",
+        /// A gate that the closer never saw holds the close.
+        HeldClose = "held_close",
+        /// A gate is open on an item that has landed.
+        LateGate = "late_gate",
+        /// A picked item has come to wait for another.
+        NewBlocker = "new_blocker",
+        Cycle = "cycle",
+        PlanFile = "plan_file",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Race {
+    /// The same on every clone, so that one dismissal holds for all.
+    pub id: RecordId,
+    pub kind: ConflictKind,
+    /// The worker whose record lost.
+    pub loser: String,
+    pub message: String,
+}
+
+impl History {
+    pub fn has_dismissed(&self, conflict: RecordId) -> bool {
+        self.all::<Dismiss>().any(|(_, dismiss)| dismiss.conflicts.contains(&conflict))
+    }
+}
+
+/// The races within one item's records that nobody has dismissed.
+pub fn races(history: &History) -> Vec<Race> {
+    let mut races = Vec::new();
+    let mut lost = |kind, record: &Record, message| {
+        races.push(Race { id: record.id, kind, loser: record.by().to_owned(), message });
+    };
+    if let Some(hold) = Hold::of(history) {
+        for (record, _) in history.live::<Pick>().filter(|(record, _)| record.by() != hold.worker) {
+            lost(ConflictKind::Pick, record, format!("{} picked it too; {} has it", record.by(), hold.worker));
+        }
+    }
+    for field in Field::ALL {
+        let Some((_, winner)) = history.edits_of(*field).last() else { continue };
+        for (record, edit) in history.edits_of(*field).filter(|(_, edit)| edit.value != winner.value) {
+            let (by, theirs, kept) = (record.by(), shown(edit), shown(winner));
+            lost(ConflictKind::Edit, record, format!("{by} set its {field} to {theirs}; it is {kept}"));
+        }
+    }
+    if history.has::<Close>() || history.has::<Land>() {
+        for (record, _) in history.live::<Cancel>().filter(|(_, cancel)| !cancel.imported) {
+            lost(ConflictKind::CloseAndCancel, record, format!("{} cancelled it, but it was closed", record.by()));
+        }
+    }
+    if history.live::<Approval>().any(|(_, approval)| approval.status == Decision::Denied) {
+        for (record, _) in history.live::<Approval>().filter(|(_, it)| it.status == Decision::Approved) {
+            lost(ConflictKind::Approval, record, format!("{} approved it, but it was also denied", record.by()));
+        }
+    }
+    if let Some(strictest) = history.live::<Verdict>().map(|(_, it)| it.verdict).max() {
+        for (record, milder) in history.live::<Verdict>().filter(|(_, it)| it.verdict != strictest) {
+            let message = format!("{} found it {}; the verdict {strictest} stands", record.by(), milder.verdict);
+            lost(ConflictKind::Verdict, record, message);
+        }
+    }
+    races.retain(|race| !history.has_dismissed(race.id));
+    races
+}
+
+fn shown(edit: &Edit) -> String {
+    edit.value.as_ref().map_or("nothing".to_owned(), ToString::to_string)
+}

@@ -1,0 +1,227 @@
+//! Questions about the unfinished work as a whole: its longest chain, its bottlenecks and its loops.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, VecDeque};
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Key, Status};
+
+/// An unsettled item, as far as the graph cares.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Node {
+    pub key: Key,
+    pub status: Status,
+    /// Its parent, or the item that it reviews.
+    pub holder: Option<Key>,
+    pub is_review: bool,
+}
+
+/// Each item is two moments, its start and its end, and an edge says that one moment comes before another.
+/// That puts blockers, parents and reviews in one graph.
+pub struct Graph {
+    nodes: Vec<Node>,
+    moments: DiGraph<(), ()>,
+    /// Its strongly connected parts, each before those that lead to it.
+    parts: Vec<Vec<NodeIndex>>,
+}
+
+/// How much waits for one item.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Pressure {
+    pub key: Key,
+    pub direct: Vec<Key>,
+    /// All that waits for it, directly or not.
+    pub total: usize,
+}
+
+fn start(item: usize) -> NodeIndex {
+    NodeIndex::new(2 * item)
+}
+
+fn end(item: usize) -> NodeIndex {
+    NodeIndex::new(2 * item + 1)
+}
+
+fn item_of(moment: NodeIndex) -> usize {
+    moment.index() / 2
+}
+
+fn is_start(moment: NodeIndex) -> bool {
+    moment == start(item_of(moment))
+}
+
+impl Graph {
+    /// `nodes` in the order of picking, which breaks every tie. `blocks` are pairs of a blocker and its dependent.
+    pub fn new(nodes: Vec<Node>, blocks: impl IntoIterator<Item = (Key, Key)>) -> Self {
+        let index: HashMap<_, _> = nodes.iter().enumerate().map(|(position, node)| (node.key, position)).collect();
+        let mut edges: Vec<_> = (0..nodes.len()).map(|item| (start(item), end(item))).collect();
+        for (item, node) in nodes.iter().enumerate() {
+            if let Some(holder) = node.holder.and_then(|key| index.get(&key)) {
+                edges.push((end(item), end(*holder)));
+                edges.extend((!node.is_review).then(|| (start(*holder), start(item))));
+            }
+        }
+        edges.extend(
+            blocks.into_iter().filter_map(|(from, to)| Some((end(*index.get(&from)?), start(*index.get(&to)?)))),
+        );
+        let moments = DiGraph::from_edges(edges);
+        Self { nodes, parts: kosaraju_scc(&moments), moments }
+    }
+
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// For each moment: how many items the longest chain from it passes through, and its next moment.
+    fn chains(&self) -> Vec<(u32, Option<NodeIndex>)> {
+        let mut chains = vec![(0, None); self.moments.node_count()];
+        for part in &self.parts {
+            let [moment] = part[..] else { continue };
+            let length = |next: NodeIndex| {
+                let is_work = item_of(next) == item_of(moment) && self.nodes[item_of(next)].status != Status::Blocked;
+                chains[next.index()].0 + u32::from(is_work)
+            };
+            let onward = self.moments.neighbors(moment).filter(|next| *next != moment);
+            let best = onward.max_by_key(|next| (length(*next), Reverse(*next)));
+            chains[moment.index()] = (best.map_or(0, length), best);
+        }
+        chains
+    }
+
+    /// For each item, the number of items on the longest chain that starts with it.
+    pub fn chain_lengths(&self) -> HashMap<Key, u32> {
+        let chains = self.chains();
+        self.nodes.iter().enumerate().map(|(item, node)| (node.key, chains[start(item).index()].0)).collect()
+    }
+
+    /// The longest chain of work that is left, first item first.
+    pub fn critical_lane(&self) -> Vec<Key> {
+        let chains = self.chains();
+        let first = (0..self.nodes.len()).map(start).max_by_key(|it| (chains[it.index()].0, Reverse(*it)));
+        let steps = std::iter::successors(first, |moment| chains[moment.index()].1);
+        let worked = steps.filter(|it| is_start(*it) && chains[it.index()].1 == Some(end(item_of(*it))));
+        let nodes = worked.map(|moment| self.nodes[item_of(moment)]);
+        nodes.filter(|node| node.status != Status::Blocked).map(|node| node.key).collect()
+    }
+
+    /// The `limit` items that wait for nothing themselves and hold up the most.
+    pub fn pressure(&self, limit: usize) -> Vec<Pressure> {
+        let direct = |item: usize| self.moments.neighbors(end(item)).filter(|next| is_start(*next)).map(item_of);
+        let is_front = |item: &usize| self.nodes[*item].status != Status::Pending && direct(*item).next().is_some();
+        let front: Vec<_> = (0..self.nodes.len()).filter(is_front).collect();
+        let mut ranked: Vec<_> = front.chunks(128).flat_map(|items| self.count_downstream(items)).collect();
+        ranked.sort_by_key(|(item, total)| (Reverse(*total), *item));
+        let pressure = |(item, total)| {
+            let mut waiting: Vec<_> = direct(item).collect();
+            waiting.sort_unstable();
+            Pressure {
+                key: self.nodes[item].key,
+                direct: waiting.iter().map(|it| self.nodes[*it].key).collect(),
+                total,
+            }
+        };
+        ranked.into_iter().take(limit).map(pressure).collect()
+    }
+
+    /// One pass serves 128 items: each is a bit that flows along the edges.
+    fn count_downstream(&self, items: &[usize]) -> Vec<(usize, usize)> {
+        let mut reached = vec![0u128; self.moments.node_count()];
+        for (bit, item) in items.iter().enumerate() {
+            reached[end(*item).index()] = 1 << bit;
+        }
+        let mut totals: Vec<_> = items.iter().map(|item| (*item, 0)).collect();
+        for part in self.parts.iter().rev() {
+            let bits = part.iter().fold(0, |bits, moment| bits | reached[moment.index()]);
+            for moment in part.iter().filter(|_| bits != 0) {
+                self.moments.neighbors(*moment).for_each(|next| reached[next.index()] |= bits);
+                let mut left = if is_start(*moment) { bits } else { 0 };
+                while left != 0 {
+                    totals[left.trailing_zeros() as usize].1 += 1;
+                    left &= left - 1;
+                }
+            }
+        }
+        totals
+    }
+
+    /// One shortest loop from each knot of items that wait for each other. Each item comes before the next.
+    pub fn loops(&self) -> Vec<Vec<Key>> {
+        let is_knot = |part: &&Vec<NodeIndex>| part.len() > 1 || self.moments.contains_edge(part[0], part[0]);
+        let mut loops: Vec<_> = self.parts.iter().filter(is_knot).filter_map(|part| self.loop_in(part)).collect();
+        // A loop of parents is a knot of starts and a knot of ends.
+        let members = |keys: &Vec<Key>| keys.iter().copied().collect::<std::collections::BTreeSet<_>>();
+        loops.sort_by_cached_key(members);
+        loops.dedup_by_key(|keys| members(keys));
+        loops
+    }
+
+    fn loop_in(&self, part: &[NodeIndex]) -> Option<Vec<Key>> {
+        let first = *part.iter().min()?;
+        let mut came_from: HashMap<_, Option<NodeIndex>> = part.iter().map(|moment| (*moment, None)).collect();
+        let mut queue = VecDeque::from([first]);
+        while came_from[&first].is_none() {
+            let moment = queue.pop_front()?;
+            for next in self.moments.neighbors(moment) {
+                if let Some(unseen @ None) = came_from.get_mut(&next) {
+                    *unseen = Some(moment);
+                    queue.push_back(next);
+                }
+            }
+        }
+        let back = std::iter::successors(came_from[&first], |moment| came_from[moment]).take_while(|it| *it != first);
+        let mut keys: Vec<_> = back.chain([first]).map(|moment| self.nodes[item_of(moment)].key).collect();
+        keys.reverse();
+        keys.dedup();
+        if keys.len() > 1 && keys.first() == keys.last() {
+            keys.pop();
+        }
+        Some(keys)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Items are numbered from 0; `parents` are pairs of a child and its parent.
+    fn graph(count: u64, blocks: &[(u64, u64)], parents: &[(u64, u64)]) -> Graph {
+        let node = |n| Node {
+            key: Key::from_bits(n),
+            status: match () {
+                () if parents.iter().any(|pair| pair.1 == n) => Status::Blocked,
+                () if blocks.iter().any(|pair| pair.1 == n) => Status::Pending,
+                () => Status::Ready,
+            },
+            holder: parents.iter().find(|pair| pair.0 == n).map(|pair| Key::from_bits(pair.1)),
+            is_review: false,
+        };
+        Graph::new((0..count).map(node).collect(), blocks.iter().map(|(a, b)| (Key::from_bits(*a), Key::from_bits(*b))))
+    }
+
+    fn numbers(keys: &[Key]) -> Vec<u64> {
+        keys.iter().map(|key| key.bits()).collect()
+    }
+
+    #[test]
+    fn the_lane_runs_through_the_children_of_a_gate() {
+        let graph = graph(6, &[(0, 1), (2, 3), (1, 4)], &[(2, 1), (3, 1)]);
+        assert_eq!(numbers(&graph.critical_lane()), [0, 2, 3, 4]);
+    }
+
+    #[test]
+    fn pressure_counts_a_diamond_once() {
+        let pressure = graph(6, &[(0, 1), (0, 2), (1, 3), (2, 3), (4, 5)], &[]).pressure(9);
+        let found: Vec<_> = pressure.iter().map(|it| (it.key.bits(), numbers(&it.direct), it.total)).collect();
+        assert_eq!(found, [(0, vec![1, 2], 3), (4, vec![5], 1)]);
+    }
+
+    #[test]
+    fn loops_of_links_of_parents_and_of_both_are_found_once() {
+        let graph = graph(8, &[(0, 1), (1, 2), (2, 0), (5, 6)], &[(3, 4), (4, 3), (6, 5)]);
+        let mut loops: Vec<_> = graph.loops().iter().map(|keys| numbers(keys)).collect();
+        loops.iter_mut().for_each(|members| members.sort());
+        assert_eq!(loops, [vec![0, 1, 2], vec![3, 4], vec![5, 6]]);
+    }
+}

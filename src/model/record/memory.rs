@@ -1,0 +1,67 @@
+//! Records that remember something and change no state.
+
+use super::{Body, body};
+use crate::model::words;
+
+pub const COMPLETION_LOG: &str = "completion";
+pub const REVIEW_LOG: &str = "review";
+pub const NOTE_TAG: &str = "note";
+pub const ANNOTATION_TAG: &str = "review_annotation";
+
+body! {
+    /// Evidence that work happened.
+    Log {
+        category: String,
+        summary: String,
+        files: Vec<String>,
+        commands: Vec<String>,
+        tests: Vec<String>,
+        findings: Vec<String>,
+        commit: Option<String>,
+    }
+}
+
+words! {
+    #[derive(Default)]
+    Severity {
+        #[default]
+        Info = "info",
+        Warning = "warning",
+        Blocking = "blocking",
+    }
+}
+
+body! {
+    /// A reviewer's remark, and where it points.
+    Annotation { severity: Severity, file: Option<String>, line: Option<u32>, author: Option<String> }
+}
+
+body! {
+    /// A discovery, a note or an annotation.
+    Context { tag: String, content: String, annotation: Option<Annotation> }
+}
+
+body! {
+    Story { title: String, text: String }
+}
+
+body! {
+    Artifact { name: String, category: String, mime_type: String, text: String }
+}
+
+impl Body {
+    /// What a search finds a piece of memory by: a title, which may be empty, and a text.
+    pub fn searchable(&self) -> Option<(&str, String)> {
+        match self {
+            Self::Log(log) => {
+                let lists = [&log.findings, &log.files, &log.commands, &log.tests];
+                let lines = [&log.summary].into_iter().chain(lists.into_iter().flatten());
+                Some(("", lines.map(String::as_str).collect::<Vec<_>>().join("\n")))
+            }
+            Self::Context(context) => Some(("", context.content.clone())),
+            Self::Story(story) => Some((&story.title, story.text.clone())),
+            Self::Artifact(artifact) => Some((&artifact.name, artifact.text.clone())),
+            _ => None,
+        }
+    }
+}
