@@ -5,3 +5,4 @@ pub mod formats;
 pub mod git;
 pub mod model;
 pub mod runner;
+pub mod store;

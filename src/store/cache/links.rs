@@ -1,0 +1,137 @@
+//! What an item waits for, and what waits for it.
+
+use std::collections::{HashMap, VecDeque};
+
+use rusqlite::params;
+
+use super::columns::{limit, status_list, unsettled};
+use super::{Entry, ItemFilter, Map};
+use crate::error::Result;
+use crate::model::graph::{Graph, Node};
+use crate::model::record::Relation;
+use crate::model::status::{Gates, MAX_DEPTH};
+use crate::model::{Key, Status};
+
+fn unmet() -> String {
+    let satisfying = status_list(Status::ALL.iter().copied().filter(|status| status.satisfies()));
+    format!(
+        "SELECT source FROM links CROSS JOIN items ON key = source
+        WHERE target = ? AND blocks = 1 AND status NOT IN ({satisfying})"
+    )
+}
+
+impl Map<'_> {
+    pub fn gates(&self, key: Key) -> Result<Gates> {
+        // Hops from one status to the next, so that ten thousand children cost what ten do.
+        let next = "SELECT status FROM items WHERE holder = ? AND is_review = ? AND status > ? ORDER BY status LIMIT 1";
+        let mut gates = Gates::default();
+        for is_review in [false, true] {
+            let mut after = -1;
+            while let Some(status) = self.value::<Status>(next, params![key, is_review, after])? {
+                gates.note(is_review, status);
+                after = status as i64;
+            }
+        }
+        Ok(gates)
+    }
+
+    /// Its children and its reviews.
+    pub fn held_by(&self, key: Key) -> Result<Vec<Key>> {
+        self.values("SELECT key FROM items WHERE holder = ?", [key])
+    }
+
+    /// The items that it blocks.
+    pub fn dependents(&self, key: Key) -> Result<Vec<Key>> {
+        self.linked_from(key, Relation::Blocks, None)
+    }
+
+    pub fn linked_from(&self, key: Key, relation: Relation, most: Option<usize>) -> Result<Vec<Key>> {
+        let sql = "SELECT target FROM links WHERE source = ? AND blocks = ? LIMIT ?";
+        self.values(sql, params![key, relation == Relation::Blocks, limit(most)])
+    }
+
+    /// Its own blockers that are not closed.
+    pub fn unmet_blockers(&self, key: Key) -> Result<Vec<Key>> {
+        self.values(&unmet(), [key])
+    }
+
+    pub(super) fn has_unmet_blocker(&self, key: Key) -> Result<bool> {
+        self.exists(&unmet(), [key])
+    }
+
+    /// The item and its ancestors, nearest first. Their blockers are all its own.
+    pub fn lineage(&self, entry: &Entry) -> Result<Vec<Entry>> {
+        let mut lineage = vec![entry.clone()];
+        while let Some(parent) = lineage.last().filter(|it| it.spec.reviews.is_none()).and_then(|it| it.spec.parent) {
+            let is_new = lineage.len() <= MAX_DEPTH as usize && lineage.iter().all(|it| it.key != parent);
+            let Some(parent) = self.entry(parent)?.filter(|_| is_new) else { break };
+            lineage.push(parent);
+        }
+        Ok(lineage)
+    }
+
+    /// Pairs of a cancelled item and an unsettled one that waits for it, and so will wait for ever.
+    pub fn stranded(&self) -> Result<Vec<(Key, Key)>> {
+        let sql = format!(
+            "SELECT source, target FROM items AS a CROSS JOIN links ON source = a.key AND blocks = 1
+            CROSS JOIN items AS b ON b.key = target WHERE a.status = ? AND b.status IN ({})",
+            unsettled()
+        );
+        self.every(&sql, [Status::Cancelled], |row| row.try_into())
+    }
+
+    /// Every link between two items of the map, as its source, relation and target.
+    pub fn links(&self) -> Result<Vec<(Key, Relation, Key)>> {
+        self.every("SELECT source, blocks, target FROM links CROSS JOIN items ON key = source", [], |row| {
+            Ok((row.get(0)?, if row.get(1)? { Relation::Blocks } else { Relation::Related }, row.get(2)?))
+        })
+    }
+
+    /// The unsettled items of the map, or of one plan.
+    pub fn graph(&self, plan: Option<Key>) -> Result<Graph> {
+        let rows = self.rows(&ItemFilter { plan, ..ItemFilter::unsettled() })?.into_iter();
+        let nodes = rows.map(|it| Node { key: it.key, status: it.status, holder: it.holder, is_review: it.is_review });
+        let sql = format!(
+            "SELECT source, target FROM items CROSS JOIN links ON target = key AND blocks = 1 WHERE status IN ({}) {}",
+            unsettled(),
+            if plan.is_some() { "AND plan = ?" } else { "" }
+        );
+        let blocks: Vec<(Key, Key)> = self.every(&sql, rusqlite::params_from_iter(plan), |row| row.try_into())?;
+        Ok(Graph::new(nodes.collect(), blocks))
+    }
+
+    /// A loop that `key` is on, settled items included, with each item before the one that waits for it.
+    /// It looks only at what comes after `key`. The moments are those of [`Graph`].
+    pub fn loop_through(&self, key: Key) -> Result<Option<Vec<Key>>> {
+        for origin in [(key, false), (key, true)] {
+            let (mut came_from, mut queue) = (HashMap::new(), VecDeque::from([origin]));
+            while let Some(moment) = queue.pop_front().filter(|_| !came_from.contains_key(&origin)) {
+                for next in self.moments_after(moment)? {
+                    came_from.entry(next).or_insert_with(|| {
+                        queue.push_back(next);
+                        moment
+                    });
+                }
+            }
+            if let Some(last) = came_from.get(&origin) {
+                let back = std::iter::successors(Some(last), |moment| came_from.get(moment));
+                let mut keys: Vec<_> = back.take_while(|it| **it != origin).map(|it| it.0).collect();
+                keys.retain(|it| *it != key);
+                keys.push(key);
+                keys.reverse();
+                keys.dedup();
+                return Ok(Some(keys));
+            }
+        }
+        Ok(None)
+    }
+
+    fn moments_after(&self, (key, is_end): (Key, bool)) -> Result<Vec<(Key, bool)>> {
+        let (starts, end) = if is_end {
+            (self.dependents(key)?, self.value("SELECT holder FROM items WHERE key = ?", [key])?.flatten())
+        } else {
+            (self.values("SELECT key FROM items WHERE holder = ? AND is_review = 0", [key])?, Some(key))
+        };
+        Ok(starts.into_iter().map(|key| (key, false)).chain(end.map(|key| (key, true))).collect())
+    }
+}

@@ -1,0 +1,202 @@
+//! A disposable SQLite index of the map, stamped with the commit that it reflects and caught up by tree diff.
+
+mod columns;
+mod intake;
+mod items;
+mod links;
+mod records;
+mod refresh;
+mod search;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub(super) use intake::load;
+pub use items::{Entry, ItemFilter, Row};
+pub use records::{Problem, RecordFilter};
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OptionalExtension, Params};
+pub use search::Hit;
+
+use super::Store;
+use crate::error::{Error, Result};
+use crate::git::{Oid, Repo, parse_oid};
+use crate::model::Key;
+use crate::model::record::Body;
+
+const SCHEMA: &str = include_str!("schema.sql");
+/// Every process that opens the cache first reads its whole log, so the log is kept short.
+const MAX_LOG_BYTES: u64 = 384 << 10;
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        damaged(error)
+    }
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error { from_cache: true, ..Error::internal(format!("the cache failed: {cause}")).hint("doctor --fix") }
+}
+
+type Identity = u64;
+
+/// Read without opening the file, since closing it again would drop SQLite's locks. Windows deletes no open file.
+fn identity(path: &Path) -> Option<Identity> {
+    #[cfg(unix)]
+    return path.metadata().ok().as_ref().map(std::os::unix::fs::MetadataExt::ino);
+    #[cfg(not(unix))]
+    path.exists().then_some(0)
+}
+
+pub(super) struct Cache {
+    db: Connection,
+    /// `None` in memory.
+    file: Option<(PathBuf, Option<Identity>)>,
+}
+
+impl Cache {
+    /// Programs that fold differently keep a cache each, so that neither reads the other's.
+    fn path(folder: &Path) -> PathBuf {
+        let version = Key::derived(&[env!("CARGO_PKG_VERSION"), SCHEMA, &Body::KINDS.join(" ")]);
+        folder.join(format!("cache-{version}.sqlite"))
+    }
+
+    pub fn open(store: &Store) -> Result<Self> {
+        let path = Self::path(&store.folder);
+        if !path.exists() {
+            let _lock = store.write_lock().map_err(damaged)?;
+            if !path.exists() {
+                Self::create(&store.folder, &path)?;
+            }
+        }
+        let opened = identity(&path);
+        let flags = rusqlite::OpenFlags::default().difference(rusqlite::OpenFlags::SQLITE_OPEN_CREATE);
+        Self::prepared(Connection::open_with_flags(&path, flags)?, Some((path, opened)))
+    }
+
+    /// Made aside and moved in, so that a cache that exists has its tables.
+    fn create(folder: &Path, path: &Path) -> Result<()> {
+        Self::remove(folder);
+        let draft = folder.join("cache-draft");
+        let db = Connection::open(&draft)?;
+        db.execute_batch(&format!("PRAGMA synchronous = OFF; BEGIN; {SCHEMA} COMMIT; PRAGMA journal_mode = WAL;"))?;
+        db.close().map_err(|(_, error)| error)?;
+        std::fs::rename(draft, path).map_err(damaged)
+    }
+
+    pub fn in_memory() -> Result<Self> {
+        let db = Connection::open_in_memory()?;
+        db.execute_batch(SCHEMA)?;
+        Self::prepared(db, None)
+    }
+
+    fn prepared(db: Connection, file: Option<(PathBuf, Option<Identity>)>) -> Result<Self> {
+        db.busy_timeout(Duration::from_secs(60))?;
+        db.set_prepared_statement_cache_capacity(96);
+        // A checkpoint flushes twice, which would cost each command more than its own write.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY;")?;
+        Ok(Self { db, file })
+    }
+
+    /// Whether nobody has deleted or replaced the file since it was opened.
+    pub fn is_current(&self) -> bool {
+        self.file.as_ref().is_none_or(|(path, opened)| identity(path) == *opened)
+    }
+
+    pub fn remove(folder: &Path) {
+        let files = folder.read_dir().into_iter().flatten().flatten();
+        for file in files.filter(|file| file.file_name().to_string_lossy().starts_with("cache-")) {
+            let _ = std::fs::remove_file(file.path());
+        }
+    }
+
+    pub fn begin_read(&self) -> Result<Map<'_>> {
+        self.db.execute_batch("BEGIN")?;
+        Ok(Map { cache: self })
+    }
+
+    pub fn begin_write(&self) -> Result<Map<'_>> {
+        self.db.execute_batch("BEGIN IMMEDIATE")?;
+        Ok(Map { cache: self })
+    }
+
+    /// Catches up for good first, so that a change which is rolled back does not take that along.
+    pub fn begin_write_at(&self, repo: &Repo, tip: Option<Oid>) -> Result<Map<'_>> {
+        let map = self.begin_write()?;
+        if map.tip()? == tip {
+            return Ok(map);
+        }
+        map.catch_up(repo, tip)?;
+        map.commit()?;
+        self.begin_write()
+    }
+
+    fn shorten_log(&self) -> Result<()> {
+        let Some((path, _)) = &self.file else { return Ok(()) };
+        if path.with_extension("sqlite-wal").metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+            // A slow reader is not waited for: the next write tries again.
+            self.db.busy_timeout(Duration::from_millis(5))?;
+            self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+            self.db.busy_timeout(Duration::from_secs(60))?;
+        }
+        Ok(())
+    }
+}
+
+/// One consistent state of the map, to ask questions of.
+pub struct Map<'a> {
+    cache: &'a Cache,
+}
+
+impl Drop for Map<'_> {
+    fn drop(&mut self) {
+        if !self.cache.db.is_autocommit() {
+            let _ = self.cache.db.execute_batch("ROLLBACK");
+        }
+    }
+}
+
+impl Map<'_> {
+    /// The commit that this state reflects.
+    pub fn tip(&self) -> Result<Option<Oid>> {
+        let tip: Option<Option<String>> = self.value("SELECT tip FROM stamp", [])?;
+        Ok(tip.ok_or_else(|| damaged("it has no stamp"))?.as_deref().and_then(parse_oid))
+    }
+
+    pub(super) fn stamp(&self, tip: Option<Oid>) -> Result<()> {
+        self.execute("UPDATE stamp SET tip = ?", [tip.map(|tip| tip.to_string())])
+    }
+
+    pub(super) fn commit(self) -> Result<()> {
+        self.cache.db.execute_batch("COMMIT")?;
+        self.cache.shorten_log()
+    }
+
+    fn execute(&self, sql: &str, values: impl Params) -> Result<()> {
+        self.cache.db.prepare_cached(sql)?.execute(values)?;
+        Ok(())
+    }
+
+    fn first<T>(&self, sql: &str, values: impl Params, read: Reader<T>) -> Result<Option<T>> {
+        Ok(self.cache.db.prepare_cached(sql)?.query_row(values, read).optional()?)
+    }
+
+    fn every<T>(&self, sql: &str, values: impl Params, read: Reader<T>) -> Result<Vec<T>> {
+        Ok(self.cache.db.prepare_cached(sql)?.query_map(values, read)?.collect::<Result<_, _>>()?)
+    }
+
+    fn value<T: rusqlite::types::FromSql>(&self, sql: &str, values: impl Params) -> Result<Option<T>> {
+        self.first(sql, values, |row| row.get(0))
+    }
+
+    fn values<T: rusqlite::types::FromSql>(&self, sql: &str, values: impl Params) -> Result<Vec<T>> {
+        self.every(sql, values, |row| row.get(0))
+    }
+
+    fn exists(&self, sql: &str, values: impl Params) -> Result<bool> {
+        Ok(self.first(sql, values, |_| Ok(()))?.is_some())
+    }
+}
+
+type Reader<T> = fn(&rusqlite::Row) -> rusqlite::Result<T>;

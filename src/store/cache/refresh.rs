@@ -1,0 +1,121 @@
+//! Keeping statuses current at a cost that follows the change, not the map.
+
+use std::collections::{HashSet, VecDeque};
+
+use rusqlite::params;
+
+use super::{Entry, Map};
+use crate::error::Result;
+use crate::model::status::{Gates, MAX_DEPTH, standing};
+use crate::model::{Item, Key, Status};
+
+impl Map<'_> {
+    /// Stores an item's fold, and tells which items' statuses that bears on. `doc` is its new search document.
+    pub(super) fn store_item(&self, item: &Item, doc: Option<i64>) -> Result<Vec<Key>> {
+        let (key, spec) = (item.key, &item.spec);
+        let before = self.entry(key)?;
+        let status = before.as_ref().map_or(Status::Pending, |entry| entry.status);
+        let upsert = "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, -1, 0, ?10, ?11, ?12, ?13, ?14)
+            ON CONFLICT DO UPDATE SET rank = ?3, created = ?4, position = ?5, work_type = ?6, plan = ?7, holder = ?8,
+            is_review = ?9, contested = ?10, approval = ?11, id = ?12, alias = ?13, doc = coalesce(?14, doc)";
+        let approval = item.approval.as_ref().map(|approval| approval.status.word());
+        let is_same_row = before.as_ref().is_some_and(|Entry { item: old, .. }| {
+            (&old.spec, old.created, old.contested, &old.approval)
+                == (spec, item.created, item.contested, &item.approval)
+        });
+        if !is_same_row || doc.is_some() {
+            let (rank, alias) = (-i64::from(spec.priority), spec.alias.as_deref().map(str::to_lowercase));
+            let (holder, is_review) = (spec.holder(), spec.reviews.is_some());
+            #[rustfmt::skip]
+            self.execute(upsert, params![
+                key, status, rank, item.created, spec.position, spec.work_type(), spec.plan, holder, is_review,
+                item.contested, approval, item.id(), alias, doc,
+            ])?;
+        }
+        self.execute("INSERT OR REPLACE INTO folds VALUES (?, ?)", params![key, serde_json::to_string(item)?])?;
+
+        let old = before.as_ref().map(|entry| &entry.item.spec);
+        if old.is_none_or(|old| (&old.after, &old.related) != (&spec.after, &spec.related)) {
+            self.store_links(item, old.is_some())?;
+        }
+        if old.is_none_or(|old| old.plan != spec.plan) {
+            old.map(|old| self.count(old.plan, status, -1)).transpose()?;
+            self.count(spec.plan, status, 1)?;
+        }
+        let is_moved = old.is_some_and(|old| (old.parent, old.reviews) != (spec.parent, spec.reviews));
+        let holders = [old.and_then(|old| old.holder()), spec.holder()].into_iter().flatten().filter(|_| is_moved);
+        Ok(holders.chain([key]).collect())
+    }
+
+    fn store_links(&self, item: &Item, had_links: bool) -> Result<()> {
+        if had_links {
+            self.execute("DELETE FROM links WHERE target = ?", [item.key])?;
+        }
+        for (blocks, sources) in [(true, &item.spec.after), (false, &item.spec.related)] {
+            for source in sources {
+                self.execute("INSERT INTO links VALUES (?, ?, ?)", params![item.key, blocks, source])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn count(&self, plan: Option<Key>, status: Status, change: i64) -> Result<()> {
+        let add = "INSERT INTO tally VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3";
+        let mut scopes = [Some(-1), plan.map(|plan| plan.bits() as i64)].into_iter().flatten();
+        scopes.try_for_each(|scope| self.execute(add, params![scope, status, change]))
+    }
+
+    /// Works out these items' statuses again, and those of whatever a change reaches.
+    ///
+    /// The rules have one solution: an item's being settled depends only on those it holds, and a loop of holders
+    /// counts its depth up to the limit, where gates no longer apply. So the order of the work does not matter.
+    pub(super) fn refresh(&self, touched: Vec<Key>) -> Result<()> {
+        let mut queued = HashSet::new();
+        let mut queue: VecDeque<_> = touched.into_iter().filter(|key| queued.insert(*key)).collect();
+        while let Some(key) = queue.pop_front() {
+            queued.remove(&key);
+            queue.extend(self.reconsider(key)?.into_iter().filter(|key| queued.insert(*key)));
+        }
+        Ok(())
+    }
+
+    /// Tells which other items must be looked at in turn.
+    fn reconsider(&self, key: Key) -> Result<Vec<Key>> {
+        let (Some(Entry { item, status: was, .. }), Some((was_depth, was_waiting))) =
+            (self.entry(key)?, self.place(key)?)
+        else {
+            return Ok(Vec::new());
+        };
+        let above = item.spec.holder().map(|holder| self.place(holder)).transpose()?.flatten();
+        let depth = above.map_or(0, |(depth, _)| (depth.max(0) + 1).min(MAX_DEPTH.into()));
+        let is_tangled = depth == i64::from(MAX_DEPTH);
+        let inherits = item.spec.reviews.is_none() && above.is_some_and(|(_, waiting)| waiting);
+        let waiting = is_tangled || inherits || (!item.spec.after.is_empty() && self.has_unmet_blocker(key)?);
+        let status = standing(&item, if is_tangled { Gates::default() } else { self.gates(key)? }, waiting);
+
+        let (is_new, mut reached) = (was_depth < 0, Vec::new());
+        if (status, depth, waiting) != (was, was_depth, was_waiting) {
+            let update = "UPDATE items SET status = ?, depth = ?, waiting = ? WHERE key = ?";
+            self.execute(update, params![status, depth, waiting, key])?;
+        }
+        if status != was {
+            self.count(item.spec.plan, was, -1)?;
+            self.count(item.spec.plan, status, 1)?;
+        }
+        if (depth, waiting) != (was_depth, was_waiting) {
+            reached.extend(self.held_by(key)?);
+        }
+        if is_new || (status != was && (status.is_settled() || was.is_settled())) {
+            reached.extend(item.spec.holder());
+        }
+        if is_new || status.satisfies() != was.satisfies() {
+            reached.extend(self.dependents(key)?);
+        }
+        Ok(reached)
+    }
+
+    /// An item's depth, which is -1 until it is first worked out, and whether it waits.
+    fn place(&self, key: Key) -> Result<Option<(i64, bool)>> {
+        self.first("SELECT depth, waiting FROM items WHERE key = ?", [key], |row| row.try_into())
+    }
+}

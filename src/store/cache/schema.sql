@@ -1,0 +1,41 @@
+CREATE TABLE stamp (tip TEXT);
+INSERT INTO stamp VALUES (NULL);
+
+-- `role`: 0 bears on state, 1 is memory or has been overtaken in its series.
+CREATE TABLE records (
+  doc INTEGER PRIMARY KEY, area TEXT, key INTEGER, role INTEGER, kind TEXT, seq INTEGER, at INTEGER,
+  hash TEXT, series TEXT, tag TEXT, text TEXT
+);
+CREATE INDEX records_by_subject ON records (key, area, role, seq, hash);
+CREATE INDEX records_by_kind ON records (kind, at);
+CREATE INDEX records_by_time ON records (at);
+
+CREATE TABLE problems (path TEXT PRIMARY KEY, newer INTEGER, cause TEXT) WITHOUT ROWID;
+CREATE TABLE redacted (path TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- `rank` is the priority negated, so that one ascending index gives the order of picking.
+CREATE TABLE items (
+  key INTEGER PRIMARY KEY, status INTEGER, rank INTEGER, created INTEGER, position INTEGER, work_type TEXT,
+  plan INTEGER, holder INTEGER, is_review INTEGER, depth INTEGER, waiting INTEGER, contested INTEGER,
+  approval TEXT, id TEXT, alias TEXT, doc INTEGER
+);
+CREATE INDEX items_by_status ON items (status, rank, created, position);
+CREATE INDEX items_ready_by_type ON items (work_type, rank, created, position) WHERE status = 1;
+CREATE INDEX items_by_plan ON items (plan, status, rank, created, position) WHERE plan IS NOT NULL;
+CREATE INDEX items_by_holder ON items (holder, is_review, status) WHERE holder IS NOT NULL;
+CREATE INDEX items_by_id ON items (id);
+CREATE INDEX items_by_alias ON items (alias) WHERE alias IS NOT NULL;
+CREATE INDEX items_contested ON items (contested) WHERE contested;
+CREATE INDEX items_by_approval ON items (approval) WHERE approval IS NOT NULL;
+CREATE TABLE folds (key INTEGER PRIMARY KEY, item TEXT);
+
+CREATE TABLE links (target INTEGER, blocks INTEGER, source INTEGER, PRIMARY KEY (target, blocks, source)) WITHOUT ROWID;
+CREATE INDEX links_by_source ON links (source, blocks);
+
+-- `plan` is -1 for the whole map.
+CREATE TABLE tally (plan INTEGER, status INTEGER, count INTEGER, PRIMARY KEY (plan, status)) WITHOUT ROWID;
+
+-- The row id is the `doc` of a record. `context` repeats the text of contexts alone, for recall.
+CREATE VIRTUAL TABLE words USING fts5 (
+  title, text, context, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+);

@@ -1,0 +1,144 @@
+//! The map in its ref: transactions, the cache, merging and sharing.
+
+mod cache;
+mod confirm;
+mod home;
+mod lock;
+mod merge;
+pub mod notes;
+mod sync;
+mod transaction;
+
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+
+pub use cache::{Entry, Hit, ItemFilter, Map, Problem, RecordFilter, Row};
+pub use confirm::Confirmation;
+pub use home::{Home, MAP_REF, NOTES_REF};
+pub use lock::Lock;
+pub use sync::Synced;
+pub use transaction::{Tx, now, random_key};
+
+use self::cache::Cache;
+use crate::error::Result;
+use crate::git::{Network, Oid, Repo};
+use crate::model::record::RecordFile;
+
+/// One thread's access to a repository's map. Any number of them, in any processes, may work at once.
+pub struct Store {
+    repo: Repo,
+    folder: PathBuf,
+    home: Option<Home>,
+    network: Cell<Network>,
+    /// An open cache that no call is using.
+    idle: RefCell<Option<Cache>>,
+}
+
+impl Store {
+    pub fn new(repo: Repo) -> Self {
+        Self {
+            folder: repo.common_dir().join("planr"),
+            home: Home::of(&repo),
+            repo,
+            network: Cell::default(),
+            idle: RefCell::default(),
+        }
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    /// Where the map is shared, if anywhere.
+    pub fn home(&self) -> Option<&Home> {
+        self.home.as_ref()
+    }
+
+    /// For what belongs to this clone alone, such as the cache and locks. It may not exist yet.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn set_network(&self, network: Network) {
+        self.network.set(network);
+    }
+
+    pub fn network(&self) -> Network {
+        self.network.get()
+    }
+
+    /// The map's commit. It is cheap to read, and changes whenever the map does.
+    pub fn tip(&self) -> Result<Option<Oid>> {
+        self.repo.read_ref(MAP_REF)
+    }
+
+    /// Waits for the lock called `name`, which all processes of this clone share.
+    pub fn lock(&self, name: &str) -> Result<Lock> {
+        Lock::wait(&self.folder, name)
+    }
+
+    /// The lock called `name`, unless someone has it.
+    pub fn try_lock(&self, name: &str) -> Result<Option<Lock>> {
+        Lock::try_take(&self.folder, name)
+    }
+
+    /// Asks questions of one consistent state of the map.
+    pub fn read<T>(&self, mut ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
+        self.with_cache(|cache| {
+            let mut snapshot = cache.begin_read()?;
+            if snapshot.tip()? != self.tip()? {
+                drop(snapshot);
+                // Without the lock, as in a read-only repository, the cache is this process's own.
+                let _lock = self.write_lock();
+                let update = cache.begin_write()?;
+                update.catch_up(&self.repo, self.tip()?)?;
+                update.commit()?;
+                snapshot = cache.begin_read()?;
+            }
+            ask(&snapshot)
+        })
+    }
+
+    /// The files that the map has at `to` and did not have at `from`.
+    pub fn files_between(&self, from: Option<Oid>, to: Oid) -> Result<Vec<RecordFile>> {
+        let changes = self.repo.diff(self.tree(from)?, self.tree(Some(to))?)?;
+        let added = changes.into_iter().filter_map(|change| Some((change.path, change.new?)));
+        added.filter_map(|(path, blob)| cache::load(&self.repo, path, blob).map(Result::ok).transpose()).collect()
+    }
+
+    /// Deletes the cache. The next call builds another.
+    pub fn discard_cache(&self) {
+        self.idle.take();
+        let _lock = self.write_lock();
+        Cache::remove(&self.folder);
+    }
+
+    fn write_lock(&self) -> Result<Lock> {
+        self.lock("write")
+    }
+
+    fn tree(&self, commit: Option<Oid>) -> Result<Option<Oid>> {
+        commit.map(|commit| self.repo.tree_of(commit)).transpose()
+    }
+
+    /// A cache that fails is built anew, on disk and then in memory, so that it never changes an answer.
+    fn with_cache<T>(&self, mut work: impl FnMut(&Cache) -> Result<T>) -> Result<T> {
+        let mut attempt = |cache: Result<Cache>| {
+            let cache = cache?;
+            let result = work(&cache);
+            if !result.as_ref().is_err_and(|error| error.from_cache) {
+                self.idle.replace(Some(cache));
+            }
+            result
+        };
+        let idle = self.idle.take().filter(Cache::is_current);
+        match attempt(idle.map_or_else(|| Cache::open(self), Ok)) {
+            Err(error) if error.from_cache => self.discard_cache(),
+            result => return result,
+        }
+        match attempt(Cache::open(self)) {
+            Err(error) if error.from_cache => attempt(Cache::in_memory()),
+            result => result,
+        }
+    }
+}

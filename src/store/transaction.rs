@@ -1,0 +1,185 @@
+//! Changing the map: validate against the tip, flush the objects, then swap the ref.
+
+use std::ops::Deref;
+
+use super::{MAP_REF, Map, Store};
+use crate::error::{Code, Error, Result};
+use crate::git::{Author, Batch, Oid};
+use crate::model::record::{Body, FORMAT, Header, RecordFile, RecordId, RecordPath, Subject};
+use crate::model::{Key, Timestamp};
+
+/// Writers of one clone queue on a lock, so only something else that moves the ref costs a try.
+const TRIES: usize = 16;
+
+pub fn now() -> Timestamp {
+    time::OffsetDateTime::now_utc().into()
+}
+
+pub fn random_key() -> Result<Key> {
+    getrandom::u64().map(Key::from_bits).map_err(|error| Error::internal(format!("no randomness: {error}")))
+}
+
+/// A change in the making. It reads as the map with what has been put so far.
+pub struct Tx<'a> {
+    map: &'a Map<'a>,
+    by: &'a str,
+    now: Timestamp,
+    confirmed: bool,
+    files: Vec<RecordFile>,
+}
+
+impl<'a> Deref for Tx<'a> {
+    type Target = Map<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.map
+    }
+}
+
+impl Tx<'_> {
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// The worker that writes.
+    pub fn by(&self) -> &str {
+        self.by
+    }
+
+    /// Whether these records are stored only if the remote takes them by compare-and-swap.
+    pub fn is_confirmed(&self) -> bool {
+        self.confirmed
+    }
+
+    pub fn put(&mut self, subject: impl Into<Subject>, body: impl Into<Body>) -> Result<RecordId> {
+        self.put_replacing(subject, body, Vec::new())
+    }
+
+    pub fn put_replacing(
+        &mut self,
+        subject: impl Into<Subject>,
+        body: impl Into<Body>,
+        replaces: Vec<RecordId>,
+    ) -> Result<RecordId> {
+        let subject = subject.into();
+        if self.map.has_newer_records(subject)? {
+            return Err(Error::invalid(format!("a newer git-planr wrote to {}; upgrade to change it", subject.key)));
+        }
+        let header = Header { replaces, ..self.header(self.map.last_seq(subject)?.saturating_add(1))? };
+        let file = RecordFile::new(subject, &header, &body.into())?;
+        let id = RecordId::of(file.text.as_bytes());
+        self.put_files(vec![file])?;
+        Ok(id)
+    }
+
+    /// A header that says who writes now, for a file to give to [`Self::put_files`].
+    pub fn header(&self, seq: u32) -> Result<Header> {
+        let nonce = random_key()?.to_string();
+        Ok(Header { format: FORMAT, seq, by: self.by.to_owned(), at: Some(self.now), nonce, ..Header::default() })
+    }
+
+    /// Adds finished files, such as derived records, in one step. Those that the map has or has redacted are
+    /// passed over. Tells how many were new.
+    pub fn put_files(&mut self, mut files: Vec<RecordFile>) -> Result<usize> {
+        if let Some(stray) = files.iter().find(|file| RecordPath::parse(&file.path).is_none()) {
+            return Err(Error::bad_request(format!("no record can have the path {}", stray.path)));
+        }
+        files.sort();
+        files.dedup_by(|one, other| one.path == other.path);
+        let files = self.map.take_in(files)?;
+        let count = files.len();
+        self.files.extend(files);
+        Ok(count)
+    }
+}
+
+/// The files of a transaction that is not stored yet.
+pub(super) struct Draft {
+    pub files: Vec<RecordFile>,
+    by: String,
+    at: Timestamp,
+}
+
+impl Draft {
+    pub fn of<T>(
+        map: &Map,
+        by: &str,
+        confirmed: bool,
+        change: &mut impl FnMut(&mut Tx) -> Result<T>,
+    ) -> Result<(T, Self)> {
+        let mut tx = Tx { map, by, now: now(), confirmed, files: Vec::new() };
+        let reply = change(&mut tx)?;
+        Ok((reply, Self { files: tx.files, by: by.to_owned(), at: tx.now }))
+    }
+
+    /// A commit of `tree` with these files added.
+    pub fn commit(&self, batch: &mut Batch, tree: Option<Oid>, parent: Option<Oid>) -> Result<Oid> {
+        let blobs = self.files.iter().map(|file| Ok((file.path.clone(), Some(batch.blob(file.text.clone().into())?))));
+        let edits = blobs.collect::<Result<Vec<_>>>()?;
+        let tree = batch.edit_tree(tree, &edits)?;
+        let author = Author { name: &self.by, seconds: self.at.millis() / 1000 };
+        batch.commit(tree, parent.as_slice(), author, &self.message())
+    }
+
+    /// Kinds and keys only: text in a message would outlive its redaction.
+    fn message(&self) -> String {
+        let paths = self.files.iter().take(3).filter_map(|file| RecordPath::parse(&file.path));
+        let named = paths.map(|path| format!("{} {}", path.kind, path.subject.key)).collect::<Vec<_>>().join(", ");
+        match self.files.len() {
+            ..=3 => named,
+            count => format!("{named} and {} more", count - 3),
+        }
+    }
+}
+
+impl Store {
+    /// Runs `change` and stores what it puts, all or nothing. It may run more than once, so it must do nothing else.
+    pub fn write<T>(&self, by: &str, mut change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+        let reply = self.with_cache(|cache| {
+            let _lock = self.write_lock()?;
+            for _ in 0..TRIES {
+                let tip = self.tip()?;
+                let map = cache.begin_write_at(&self.repo, tip)?;
+                let (reply, draft) = Draft::of(&map, by, false, &mut change)?;
+                if draft.files.is_empty() {
+                    return Ok(reply);
+                }
+                let mut batch = self.repo.batch();
+                let commit = draft.commit(&mut batch, self.tree(tip)?, tip)?;
+                batch.flush()?;
+                if self.repo.swap_ref(MAP_REF, tip, commit)? {
+                    // The write is stored. A cache that fails now catches up later.
+                    let _ = map.stamp(Some(commit)).and_then(|()| map.commit());
+                    return Ok(reply);
+                }
+            }
+            Err(Error::new(Code::Locked, format!("something else keeps moving {MAP_REF}")))
+        })?;
+        self.tidy();
+        Ok(reply)
+    }
+
+    /// Runs `change` as [`Self::write`] would, and stores nothing.
+    pub fn preview<T>(&self, by: &str, mut change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+        Ok(self.draft(by, false, &mut change)?.0)
+    }
+
+    /// Also tells the tip that the draft was validated against.
+    pub(super) fn draft<T>(
+        &self,
+        by: &str,
+        confirmed: bool,
+        change: &mut impl FnMut(&mut Tx) -> Result<T>,
+    ) -> Result<(T, Draft, Option<Oid>)> {
+        self.with_cache(|cache| {
+            let _lock = self.write_lock();
+            let tip = self.tip()?;
+            let (reply, draft) = Draft::of(&cache.begin_write_at(&self.repo, tip)?, by, confirmed, change)?;
+            Ok((reply, draft, tip))
+        })
+    }
+
+    pub(super) fn tidy(&self) {
+        self.repo.pack_when_crowded(&self.folder.join("packed"));
+    }
+}
