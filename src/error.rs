@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// How hints name this program. An interface may put the name that its user typed in its place.
-pub const PROGRAM: &str = "git planr";
+static PROGRAM: std::sync::OnceLock<String> = std::sync::OnceLock::new();
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -71,9 +70,14 @@ impl Error {
     }
 }
 
+/// Has hints name this program as its user typed it, in place of `git planr`.
+pub fn set_program(invocation: String) {
+    PROGRAM.get_or_init(|| invocation);
+}
+
 /// This program's command line with `arguments`.
 pub fn command(arguments: impl AsRef<str>) -> String {
-    format!("{PROGRAM} {}", arguments.as_ref())
+    format!("{} {}", PROGRAM.get().map_or("git planr", String::as_str), arguments.as_ref())
 }
 
 /// `text` as one word of a suggested command.

@@ -51,6 +51,11 @@ impl Repo {
         Ok(gix::objs::CommitRef::from_bytes(&data, commit.kind())?.tree())
     }
 
+    /// When a commit was made, in seconds since 1970.
+    pub fn commit_seconds(&self, commit: Oid) -> Result<i64> {
+        Ok(self.inner.find_commit(commit)?.time()?.seconds)
+    }
+
     pub(super) fn object(&self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
         match self.inner.try_find_object(id)? {
             Some(object) if object.kind == kind => Ok(object.detach().data),

@@ -40,6 +40,23 @@ impl Map<'_> {
         self.values("SELECT key FROM items WHERE holder = ?", [key])
     }
 
+    /// Whether a child or review of `holder` other than `key` is unsettled.
+    pub fn holds_open_beside(&self, holder: Key, key: Key) -> Result<bool> {
+        let sql =
+            "SELECT 1 FROM items INDEXED BY items_by_holder WHERE holder = ? AND is_review IN (0, 1) AND key != ?";
+        self.exists(&format!("{sql} AND status IN ({})", unsettled()), [holder, key])
+    }
+
+    /// Closed items that have an unsettled child or review.
+    pub fn settled_with_open_gates(&self) -> Result<Vec<Key>> {
+        let sql = "SELECT b.key FROM items AS a INDEXED BY items_by_holder CROSS JOIN items AS b ON b.key = a.holder";
+        let open = unsettled();
+        self.values(
+            &format!("{sql} WHERE a.holder IS NOT NULL AND a.status IN ({open}) AND b.status = ?"),
+            [Status::Closed],
+        )
+    }
+
     /// The items that it blocks.
     pub fn dependents(&self, key: Key) -> Result<Vec<Key>> {
         self.linked_from(key, Relation::Blocks, None)

@@ -8,6 +8,7 @@ mod records;
 mod refresh;
 mod search;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -113,12 +114,12 @@ impl Cache {
 
     pub fn begin_read(&self) -> Result<Map<'_>> {
         self.db.execute_batch("BEGIN")?;
-        Ok(Map { cache: self })
+        Ok(Map { cache: self, readied: RefCell::default() })
     }
 
     pub fn begin_write(&self) -> Result<Map<'_>> {
         self.db.execute_batch("BEGIN IMMEDIATE")?;
-        Ok(Map { cache: self })
+        Ok(Map { cache: self, readied: RefCell::default() })
     }
 
     /// Catches up for good first, so that a change which is rolled back does not take that along.
@@ -147,6 +148,8 @@ impl Cache {
 /// One consistent state of the map, to ask questions of.
 pub struct Map<'a> {
     cache: &'a Cache,
+    /// Items that have turned ready in this transaction, if only for a moment.
+    readied: RefCell<Vec<Key>>,
 }
 
 impl Drop for Map<'_> {

@@ -69,6 +69,12 @@ impl Map<'_> {
         self.files(filter)?.iter().map(|file| file.read().map_err(damaged)).collect()
     }
 
+    /// Up to two records of one kind whose ids start with `prefix`.
+    pub fn records_starting<T: Kind>(&self, prefix: &str) -> Result<Vec<Record>> {
+        let sql = format!("{FILE} WHERE kind = ?1 AND ?2 != '' AND hash >= ?2 AND hash < ?2 || 'g' LIMIT 2");
+        self.records_from(&sql, [T::NAME, prefix])
+    }
+
     /// Records as they are stored, byte for byte.
     pub fn files(&self, filter: &RecordFilter) -> Result<Vec<RecordFile>> {
         let conditions = filter.conditions();
@@ -89,6 +95,13 @@ impl Map<'_> {
     pub fn subjects_with<T: Kind>(&self, area: Area) -> Result<Vec<Key>> {
         let sql = "SELECT key FROM records WHERE kind = ? AND area = ? GROUP BY key ORDER BY min(at), key";
         self.values(sql, [T::NAME, area.word()])
+    }
+
+    /// The subjects of an area whose keys start with `prefix`.
+    pub fn subjects_starting(&self, area: Area, prefix: &str) -> Result<Vec<Key>> {
+        let Some(range) = Key::range(prefix) else { return Ok(Vec::new()) };
+        let sql = "SELECT DISTINCT key FROM records WHERE key BETWEEN ? AND ? AND area = ?";
+        self.values(sql, params![range.start(), range.end(), area.word()])
     }
 
     pub fn last_seq(&self, subject: Subject) -> Result<u32> {

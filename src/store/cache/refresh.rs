@@ -79,6 +79,15 @@ impl Map<'_> {
         Ok(())
     }
 
+    /// The items that this transaction has made ready.
+    pub fn made_ready(&self) -> Result<Vec<Key>> {
+        let (mut seen, mut ready) = (HashSet::new(), Vec::new());
+        for key in self.readied.borrow().iter().filter(|key| seen.insert(**key)) {
+            ready.extend((self.status(*key)? == Some(Status::Ready)).then_some(*key));
+        }
+        Ok(ready)
+    }
+
     /// Tells which other items must be looked at in turn.
     fn reconsider(&self, key: Key) -> Result<Vec<Key>> {
         let (Some(Entry { item, status: was, .. }), Some((was_depth, was_waiting))) =
@@ -99,6 +108,7 @@ impl Map<'_> {
             self.execute(update, params![status, depth, waiting, key])?;
         }
         if status != was {
+            self.readied.borrow_mut().extend((status == Status::Ready).then_some(key));
             self.count(item.spec.plan, was, -1)?;
             self.count(item.spec.plan, status, 1)?;
         }

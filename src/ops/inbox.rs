@@ -1,0 +1,117 @@
+//! What needs a person, each with the command that answers it.
+
+use super::conflicts;
+use super::input::{Page, Paging};
+use super::pick::Finding;
+use super::prelude::*;
+use super::view::{Recovery, clip};
+use crate::model::record::Decision;
+use crate::store::now;
+
+/// Show what needs a person, with the command that answers each
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ShowInbox {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Need {
+    pub kind: &'static str,
+    /// The item or plan that it is about.
+    pub id: String,
+    pub title: String,
+    pub why: String,
+    pub command: String,
+}
+
+impl Need {
+    /// `answer` is the command's words after the program's name.
+    pub fn new(kind: &'static str, entry: &Entry, why: &str, answer: String) -> Self {
+        Self {
+            kind,
+            id: entry.id(),
+            title: clip(&entry.spec.title, 160),
+            why: clip(why, 400),
+            command: command(answer),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Inbox {
+    pub inbox: Vec<Need>,
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+impl Operation for ShowInbox {
+    type Reply = Inbox;
+
+    fn run(self, session: &Session) -> Result<Inbox> {
+        let sources = [approvals, stuck_work, stranded, races, set_aside];
+        let needs = session.read(|map| sources.iter().map(|source| source(map)).collect::<Result<Vec<_>>>())?;
+        let (inbox, paging) = self.page.of_list(needs.concat());
+        Ok(Inbox { inbox, paging })
+    }
+}
+
+fn approvals(map: &Map) -> Result<Vec<Need>> {
+    let asking = map.list(&ItemFilter { approvals: vec![Decision::Requested], ..ItemFilter::unsettled() })?;
+    let need = |entry: &Entry| {
+        let reason = entry.approval.as_ref().and_then(|approval| approval.comment.as_deref());
+        let why = reason.map_or("approval is requested".to_owned(), |it| format!("approval is requested: {it}"));
+        Need::new("approval", entry, &why, format!("approval approve {}", entry.id()))
+    };
+    Ok(asking.iter().map(need).collect())
+}
+
+fn stuck_work(map: &Map) -> Result<Vec<Need>> {
+    let mut needs = Vec::new();
+    for entry in
+        map.list(&ItemFilter::with_status(&[Status::Picked, Status::Running, Status::InReview, Status::Failed]))?
+    {
+        let id = entry.id();
+        needs.extend(match entry.status {
+            Status::Failed => {
+                let why = Recovery::of(&entry).reason.map_or("it failed".to_owned(), |it| format!("it failed: {it}"));
+                let answer =
+                    entry.retry_at().map_or(format!("item reopen {id}"), |_| "recover sweep --apply".to_owned());
+                Some(Need::new("failed", &entry, &why, answer))
+            }
+            Status::InReview if map.gates(entry.key)?.any_open() || entry.awaits_approval() => None,
+            Status::InReview => {
+                Some(Need::new("reviewed", &entry, "its review is over", format!("close {id} --summary Reviewed")))
+            }
+            _ => Finding::stale(&entry, now(), None)
+                .map(|stale| Need::new("stale", &entry, &stale.detail, "pick stale --release".to_owned())),
+        });
+    }
+    Ok(needs)
+}
+
+fn stranded(map: &Map) -> Result<Vec<Need>> {
+    let need = |(cancelled, waiting): (Key, Key)| {
+        let (cancelled, entry) = (map.id(cancelled)?, map.get(waiting)?);
+        let why = format!("it waits for {cancelled}, which was cancelled");
+        Ok(Need::new("stranded", &entry, &why, format!("link remove {cancelled} {}", entry.id())))
+    };
+    map.stranded()?.into_iter().map(need).collect()
+}
+
+fn races(map: &Map) -> Result<Vec<Need>> {
+    let need = |conflict: conflicts::Conflict| {
+        let (id, title) = (conflict.item_id, format!("Conflict: {}", conflict.kind));
+        Need { kind: "conflict", id, title, why: clip(&conflict.message, 400), command: conflict.hint }
+    };
+    Ok(conflicts::all(map)?.into_iter().map(need).collect())
+}
+
+fn set_aside(map: &Map) -> Result<Vec<Need>> {
+    let count = map.problems()?.len();
+    let (id, title) = ("map".to_owned(), "Unreadable records".to_owned());
+    let why = format!("files of the map that are set aside: {count}");
+    Ok(Vec::from_iter((count > 0).then(|| Need { kind: "problem", id, title, why, command: command("doctor") })))
+}

@@ -1,0 +1,135 @@
+//! Checks and parts that many requests share.
+
+use super::prelude::*;
+use crate::model::record::{Area, Plan, Subject};
+
+pub const MAX_LINE_CHARS: usize = 1000;
+pub const DEFAULT_LIMIT: usize = 50;
+
+/// Text that says something, without the space around it.
+pub fn text(what: &str, given: &str) -> Result<String> {
+    match given.trim() {
+        "" => Err(Error::bad_request(format!("the {what} is empty"))),
+        text => Ok(text.to_owned()),
+    }
+}
+
+/// A title, a label or a name: some text on one line.
+pub fn line(what: &str, given: &str) -> Result<String> {
+    let line = text(what, given)?.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() > MAX_LINE_CHARS {
+        return Err(Error::bad_request(format!("the {what} is longer than {MAX_LINE_CHARS} characters")));
+    }
+    Ok(line)
+}
+
+/// Values given one by one or with commas between them, without repeats.
+pub fn list(given: &[String]) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let values = given.iter().flat_map(|values| values.split(',')).map(str::trim);
+    values.filter(|value| !value.is_empty() && seen.insert(*value)).map(str::to_owned).collect()
+}
+
+/// `None` for no text at all.
+pub fn optional(given: Option<&str>) -> Option<String> {
+    given.map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// The key of the plan or outcome that a user names, by its id or a unique prefix.
+pub fn plan(map: &Map, name: &str) -> Result<Key> {
+    let wanted = name.trim().to_lowercase();
+    let key_part = Key::of_id(&wanted).map(|key| key.to_string());
+    let starting = |prefix: &str| -> Result<Vec<Key>> {
+        Ok([map.subjects_starting(Area::Plans, prefix)?, map.subjects_starting(Area::Outcomes, prefix)?].concat())
+    };
+    if let Some([key]) = key_part.as_deref().map(starting).transpose()?.as_deref() {
+        return Ok(*key);
+    }
+    let mut keys = starting(&wanted)?;
+    for key in map.subjects_with::<Plan>(Area::Plans)? {
+        let history = map.history(Subject::new(Area::Plans, key))?;
+        let is_named = history.latest::<Plan>().is_some_and(|(_, plan)| key.id(&plan.title).starts_with(&wanted));
+        keys.extend((is_named && !wanted.is_empty() && !keys.contains(&key)).then_some(key));
+    }
+    match keys[..] {
+        [key] => Ok(key),
+        [] => Err(Error::not_found(format!("no plan matches \"{name}\"")).hint("plan list")),
+        _ => Err(Error::bad_request(format!("\"{name}\" matches {} plans", keys.len())).hint("plan list")),
+    }
+}
+
+pub fn optional_plan(map: &Map, name: Option<&str>) -> Result<Option<Key>> {
+    name.map(|name| plan(map, name)).transpose()
+}
+
+#[derive(Debug, Clone, Copy, Default, Args, Deserialize, JsonSchema)]
+pub struct Page {
+    /// Show at most this many [default: 50]
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Skip this many first
+    #[arg(long, value_name = "N", default_value_t, hide_default_value = true)]
+    #[serde(default)]
+    pub offset: usize,
+}
+
+/// Where a page of a list stands in the whole.
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+pub struct Paging {
+    pub total: usize,
+    /// The offset of the next page, if there is one.
+    pub next_offset: Option<usize>,
+}
+
+impl Page {
+    pub fn limit(self) -> usize {
+        self.limit.unwrap_or(DEFAULT_LIMIT)
+    }
+
+    pub fn paging(self, total: usize) -> Paging {
+        Paging { total, next_offset: Some(self.offset.saturating_add(self.limit())).filter(|next| *next < total) }
+    }
+
+    pub fn of_items(self, map: &Map, filter: ItemFilter) -> Result<(Vec<Entry>, Paging)> {
+        let filter = ItemFilter { offset: self.offset, limit: Some(self.limit()), ..filter };
+        Ok((map.list(&filter)?, self.paging(map.counts_where(&filter)?.total as usize)))
+    }
+
+    /// Newest first.
+    pub fn of_records(self, map: &Map, filter: RecordFilter) -> Result<(Vec<crate::model::record::Record>, Paging)> {
+        let filter = RecordFilter { offset: self.offset, limit: Some(self.limit()), ..filter };
+        Ok((map.records(&filter)?, self.paging(map.count_records(&filter)?)))
+    }
+
+    pub fn of_list<T>(self, list: Vec<T>) -> (Vec<T>, Paging) {
+        let paging = self.paging(list.len());
+        (list.into_iter().skip(self.offset).take(self.limit()).collect(), paging)
+    }
+}
+
+/// For a change that is wide enough to look at first.
+#[derive(Debug, Clone, Copy, Default, Args, Deserialize, JsonSchema)]
+#[group(required = true, multiple = false)]
+#[serde(default)]
+pub struct Intent {
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub preview: bool,
+    /// Make the change
+    #[arg(long)]
+    pub confirm: bool,
+}
+
+crate::model::words! {
+    Mode { Preview = "preview", Apply = "apply" }
+}
+
+impl Intent {
+    pub fn mode(self) -> Result<Mode> {
+        match (self.preview, self.confirm) {
+            (true, false) => Ok(Mode::Preview),
+            (false, true) => Ok(Mode::Apply),
+            _ => Err(Error::bad_request("choose one of preview and confirm")),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Adding an item.
+
+use crate::model::record::Spec;
+use crate::model::status::MAX_DEPTH;
+use crate::ops::prelude::*;
+use crate::ops::view::{ItemReply, ItemView};
+use crate::ops::{input, rules};
+use crate::store::random_key;
+
+/// What can be said of an item both when it is made and later.
+#[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Details {
+    /// What to do, and how to tell that it is done
+    #[arg(long, allow_hyphen_values = true)]
+    pub description: Option<String>,
+    /// Higher is picked first [default: 0]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub priority: Option<i32>,
+    /// The kind of work, for `pick --work-type` [default: code]
+    #[arg(long, value_name = "TYPE")]
+    pub work_type: Option<String>,
+    /// Labels; repeat it or use commas
+    #[arg(long = "label", value_name = "LABEL")]
+    pub labels: Option<Vec<String>>,
+    /// A ticket or page that it refers to; may be repeated
+    #[arg(long = "ref", value_name = "URL")]
+    pub refs: Option<Vec<String>>,
+    /// Files that it will likely change; repeat it or use commas
+    #[arg(long, value_name = "PATH")]
+    pub files: Option<Vec<String>>,
+    /// How long a pick may last before `recover sweep` fails it; 0 for no limit
+    #[arg(long, value_name = "N")]
+    pub timeout_seconds: Option<u32>,
+    /// How often `recover sweep` may retry it after a failure
+    #[arg(long, value_name = "N")]
+    pub max_retries: Option<u32>,
+    /// The wait before the first retry, doubled for each later one
+    #[arg(long, value_name = "N")]
+    pub retry_delay_ms: Option<u32>,
+    /// What its worker must check before starting
+    #[arg(long, value_name = "CONDITION")]
+    pub pre: Option<String>,
+    /// What its worker must check before closing
+    #[arg(long, value_name = "CONDITION")]
+    pub post: Option<String>,
+}
+
+impl Details {
+    /// `spec` with what was given in place of what it had.
+    pub(super) fn over(&self, spec: Spec) -> Result<Spec> {
+        let work_type = self.work_type.as_deref().map(|it| input::line("work type", it)).transpose()?;
+        let refs = |refs: &Vec<String>| refs.iter().filter_map(|it| input::optional(Some(it))).collect();
+        let condition = |given: &Option<String>, known| given.as_deref().map_or(known, |it| input::optional(Some(it)));
+        Ok(Spec {
+            description: self.description.as_deref().map_or(spec.description, |text| text.trim().to_owned()),
+            priority: self.priority.unwrap_or(spec.priority),
+            work_type: work_type.map_or(spec.work_type, |it| it.to_lowercase()),
+            labels: self.labels.as_deref().map_or(spec.labels, input::list),
+            refs: self.refs.as_ref().map_or(spec.refs, refs),
+            files: self.files.as_deref().map_or(spec.files, input::list),
+            timeout_seconds: self.timeout_seconds.or(spec.timeout_seconds).filter(|seconds| *seconds > 0),
+            max_retries: self.max_retries.unwrap_or(spec.max_retries),
+            retry_delay_ms: self.retry_delay_ms.unwrap_or(spec.retry_delay_ms),
+            pre: condition(&self.pre, spec.pre),
+            post: condition(&self.post, spec.post),
+            ..spec
+        })
+    }
+}
+
+/// Add an item to the map
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CreateItem {
+    /// What the work is, in one line
+    pub title: String,
+    /// Items that it waits for; repeat it or use commas
+    #[arg(long, value_name = "ITEM")]
+    #[serde(default)]
+    pub after: Vec<String>,
+    /// The gate that it is a part of
+    #[arg(long, value_name = "ITEM")]
+    pub parent: Option<String>,
+    /// The plan that it belongs to [default: its parent's]
+    #[arg(long)]
+    pub plan: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub details: Details,
+}
+
+impl Operation for CreateItem {
+    type Reply = ItemReply;
+
+    fn run(self, session: &Session) -> Result<ItemReply> {
+        let spec = self.details.over(Spec { title: input::line("title", &self.title)?, ..Spec::default() })?;
+        session.write(|tx| {
+            let after = input::list(&self.after).iter().map(|name| Ok(tx.find(name)?.key)).collect::<Result<_>>()?;
+            let parent = self.parent.as_deref().map(|name| parent_named(tx, name)).transpose()?;
+            let plan = input::optional_plan(tx, self.plan.as_deref())?.or(parent.as_ref().and_then(|it| it.spec.plan));
+            let key = add(tx, Spec { after, parent: parent.map(|it| it.key), plan, ..spec.clone() })?;
+            Ok(ItemReply { item: ItemView::at(tx, key)? })
+        })
+    }
+}
+
+pub(super) fn add(tx: &mut Tx, spec: Spec) -> Result<Key> {
+    // Nothing waits for a new item but its parent, so only with both can it close a loop.
+    let (key, may_loop) = (random_key()?, spec.parent.is_some() && !spec.after.is_empty());
+    tx.put(key, spec)?;
+    if may_loop {
+        rules::ensure_no_loop(tx, key)?;
+    }
+    Ok(key)
+}
+
+/// An item that may take another child. A gate that closed by itself may; it opens again.
+pub(super) fn parent_named(tx: &Tx, name: &str) -> Result<Entry> {
+    let parent = tx.find(name)?;
+    if parent.ending.is_some() {
+        rules::ensure_open(&parent)?;
+    }
+    rules::ensure_not_review(&parent)?;
+    // One level stays free for a review of the child.
+    if tx.lineage(&parent)?.len() + 1 >= MAX_DEPTH as usize {
+        return Err(Error::bad_request(format!("items nest at most {} deep", MAX_DEPTH - 1)));
+    }
+    Ok(parent)
+}

@@ -1,0 +1,110 @@
+//! Contexts and notes: what a later worker may need to know.
+
+use super::{Selection, subject_for};
+use crate::model::record::{Context, NOTE_TAG, Subject};
+use crate::ops::input::{self, Paging};
+use crate::ops::prelude::*;
+use crate::ops::view::{ContextView, item_id};
+
+/// Record a discovery or decision; picks of related items recall it
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AddContext {
+    /// What you found or decided
+    pub text: String,
+    /// The item that it is about [default: the whole project]
+    #[arg(long)]
+    pub item: Option<String>,
+    /// A word to list it by [default: discovery]
+    #[arg(long)]
+    pub tag: Option<String>,
+}
+
+/// Leave a short note
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AddNote {
+    /// The note
+    pub text: String,
+    /// The item that it is about [default: the whole project]
+    #[arg(long)]
+    pub item: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ContextReply {
+    pub context: ContextView,
+}
+
+impl Operation for AddContext {
+    type Reply = ContextReply;
+
+    fn run(self, session: &Session) -> Result<ContextReply> {
+        let tag = input::line("tag", self.tag.as_deref().unwrap_or("discovery"))?.to_lowercase();
+        let context = Context { tag, content: input::text("text", &self.text)?, annotation: None };
+        session.write(|tx| {
+            let subject = subject_for(session, tx, self.item.as_deref())?;
+            Ok(ContextReply { context: put_context(tx, subject, context.clone())? })
+        })
+    }
+}
+
+impl Operation for AddNote {
+    type Reply = ContextReply;
+
+    fn run(self, session: &Session) -> Result<ContextReply> {
+        AddContext { text: self.text, item: self.item, tag: Some(NOTE_TAG.to_owned()) }.run(session)
+    }
+}
+
+pub fn put_context(tx: &mut Tx, subject: Subject, context: Context) -> Result<ContextView> {
+    let id = tx.put(subject, context.clone())?;
+    Ok(ContextView::new(item_id(tx, subject)?, id, tx.by(), tx.now(), context))
+}
+
+/// List contexts, newest first
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListContexts {
+    /// Only those with this tag
+    #[arg(long)]
+    pub tag: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selection: Selection,
+}
+
+/// List notes, newest first
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListNotes {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selection: Selection,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ContextList {
+    pub contexts: Vec<ContextView>,
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+impl Operation for ListContexts {
+    type Reply = ContextList;
+
+    fn run(self, session: &Session) -> Result<ContextList> {
+        session.read(|map| {
+            let (records, paging) = self.selection.records::<Context>(map, self.tag.as_deref())?;
+            Ok(ContextList { contexts: ContextView::list(map, &records)?, paging })
+        })
+    }
+}
+
+impl Operation for ListNotes {
+    type Reply = ContextList;
+
+    fn run(self, session: &Session) -> Result<ContextList> {
+        ListContexts { tag: Some(NOTE_TAG.to_owned()), selection: self.selection }.run(session)
+    }
+}

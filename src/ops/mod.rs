@@ -1,0 +1,49 @@
+//! The operations: one typed request, reply and role for each, written once for the CLI, MCP and HTTP.
+//!
+//! A request's doc comments are its help text and its schema's descriptions.
+
+pub mod approval;
+mod catalog;
+pub mod conflicts;
+pub mod events;
+pub mod finish;
+pub mod inbox;
+pub mod input;
+pub mod item;
+pub mod link;
+pub mod map;
+pub mod memory;
+pub mod pick;
+pub mod project;
+pub mod review;
+pub mod rules;
+pub mod search;
+mod session;
+pub mod sync;
+pub mod view;
+pub mod working_copy;
+
+pub use catalog::{Endpoint, Role, catalog};
+use schemars::JsonSchema;
+use serde::Serialize;
+pub use session::{Session, Setting, WithNotices};
+
+use crate::error::Result;
+
+pub trait Operation {
+    type Reply: Serialize + JsonSchema;
+
+    fn run(self, session: &Session) -> Result<Self::Reply>;
+}
+
+/// What nearly every operation's file needs.
+pub(crate) mod prelude {
+    pub use clap::Args;
+    pub use schemars::JsonSchema;
+    pub use serde::{Deserialize, Serialize};
+
+    pub use super::{Operation, Session};
+    pub use crate::error::{Code, Error, Result, command};
+    pub use crate::model::{Counts, Key, Status, Timestamp};
+    pub use crate::store::{Entry, ItemFilter, Map, RecordFilter, Tx};
+}

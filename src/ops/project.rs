@@ -1,0 +1,143 @@
+//! Starting or joining a map, and what it says of itself.
+
+use super::input;
+use super::prelude::*;
+use super::view::PROJECT_ID;
+use crate::model::record::{Project, Subject};
+
+/// Start a map in this repository, or join the one on its remote
+#[derive(Debug, Default, Args)]
+pub struct Init {
+    /// The project's name [default: the folder's]
+    pub name: Option<String>,
+    /// What the project is for
+    #[arg(long)]
+    pub description: Option<String>,
+    /// Keep the map in this clone, and share nothing
+    #[arg(long)]
+    pub local: bool,
+}
+
+/// Show the project, and where its map is shared
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ShowProject {}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ProjectView {
+    pub id: &'static str,
+    pub name: String,
+    pub description: String,
+    pub status: &'static str,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ProjectReply {
+    pub project: ProjectView,
+    /// The remote that the map is shared through.
+    pub remote: Option<String>,
+    /// Whether that remote has been seen to have it.
+    pub published: bool,
+    pub worker_id: String,
+    pub remaining: Counts,
+}
+
+crate::model::words! {
+    Start { Created = "created", Joined = "joined", Existing = "existing" }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Initialized {
+    #[serde(flatten)]
+    pub shown: ProjectReply,
+    pub start: Start,
+}
+
+impl Operation for Init {
+    type Reply = Initialized;
+
+    fn run(self, session: &Session) -> Result<Initialized> {
+        let name = self.name.as_deref().map(|name| input::line("name", name)).transpose()?;
+        if self.local && session.store.home().is_some() {
+            session.store.repo().git().args(["config", "planr.share", "false"]).run()?;
+            return self.run(&Session::open(session.setting())?);
+        }
+        let start = match session.store.tip()? {
+            Some(_) => Start::Existing,
+            None => match join(session) {
+                Ok(true) => Start::Joined,
+                Ok(false) => Start::Created,
+                Err(error) => {
+                    session.notice(format!("{error}; if it has a map, the two will merge"));
+                    Start::Created
+                }
+            },
+        };
+        session.store.write(session.worker(), |tx| {
+            let history = tx.history(Subject::PROJECT)?;
+            let known = history.latest::<Project>().map(|(_, project)| project);
+            let project = Project {
+                name: name.clone().or(known.map(|it| it.name.clone())).unwrap_or_else(|| folder_name(session)),
+                description: self.description.clone().or(known.map(|it| it.description.clone())).unwrap_or_default(),
+            };
+            if known != Some(&project) {
+                tx.put_replacing(Subject::PROJECT, project, history.live_ids::<Project>())?;
+            }
+            Ok(())
+        })?;
+        connect(session);
+        Ok(Initialized { shown: ShowProject {}.run(session)?, start })
+    }
+}
+
+impl Operation for ShowProject {
+    type Reply = ProjectReply;
+
+    fn run(self, session: &Session) -> Result<ProjectReply> {
+        session.read(|map| {
+            let history = map.history(Subject::PROJECT)?;
+            let Project { name, description } = history.latest().map(|(_, it)| it).cloned().unwrap_or_default();
+            Ok(ProjectReply {
+                project: ProjectView { id: PROJECT_ID, name, description, status: "active" },
+                remote: session.store.home().map(|home| home.remote.clone()),
+                published: session.store.remote_tip()?.is_some(),
+                worker_id: session.worker().to_owned(),
+                remaining: map.counts(None)?,
+            })
+        })
+    }
+}
+
+fn folder_name(session: &Session) -> String {
+    let folder = session.checkout().unwrap_or(session.store.repo().git_dir());
+    folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Takes the remote's map, in a clone that had none. Tells whether there is one now.
+pub(super) fn join(session: &Session) -> Result<bool> {
+    if session.store.tip()?.is_none() && session.store.home().is_some() {
+        session.store.pull()?;
+    }
+    let has_joined = session.store.tip()?.is_some();
+    if has_joined {
+        connect(session);
+    }
+    Ok(has_joined)
+}
+
+/// Makes plain git carry the map. Every command works without that, so a failure is only told.
+pub(super) fn connect(session: &Session) {
+    if let Err(error) = add_refspecs(session) {
+        session.notice(format!("plain git will not carry the map: {error}"));
+    }
+}
+
+fn add_refspecs(session: &Session) -> Result<()> {
+    let Some(home) = session.store.home() else { return Ok(()) };
+    let _lock = session.store.lock("setup")?;
+    let (repo, key) = (session.store.repo().reopen()?, format!("remote.{}.fetch", home.remote));
+    for refspec in home.refspecs().iter().filter(|refspec| !repo.config_values(&key).contains(refspec)) {
+        repo.git().args(["config", "--add", &key, refspec]).run()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! Opening a review.
+
+use crate::model::record::{REVIEW_WORK_TYPE, Spec, Submit};
+use crate::ops::prelude::*;
+use crate::ops::rules;
+use crate::ops::view::ItemView;
+use crate::store::random_key;
+
+/// Ask for a review; the item cannot close before its verdict
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RequestReview {
+    /// The item to review [default: the one that you hold]
+    pub item: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Requested {
+    pub review: ItemView,
+    pub item: ItemView,
+}
+
+impl Operation for RequestReview {
+    type Reply = Requested;
+
+    fn run(self, session: &Session) -> Result<Requested> {
+        session.write(|tx| {
+            let entry = session.named_or_held(tx, self.item.as_deref())?;
+            rules::ensure_open(&entry)?;
+            let is_own = entry.worker().is_none_or(|worker| worker == tx.by());
+            let review = open(tx, &entry, session.head().filter(|_| is_own).map(|head| head.to_string()))?;
+            Ok(Requested { review: ItemView::at(tx, review)?, item: ItemView::at(tx, entry.key)? })
+        })
+    }
+}
+
+/// Hands `target` in at `commit`, and tells the key of its open review, which is new unless it had one.
+pub fn open(tx: &mut Tx, target: &Entry, commit: Option<String>) -> Result<Key> {
+    rules::ensure_not_review(target)?;
+    // Work that nobody has begun is not handed in: once its review is settled, it is there to be picked.
+    if target.hold.is_some() {
+        tx.put_replacing(target.key, Submit { commit }, tx.history(target.key)?.live_ids::<Submit>())?;
+    }
+    if let Some(review) = tx.rows(&ItemFilter { reviews: Some(target.key), ..ItemFilter::unsettled() })?.pop() {
+        return Ok(review.key);
+    }
+    // A gate is reviewed once its children are done.
+    let children = tx.rows(&ItemFilter { parent: Some(target.key), ..ItemFilter::unsettled() })?;
+    let after = children.iter().map(|child| child.key).collect();
+    let (key, maker) = (random_key()?, target.worker().unwrap_or(tx.by()).to_owned());
+    tx.put(key, Spec { after, ..review_of(target, Some(maker)) })?;
+    Ok(key)
+}
+
+pub(super) fn review_of(target: &Entry, maker: Option<String>) -> Spec {
+    Spec {
+        title: format!("Review: {}", target.spec.title),
+        description: "Check the work against its description and its logged evidence, then give a verdict.".to_owned(),
+        work_type: REVIEW_WORK_TYPE.to_owned(),
+        priority: target.spec.priority,
+        plan: target.spec.plan,
+        // As old as its target, so that work in flight is finished before newer work starts.
+        created: Some(target.created),
+        reviews: Some(target.key),
+        maker,
+        ..Spec::default()
+    }
+}

@@ -1,0 +1,205 @@
+//! Who is calling, on which map, from which checkout.
+
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+
+use super::prelude::*;
+use super::{conflicts, project};
+use crate::git::{Oid, Repo};
+use crate::store::{Confirmation, Store};
+
+const MAX_WORKER_BYTES: usize = 200;
+
+/// What it takes to open a [`Session`]. Unlike one, it can go to another thread.
+#[derive(Debug, Clone, Default)]
+pub struct Setting {
+    /// Any folder of the repository.
+    pub dir: PathBuf,
+    /// A bare repository that holds the map in its place.
+    pub db: Option<PathBuf>,
+    /// `None` for the name that is stable for this user, host and worktree.
+    pub worker: Option<String>,
+}
+
+pub struct Session {
+    pub store: Store,
+    setting: Setting,
+    /// The repository of the code. With `db` it is not the store's, and there may be none.
+    code: Option<Repo>,
+    worker: String,
+    notices: RefCell<Vec<String>>,
+    /// What was just written is for other clones to act on.
+    is_urgent: Cell<bool>,
+}
+
+/// A reply with whatever else its caller should be told.
+#[derive(Serialize)]
+pub struct WithNotices<'a, T> {
+    #[serde(flatten)]
+    reply: &'a T,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notices: Vec<String>,
+}
+
+impl Session {
+    pub fn open(setting: &Setting) -> Result<Self> {
+        let (repo, code) = match &setting.db {
+            Some(db) => (Repo::open_or_create_bare(&setting.dir.join(db))?, Repo::discover(&setting.dir).ok()),
+            None => Repo::discover(&setting.dir).map(|repo| (repo.clone(), Some(repo)))?,
+        };
+        let worker = match setting.worker.as_deref().map(str::trim).filter(|name| !name.is_empty()) {
+            Some(name) if name.len() > MAX_WORKER_BYTES || name.contains(char::is_control) => {
+                return Err(Error::bad_request(format!(
+                    "a worker's name is one line of up to {MAX_WORKER_BYTES} bytes"
+                )));
+            }
+            Some(name) => name.to_owned(),
+            None => usual_worker(code.as_ref().unwrap_or(&repo)),
+        };
+        let (notices, is_urgent) = Default::default();
+        Ok(Self { store: Store::new(repo), setting: setting.clone(), code, worker, notices, is_urgent })
+    }
+
+    pub fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    pub fn worker(&self) -> &str {
+        &self.worker
+    }
+
+    /// The repository of the code, which may be bare.
+    pub fn code(&self) -> Option<&Repo> {
+        self.code.as_ref()
+    }
+
+    /// The top of the checkout, if there is one.
+    pub fn checkout(&self) -> Option<&Path> {
+        self.code.as_ref()?.workdir()
+    }
+
+    pub fn head(&self) -> Option<Oid> {
+        self.code.as_ref()?.head()
+    }
+
+    /// Tells the caller something beside the reply.
+    pub fn notice(&self, text: impl Into<String>) {
+        let (text, mut notices) = (text.into(), self.notices.borrow_mut());
+        if !notices.contains(&text) {
+            notices.push(text);
+        }
+    }
+
+    pub fn take_notices(&self) -> Vec<String> {
+        self.notices.take()
+    }
+
+    pub fn with_notices<'a, T>(&self, reply: &'a T) -> WithNotices<'a, T> {
+        WithNotices { reply, notices: self.take_notices() }
+    }
+
+    /// The item that the caller names. If the caller lost a race on it, they are told.
+    pub fn find(&self, map: &Map, name: &str) -> Result<Entry> {
+        let entry = map.find(name)?;
+        conflicts::tell_loser(self, map, &entry)?;
+        Ok(entry)
+    }
+
+    /// The item that the caller names, or else the one item that they hold.
+    pub fn named_or_held(&self, map: &Map, name: Option<&str>) -> Result<Entry> {
+        if let Some(name) = name {
+            return self.find(map, name);
+        }
+        let held = ItemFilter::with_status(&[Status::Picked, Status::Running]);
+        match map.rows(&ItemFilter { worker: Some(self.worker.clone()), ..held })?.as_slice() {
+            [only] => self.find(map, &only.id),
+            [] => Err(Error::bad_request(format!("{} holds no item; name one, or pick one", self.worker)).hint("pick")),
+            several => {
+                let cause = format!("{} holds {} items; name one", self.worker, several.len());
+                let worker = crate::error::quoted(&self.worker);
+                Err(Error::bad_request(cause).hint(format!("item list --status picked,running --worker={worker}")))
+            }
+        }
+    }
+
+    pub fn read<T>(&self, ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
+        self.require_map()?;
+        self.store.read(ask)
+    }
+
+    /// A local write, which travels with the next push, pick or sync unless it is [urgent](Self::share_soon).
+    pub fn write<T>(&self, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+        self.require_map()?;
+        let written = self.store.write(&self.worker, change);
+        if self.is_urgent.take() && written.is_ok() {
+            self.share_now();
+        }
+        written
+    }
+
+    /// Has the write in progress pushed once it is stored.
+    pub fn share_soon(&self) {
+        self.is_urgent.set(true);
+    }
+
+    /// A write that others are to act on, pushed at once where the remote is in reach.
+    pub fn announce<T>(&self, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+        self.share_soon();
+        self.write(change)
+    }
+
+    /// A write that is stored only if `confirm` is set, and is otherwise only tried out.
+    pub fn write_if<T>(&self, confirm: bool, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+        if confirm {
+            return self.write(change);
+        }
+        self.require_map()?;
+        let tried = self.store.preview(&self.worker, change);
+        self.is_urgent.set(false);
+        tried
+    }
+
+    /// A compare-and-swap push, or a provisional write where that cannot be had.
+    pub fn confirm<T>(&self, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<(T, Confirmation)> {
+        self.require_map()?;
+        self.store.confirm(&self.worker, change)
+    }
+
+    /// A write that takes something from another worker, so on a shared map only the remote's latest word will do.
+    pub fn arbitrate<T>(&self, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+        self.require_map()?;
+        let (reply, _) = match self.store.remote_tip()? {
+            Some(_) => self.store.confirm_or_refuse(&self.worker, &[], change)?,
+            None => self.store.confirm(&self.worker, change)?,
+        };
+        Ok(reply)
+    }
+
+    /// Only a push or `sync` first publishes a map.
+    fn share_now(&self) {
+        let shared = self.store.remote_tip().and_then(|known| known.map(|_| self.store.publish()).transpose());
+        if let Err(error) = shared {
+            self.notice(format!("saved here, but not shared yet: {error}"));
+        }
+    }
+
+    /// Merges in what has been fetched, or joins the remote's map if this clone has none.
+    pub fn require_map(&self) -> Result<()> {
+        let had_map = self.store.tip()?.is_some();
+        if let Err(error) = self.store.absorb_fetched() {
+            self.notice(format!("the fetched map is not merged yet: {error}"));
+        }
+        if had_map || project::join(self)? {
+            return Ok(());
+        }
+        Err(Error::not_found("this repository has no map yet").hint("init"))
+    }
+}
+
+/// The user and host, and a few letters that tell worktrees apart without giving their paths away.
+fn usual_worker(repo: &Repo) -> String {
+    let user = ["USER", "USERNAME", "LOGNAME"].iter().find_map(|name| std::env::var(name).ok());
+    let host = gethostname::gethostname().to_string_lossy().into_owned();
+    let place = Key::derived(&[&host, &repo.git_dir().to_string_lossy()]).to_string();
+    format!("{}@{}/{}", user.as_deref().unwrap_or("user"), host.split('.').next().unwrap_or_default(), &place[..4])
+}

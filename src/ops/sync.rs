@@ -1,0 +1,31 @@
+//! Exchanging records with the remote on request.
+
+use super::prelude::*;
+use super::{conflicts, project};
+
+/// Fetch the remote's map, merge it, and push what it lacks
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SyncMap {}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct SyncReply {
+    pub remote: String,
+    /// Records that came from the remote.
+    pub received: usize,
+    pub sent: usize,
+    /// Races that need a look.
+    pub conflicts: usize,
+}
+
+impl Operation for SyncMap {
+    type Reply = SyncReply;
+
+    fn run(self, session: &Session) -> Result<SyncReply> {
+        let synced = session.store.sync()?;
+        let conflicts = session.read(conflicts::of_items)?.len();
+        project::connect(session);
+        let remote = session.store.home().map(|home| home.remote.clone()).unwrap_or_default();
+        Ok(SyncReply { remote, received: synced.received, sent: synced.sent, conflicts })
+    }
+}

@@ -1,0 +1,183 @@
+//! Items and their links, as replies show them.
+
+use std::collections::HashMap;
+
+use super::{PROJECT_ID, clip};
+use crate::model::record::{Area, Plan, Relation, Subject};
+use crate::ops::prelude::*;
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct ItemView {
+    pub id: String,
+    pub title: String,
+    pub description: String,
+    pub status: Status,
+    pub priority: i32,
+    pub work_type: String,
+    pub project_id: &'static str,
+    pub plan_id: Option<String>,
+    pub plan_path: Option<String>,
+    pub parent_item_id: Option<String>,
+    /// On a review: the item under review.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reviews: Option<String>,
+    pub worker_id: Option<String>,
+    pub labels: Vec<String>,
+    pub refs: Vec<String>,
+    pub files: Vec<String>,
+    /// Its id in the list that it was imported from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported_id: Option<String>,
+    /// The commit that holds its work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ItemReply {
+    pub item: ItemView,
+}
+
+/// The id and the path of each plan met so far.
+type Plans = HashMap<Key, (String, Option<String>)>;
+
+impl ItemView {
+    pub fn of(map: &Map, entry: &Entry) -> Result<Self> {
+        Self::among(map, entry.clone(), &mut Plans::new())
+    }
+
+    /// The item as it is now, which in a transaction includes what has been put.
+    pub fn at(map: &Map, key: Key) -> Result<Self> {
+        Self::among(map, map.get(key)?, &mut Plans::new())
+    }
+
+    pub fn list(map: &Map, entries: Vec<Entry>) -> Result<Vec<Self>> {
+        let mut plans = Plans::new();
+        entries.into_iter().map(|entry| Self::among(map, entry, &mut plans)).collect()
+    }
+
+    pub fn of_keys(map: &Map, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Self>> {
+        Self::list(map, map.entries(keys)?)
+    }
+
+    fn among(map: &Map, entry: Entry, plans: &mut Plans) -> Result<Self> {
+        let (id, work_type, status) = (entry.id(), entry.spec.work_type().to_owned(), entry.status);
+        let (item, spec) = (&entry.item, &entry.item.spec);
+        if let Some(key) = spec.plan.filter(|key| !plans.contains_key(key)) {
+            let history = map.history(Subject::new(Area::Plans, key))?;
+            let named = history.latest::<Plan>().map(|(_, plan)| (key.id(&plan.title), Some(plan.path(key))));
+            plans.insert(key, named.unwrap_or_else(|| (key.to_string(), None)));
+        }
+        let (plan_id, plan_path) = spec.plan.map(|key| plans[&key].clone()).unzip();
+        Ok(Self {
+            id,
+            status,
+            work_type,
+            priority: spec.priority,
+            project_id: PROJECT_ID,
+            plan_id,
+            plan_path: plan_path.flatten(),
+            parent_item_id: spec.parent.map(|key| map.id(key)).transpose()?,
+            reviews: spec.reviews.map(|key| map.id(key)).transpose()?,
+            worker_id: item.worker().map(str::to_owned),
+            created_at: item.created,
+            updated_at: item.updated,
+            commit: entry.item.commit,
+            title: entry.item.spec.title,
+            description: entry.item.spec.description,
+            labels: entry.item.spec.labels,
+            refs: entry.item.spec.refs,
+            files: entry.item.spec.files,
+            imported_id: entry.item.spec.alias,
+        })
+    }
+
+    /// Cut down, for an item that a reply only mentions.
+    pub fn abridged(self) -> Self {
+        Self {
+            title: clip(&self.title, 160),
+            description: clip(&self.description, 200),
+            labels: Vec::new(),
+            refs: Vec::new(),
+            files: Vec::new(),
+            ..self
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct LinkView {
+    pub from: String,
+    /// `blocks`, `related` or `reviews`.
+    pub kind: &'static str,
+    pub to: String,
+}
+
+impl LinkView {
+    pub const REVIEWS: &str = "reviews";
+
+    pub fn new(map: &Map, from: Key, kind: &'static str, to: Key) -> Result<Self> {
+        Ok(Self { from: map.id(from)?, kind, to: map.id(to)? })
+    }
+
+    /// The links to an item.
+    pub fn incoming(map: &Map, entry: &Entry, most: usize) -> Result<Vec<Self>> {
+        let mut links = Vec::new();
+        for (relation, sources) in [(Relation::Blocks, &entry.spec.after), (Relation::Related, &entry.spec.related)] {
+            for source in sources.iter().take(most) {
+                if map.status(*source)?.is_some() {
+                    links.push(Self::new(map, *source, relation.word(), entry.key)?);
+                }
+            }
+        }
+        Ok(links)
+    }
+
+    /// The links to and from an item, with up to `most` of each sort.
+    pub fn around(map: &Map, entry: &Entry, most: usize) -> Result<Vec<Self>> {
+        let mut links = Self::incoming(map, entry, most)?;
+        for relation in Relation::ALL {
+            for target in map.linked_from(entry.key, *relation, Some(most))? {
+                links.push(Self::new(map, entry.key, relation.word(), target)?);
+            }
+        }
+        links.extend(entry.spec.reviews.map(|target| Self::new(map, entry.key, Self::REVIEWS, target)).transpose()?);
+        for review in map.rows(&ItemFilter { reviews: Some(entry.key), limit: Some(most), ..Default::default() })? {
+            links.push(Self { from: review.id, kind: Self::REVIEWS, to: entry.id() });
+        }
+        Ok(links)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Brief {
+    pub id: String,
+    pub title: String,
+    pub work_type: String,
+    pub status: Status,
+}
+
+impl Brief {
+    pub fn of(entry: &Entry) -> Self {
+        let (title, work_type) = (clip(&entry.spec.title, 160), entry.spec.work_type().to_owned());
+        Self { id: entry.id(), title, work_type, status: entry.status }
+    }
+}
+
+/// What a change has made ready.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Unlocked {
+    /// The first twenty.
+    pub unlocked: Vec<Brief>,
+    pub unlocked_total: usize,
+}
+
+impl Unlocked {
+    pub fn by(tx: &Tx) -> Result<Self> {
+        let keys = tx.made_ready()?;
+        let unlocked = tx.entries(keys.iter().copied().take(20))?.iter().map(Brief::of).collect();
+        Ok(Self { unlocked, unlocked_total: keys.len() })
+    }
+}

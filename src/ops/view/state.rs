@@ -1,0 +1,121 @@
+//! How work on an item stands: its pick, retries, conditions and approval.
+
+use super::clip;
+use crate::model::record::{Activity, Decision, RecordId};
+use crate::model::{Ending, Item};
+use crate::ops::prelude::*;
+
+const NOTE_BYTES: usize = 600;
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct State {
+    pub runtime: Runtime,
+    pub recovery: Recovery,
+    pub conditions: Conditions,
+    pub approval: ApprovalView,
+}
+
+impl State {
+    pub fn of(item: &Item) -> Self {
+        let (runtime, recovery) = (Runtime::of(item), Recovery::of(item));
+        Self { runtime, recovery, conditions: Conditions::of(item), approval: ApprovalView::of(item) }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Runtime {
+    pub worker_id: Option<String>,
+    pub pick_token: Option<RecordId>,
+    pub picked_at: Option<Timestamp>,
+    pub last_heartbeat_at: Option<Timestamp>,
+    pub lease_seconds: Option<u32>,
+    pub paused_at: Option<Timestamp>,
+    pub progress_percent: Option<u8>,
+    pub progress_note: Option<String>,
+}
+
+impl Runtime {
+    pub fn of(item: &Item) -> Self {
+        let hold = item.hold.as_ref();
+        Self {
+            worker_id: hold.map(|hold| hold.worker.clone()),
+            pick_token: hold.map(|hold| hold.pick),
+            picked_at: hold.map(|hold| hold.picked_at),
+            last_heartbeat_at: hold.map(|hold| hold.beat_at),
+            lease_seconds: hold.map(|hold| hold.lease_seconds),
+            paused_at: hold.filter(|hold| hold.activity == Activity::Paused).map(|hold| hold.beat_at),
+            progress_percent: item.percent,
+            progress_note: item.progress_note.as_deref().map(|note| clip(note, NOTE_BYTES)),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Recovery {
+    pub timeout_seconds: Option<u32>,
+    pub max_retries: u32,
+    pub retry_count: u32,
+    pub retry_delay_ms: u32,
+    pub retry_backoff: &'static str,
+    pub retry_at: Option<Timestamp>,
+    /// Why it failed or was cancelled.
+    pub reason: Option<String>,
+}
+
+impl Recovery {
+    pub fn of(item: &Item) -> Self {
+        let reason = match &item.ending {
+            Some(Ending::Failed { reason, .. } | Ending::Cancelled { reason }) => Some(clip(reason, NOTE_BYTES)),
+            _ => None,
+        };
+        Self {
+            timeout_seconds: item.spec.timeout_seconds,
+            max_retries: item.spec.max_retries,
+            retry_count: item.retries,
+            retry_delay_ms: item.spec.retry_delay_ms,
+            retry_backoff: "exponential",
+            retry_at: item.retry_at(),
+            reason: reason.filter(|reason| !reason.is_empty()),
+        }
+    }
+}
+
+/// Conditions are for the worker to check. Nothing in the map is ever run.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Conditions {
+    pub pre_condition: Option<String>,
+    pub post_condition: Option<String>,
+    pub pre_condition_requires_attention: bool,
+    pub post_condition_requires_manual_verification: bool,
+}
+
+impl Conditions {
+    pub fn of(item: &Item) -> Self {
+        Self {
+            pre_condition: item.spec.pre.clone(),
+            post_condition: item.spec.post.clone(),
+            pre_condition_requires_attention: item.spec.pre.is_some(),
+            post_condition_requires_manual_verification: item.spec.post.is_some(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct ApprovalView {
+    pub status: Option<Decision>,
+    pub requested_at: Option<Timestamp>,
+    pub by: Option<String>,
+    pub comment: Option<String>,
+}
+
+impl ApprovalView {
+    pub fn of(item: &Item) -> Self {
+        let approval = item.approval.as_ref();
+        Self {
+            status: approval.map(|it| it.status),
+            requested_at: approval.map(|it| it.requested_at),
+            by: approval.and_then(|it| Some(clip(it.person.as_deref()?, 200))),
+            comment: approval.and_then(|it| Some(clip(it.comment.as_deref()?, NOTE_BYTES))),
+        }
+    }
+}
