@@ -1,0 +1,106 @@
+//! The top-level commands, and the operation that each calls.
+
+use clap::Subcommand;
+
+use super::app::App;
+use super::groups::*;
+use crate::error::Result;
+use crate::ops::{finish, inbox, project, search, sync};
+
+// Deferred, so that a run builds the arguments of its own command alone.
+#[derive(Subcommand)]
+#[command(defer = true)]
+#[allow(clippy::large_enum_variant, reason = "there is one of these in a process")]
+pub enum Command {
+    /// Start a map in this repository, or join the one on its remote
+    Init(project::Init),
+    /// Take the next ready item; hold, pause or release a pick
+    Pick(Pick),
+    /// Log what you did, then close the item or send it to review
+    Done(finish::Done),
+    /// Close an item whose children, reviews and approval are settled
+    Close(finish::CloseItem),
+    /// Create, show, list and reshape items
+    #[command(subcommand)]
+    Item(Item),
+    /// Make one item wait for another
+    #[command(subcommand)]
+    Link(Link),
+    /// See the map as a whole
+    #[command(subcommand)]
+    Map(Map),
+    /// Ask for reviews, and give verdicts
+    #[command(subcommand)]
+    Review(Review),
+    /// Hold a close for a person's decision
+    #[command(subcommand)]
+    Approval(Approval),
+    /// Show what needs a person, with the command that answers each
+    Inbox(inbox::ShowInbox),
+
+    /// Record and list evidence
+    #[command(subcommand)]
+    Log(Log),
+    /// Record and list discoveries and decisions
+    #[command(subcommand)]
+    Context(Context),
+    /// Leave and list short notes
+    #[command(subcommand)]
+    Note(Note),
+    /// Write and read longer accounts
+    #[command(subcommand)]
+    Story(Story),
+    /// Keep and read reports and other texts
+    #[command(subcommand)]
+    Artifact(Artifact),
+    /// Search items and all that is remembered about them
+    Search(search::Search),
+    /// Show an item with its logs and contexts
+    #[command(subcommand)]
+    Trace(Trace),
+    /// List what has happened
+    #[command(subcommand)]
+    Event(Event),
+
+    /// Fetch the remote's map, merge it, and push what it lacks
+    Sync(sync::SyncMap),
+    /// List the races between clones that need a look
+    Conflicts(Conflicts),
+    /// Get stale, overrun and failed work moving again
+    #[command(subcommand)]
+    Recover(Recover),
+    /// Start or show the project
+    #[command(subcommand)]
+    Project(Project),
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<()> {
+        match self {
+            Self::Init(request) => app.answer(request),
+            Self::Pick(group) => group.run(app),
+            Self::Done(request) => app.answer(request),
+            Self::Close(request) => app.answer(request),
+            Self::Item(group) => group.run(app),
+            Self::Link(group) => group.run(app),
+            Self::Map(group) => group.run(app),
+            Self::Review(group) => group.run(app),
+            Self::Approval(group) => group.run(app),
+            Self::Inbox(request) => app.answer(request),
+
+            Self::Log(group) => group.run(app),
+            Self::Context(group) => group.run(app),
+            Self::Note(group) => group.run(app),
+            Self::Story(group) => group.run(app),
+            Self::Artifact(group) => group.run(app),
+            Self::Search(request) => app.answer(request),
+            Self::Trace(group) => group.run(app),
+            Self::Event(group) => group.run(app),
+
+            Self::Sync(request) => app.answer(request),
+            Self::Conflicts(request) => request.run(app),
+            Self::Recover(group) => group.run(app),
+            Self::Project(group) => group.run(app),
+        }
+    }
+}

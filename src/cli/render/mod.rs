@@ -1,0 +1,9 @@
+//! Each reply's form for people.
+
+mod items;
+mod map;
+mod memory;
+pub mod parts;
+mod project;
+mod review;
+mod work;
