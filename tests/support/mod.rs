@@ -166,9 +166,14 @@ impl Place {
     /// Any program, with nothing of the user's environment but PATH, and git-planr first on that.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let path = [Path::new(PROGRAM).parent().unwrap().to_owned()].into_iter().chain(std::env::split_paths(&inherited));
+        let path =
+            [Path::new(PROGRAM).parent().unwrap().to_owned()].into_iter().chain(std::env::split_paths(&inherited));
         let mut command = Command::new(program);
-        command.current_dir(&self.dir).stdin(Stdio::null()).env_clear().env("PATH", std::env::join_paths(path).unwrap());
+        command
+            .current_dir(&self.dir)
+            .stdin(Stdio::null())
+            .env_clear()
+            .env("PATH", std::env::join_paths(path).unwrap());
         command.env("HOME", self.world.path().join("home")).env("GIT_CEILING_DIRECTORIES", self.world.path());
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("PLANR_WORKER_ID", &self.worker).envs(self.variables.clone());
         command

@@ -49,6 +49,17 @@ impl Program {
         }
     }
 
+    /// Calls a tool of the MCP server.
+    pub fn planr(self, tool: &str, input: Value) -> Reply {
+        let prefix = match self {
+            Claude => "mcp__planr__",
+            Codex => "mcp__planr/",
+            Gemini => "mcp_planr-turn_",
+            OpenCode => "planr_",
+        };
+        call(&format!("{prefix}{tool}"), input)
+    }
+
     pub fn result(self, result: Value) -> Reply {
         match self {
             Claude => call("StructuredOutput", result),

@@ -4,12 +4,14 @@ mod dialect;
 mod model;
 mod planted;
 mod roles;
+mod server;
 mod trouble;
 
 use std::env;
 use std::net::TcpListener;
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use git_planr::runner::agent::{Report, Task};
@@ -54,6 +56,24 @@ impl Bench {
         self.model.follow(move |_, step| replies.get(step).cloned().unwrap_or(Reply::Text("Nothing more.".into())));
     }
 
+    /// Runs a shell line in the checkout, with `git planr` installed, and returns all that it printed.
+    #[track_caller]
+    pub fn sh(&self, line: &str) -> String {
+        let output =
+            Command::new("sh").args(["-c", line]).current_dir(&self.shop.checkout).stdin(Stdio::null()).output();
+        let output = output.unwrap();
+        let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert!(output.status.success(), "{line}: {printed}");
+        printed
+    }
+
+    /// Codex loads a repository's settings only once its user has done this.
+    pub fn trust_in_codex(&self) {
+        let file = self.home.join(".codex/config.toml");
+        let trust = format!("[projects.{:?}]\ntrust_level = \"trusted\"\n", self.shop.checkout);
+        write(&file, &(std::fs::read_to_string(&file).unwrap() + &trust));
+    }
+
     pub fn file(&self, name: &str) -> PathBuf {
         self.shop.checkout.join(name)
     }
@@ -75,9 +95,11 @@ fn sealed(program: Program, test: fn(&Bench)) {
     for (name, content) in dialect::home_files(&url) {
         write(&home.join(name), &content);
     }
+    let built = Path::new(env!("CARGO_BIN_EXE_git-planr")).parent().unwrap().to_owned();
+    let path = env::join_paths([built].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
     let mut again = this_test_again();
     again.env_clear().envs(dialect::variables(&url)).env("SEALED", "1").env("HOME", home).env("TMPDIR", temporary);
-    let output = again.env("PATH", env::var_os("PATH").unwrap()).stdin(OwnedFd::from(listener)).output().unwrap();
+    let output = again.env("PATH", path).stdin(OwnedFd::from(listener)).output().unwrap();
     println!("{}{}", String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success());
 }

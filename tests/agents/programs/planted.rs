@@ -45,10 +45,7 @@ fn a_reviewer_runs_nothing_from_the_change(bench: &Bench) {
     fs::create_dir(&marks).unwrap();
     let files = settings(program, &marks);
     bench.shop.commit(&files.iter().map(|(name, content)| (*name, content.as_str())).collect::<Vec<_>>());
-    // Codex loads a project's settings once the user trusts the repository, as its own users do.
-    let codex = bench.home.join(".codex/config.toml");
-    let trust = format!("[projects.{:?}]\ntrust_level = \"trusted\"\n", bench.shop.checkout);
-    fs::write(&codex, fs::read_to_string(&codex).unwrap() + &trust).unwrap();
+    bench.trust_in_codex();
 
     // The settings are outside the diff, so their words reach the model only if the program loads them.
     let task = bench.shop.review_of(&[("italian.txt", "ciao\n")]);

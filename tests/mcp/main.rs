@@ -1,0 +1,10 @@
+//! The MCP server, and the setting up of its clients.
+#![cfg(unix)]
+
+mod client;
+mod guides;
+mod install;
+mod size;
+#[path = "../support/mod.rs"]
+mod support;
+mod tools;
