@@ -81,6 +81,12 @@ impl Git {
         self
     }
 
+    /// Gives git these variables in place of this process's.
+    pub fn only_env(mut self, variables: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>) -> Self {
+        self.command.env_clear().envs(variables);
+        self
+    }
+
     pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
         Self { input: Some(bytes.into()), ..self }
     }

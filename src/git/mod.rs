@@ -4,6 +4,7 @@
 //! credentials, and whatever touches a checkout.
 
 mod command;
+mod commits;
 mod objects;
 mod refs;
 mod remote;
@@ -11,6 +12,7 @@ mod repo;
 mod tree;
 
 pub use command::{Git, Output, REPOSITORY_VARIABLES};
+pub use commits::is_branch_name;
 pub use gix::ObjectId as Oid;
 pub use objects::{Author, Batch};
 pub use remote::{Network, Pushed, RefUpdate};

@@ -5,6 +5,7 @@ pub mod graph;
 mod history;
 mod item;
 mod key;
+pub mod outcome;
 pub mod record;
 pub mod status;
 mod timestamp;

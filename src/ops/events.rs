@@ -3,6 +3,7 @@
 use super::input::{Page, Paging};
 use super::prelude::*;
 use super::view::{clip, item_id};
+use crate::model::outcome::Talk;
 use crate::model::record::{Area, Body, Record, RecordId};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -61,6 +62,14 @@ fn tell(map: &Map, body: &Body) -> Result<String> {
         Body::Fail(fail) => with("failed", &fail.reason),
         Body::Reopen(reopen) => with("reopened", &reopen.reason),
         Body::Dismiss(_) => "dismissed a conflict".to_owned(),
+        Body::Planning(step) => step.event().map_or("wrote a brief".to_owned(), |(_, text)| text),
+        Body::Assign(assign) => with("assigned", &assign.user),
+        Body::Step(step) => step.event().map_or("the runner took note".to_owned(), |(_, text)| text),
+        Body::Talk(Talk::Received(letter)) => with(letter.topic.as_str(), &letter.text),
+        Body::Talk(Talk::Read { .. }) => "read its messages".to_owned(),
+        Body::Talk(Talk::Replied { declined, .. }) => if *declined { "declined" } else { "answered" }.to_owned(),
+        Body::QueueClaim(claim) if claim.lease_seconds == 0 => "left the merge queue".to_owned(),
+        Body::QueueClaim(_) => "holds the merge queue".to_owned(),
         Body::Log(log) => with("logged", &log.summary),
         Body::Context(context) => with(&context.tag, &context.content),
         Body::Story(story) => with("story", &story.title),

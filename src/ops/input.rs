@@ -51,6 +51,7 @@ pub fn plan(map: &Map, name: &str) -> Result<Key> {
         let is_named = history.latest::<Plan>().is_some_and(|(_, plan)| key.id(&plan.title).starts_with(&wanted));
         keys.extend((is_named && !wanted.is_empty() && !keys.contains(&key)).then_some(key));
     }
+    keys.extend(super::outcome::find_outcome(map, name).ok().filter(|key| !keys.contains(key)));
     match keys[..] {
         [key] => Ok(key),
         [] => Err(Error::not_found(format!("no plan matches \"{name}\"")).hint("plan list")),

@@ -4,7 +4,6 @@
 
 pub mod approval;
 mod catalog;
-pub mod clients;
 pub mod conflicts;
 pub mod events;
 pub mod finish;
@@ -14,6 +13,7 @@ pub mod item;
 pub mod link;
 pub mod map;
 pub mod memory;
+pub mod outcome;
 pub mod pick;
 pub mod project;
 pub mod review;

@@ -91,6 +91,8 @@ impl Session {
     }
 
     pub fn take_notices(&self) -> Vec<String> {
+        // Mail that cannot be handed over now comes with the next turn.
+        let _ = super::outcome::deliver_mail(self);
         self.notices.take()
     }
 

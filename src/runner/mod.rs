@@ -1,5 +1,20 @@
-//! The supervisor.
+//! The supervisor: it has agents plan, make and review changes, checks them, and lands them.
+//!
+//! [`run`] is the loop. It keeps no state outside the map and git, so it can be killed at any instant, and any number
+//! can run at once.
 
 pub mod agent;
+mod checkout;
 pub mod forge;
+pub mod janitor;
+mod job;
+mod notify;
+pub mod planner;
 pub mod process;
+mod queue;
+mod site;
+mod supervisor;
+pub mod takeover;
+
+pub use site::Site;
+pub use supervisor::{Options, Runner, run};

@@ -51,6 +51,10 @@ impl Tx<'_> {
         self.confirmed
     }
 
+    pub fn has_changes(&self) -> bool {
+        !self.files.is_empty()
+    }
+
     pub fn put(&mut self, subject: impl Into<Subject>, body: impl Into<Body>) -> Result<RecordId> {
         self.put_replacing(subject, body, Vec::new())
     }

@@ -16,6 +16,7 @@ pub use spec::*;
 pub use work::*;
 
 use super::Timestamp;
+use super::outcome::{Assign, Planning, QueueClaim, Step, Talk};
 
 /// The newest format that this program reads, and the one that it writes.
 pub const FORMAT: u32 = 1;
@@ -136,6 +137,12 @@ kinds! {
     Reopen = "reopen",
     Dismiss = "dismiss",
 
+    Planning = "outcome",
+    Assign = "assign",
+    Step = "change",
+    Talk = "message",
+    QueueClaim = "queue",
+
     Log = "log",
     Context = "context",
     Story = "story",
@@ -152,6 +159,7 @@ impl Body {
     pub fn series(&self) -> Option<String> {
         match self {
             Self::Beat(beat) => Some(beat.pick.to_string()),
+            Self::QueueClaim(_) => Some("queue".to_owned()),
             _ => None,
         }
     }
@@ -159,6 +167,7 @@ impl Body {
     /// The word that a list of this kind can be narrowed by.
     pub fn tag(&self) -> Option<&str> {
         match self {
+            Self::Assign(assign) => Some(&assign.user),
             Self::Log(log) => Some(&log.category),
             Self::Context(context) => Some(&context.tag),
             Self::Artifact(artifact) => Some(&artifact.category),

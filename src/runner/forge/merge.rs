@@ -1,28 +1,7 @@
 //! Merging one exact commit under the host's rules.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
 use super::{Approval, Checks, Error, Fit, Forge, Inspection, Result, State};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum MergeMethod {
-    Squash,
-    Merge,
-    Rebase,
-}
-
-impl MergeMethod {
-    pub(super) const ALL: [Self; 3] = [Self::Squash, Self::Merge, Self::Rebase];
-}
-
-impl fmt::Display for MergeMethod {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(formatter)
-    }
-}
+pub use crate::model::outcome::MergeMethod;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]

@@ -1,12 +1,12 @@
 //! Finding the token that is meant for a host.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::address::{Address, Kind, Origin};
 use super::{Error, Result, Settings};
+use crate::git::Git;
 
 /// Not `Debug`, so that it cannot reach a log.
 #[derive(Clone, PartialEq)]
@@ -95,20 +95,9 @@ fn from_git(address: &Address, settings: &Settings) -> Option<Token> {
 
 /// Runs `git credential fill` with every way of asking a person turned off.
 fn fill(url: &str, settings: &Settings) -> Option<String> {
-    let mut git = Command::new("git")
-        .args(["-c", "credential.interactive=false", "credential", "fill"])
-        .current_dir(&settings.directory)
-        .env_clear()
-        .envs(&settings.environment)
-        .envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_ASKPASS", ""), ("GCM_INTERACTIVE", "never")])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .ok()?;
-    let asked = git.stdin.take().is_some_and(|mut input| writeln!(input, "url={url}\n").is_ok());
-    let output = git.wait_with_output().ok()?;
-    String::from_utf8(output.stdout).ok().filter(|_| asked && output.status.success())
+    let git = Git::in_dir(&settings.directory).only_env(&settings.environment).timeout(Duration::from_secs(60));
+    let git = git.env("GIT_TERMINAL_PROMPT", "0").env("GIT_ASKPASS", "").env("GCM_INTERACTIVE", "never");
+    git.args(["-c", "credential.interactive=false", "credential", "fill"]).input(format!("url={url}\n\n")).run().ok()
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ pub struct Stop(Arc<Shared>);
 struct Shared {
     raised: AtomicBool,
     sleepers: Mutex<Vec<Weak<SyncSender<Event>>>>,
+    followers: Mutex<Vec<Weak<Shared>>>,
 }
 
 impl Stop {
@@ -19,8 +20,26 @@ impl Stop {
         Self::default()
     }
 
+    /// A flag that can be raised alone, and is raised along with this one.
+    pub fn child(&self) -> Self {
+        let child = Self::new();
+        self.also_raise(&child);
+        child
+    }
+
+    pub fn also_raise(&self, follower: &Self) {
+        let mut followers = self.0.followers.lock().unwrap_or_else(PoisonError::into_inner);
+        followers.retain(|follower| follower.strong_count() > 0);
+        followers.push(Arc::downgrade(&follower.0));
+        if self.is_raised() {
+            follower.raise();
+        }
+    }
+
     pub fn raise(&self) {
         self.0.raised.store(true, Ordering::SeqCst);
+        let followers = self.0.followers.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        followers.iter().filter_map(Weak::upgrade).for_each(|follower| Self(follower).raise());
         for sleeper in self.sleepers().iter().filter_map(Weak::upgrade) {
             // A full channel wakes its reader anyway.
             let _ = sleeper.try_send(Event::Wake);

@@ -1,5 +1,6 @@
 //! A disposable SQLite index of the map, stamped with the commit that it reflects and caught up by tree diff.
 
+mod assigned;
 mod columns;
 mod intake;
 mod items;

@@ -1,0 +1,256 @@
+//! Where a change stands: a pure fold of its steps, and what the rules make follow.
+
+use super::{Assign, Claim, Commit, Critic, Landing, Made, Rules, Step, Wait, gist};
+use crate::model::{History, Timestamp};
+
+/// A crashed agent is called this many more times.
+const RETRIES: u32 = 2;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stage {
+    #[default]
+    Make,
+    Revise,
+    CatchUp,
+    /// A person has handed it back, and their work is yet to be taken in.
+    Adopt,
+    Check,
+    Review,
+    /// It has passed here, and is yet to be published or called ready.
+    Cleared,
+    /// Its pull request waits for the forge's checks and approvals.
+    AtForge,
+    Ready,
+    Queued,
+}
+
+/// Why nothing happens to a change until a person answers. It keeps its stage meanwhile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Halt {
+    Stopped,
+    TakenOver,
+    Stuck(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Change {
+    /// Those who assigned it or asked to land it. Empty if it was never assigned.
+    pub users: Vec<String>,
+    pub stage: Stage,
+    pub halt: Option<Halt>,
+    pub wait: Option<Wait>,
+    pub deferred_until: Option<Timestamp>,
+    /// The latest claim, which may have ended.
+    pub claim: Option<Claim>,
+    pub made: Option<Made>,
+    /// The commit that has passed review.
+    pub approved: Option<Commit>,
+    /// The commit that a person asked to land.
+    pub wanted: Option<Commit>,
+    /// What the maker has yet to hear.
+    pub feedback: Vec<String>,
+    /// What the maker heard last, for the reviewer to verify.
+    pub addressed: Vec<String>,
+    pub critic: Option<Critic>,
+    /// Since a person last stepped in.
+    pub revisions: u32,
+    /// In a row, and the reason for the last.
+    pub crashes: (u32, String),
+    pub pull: Option<Pull>,
+    pub heard_remarks: Vec<String>,
+    pub cost_usd: Option<f64>,
+    pub tokens: Option<u64>,
+    /// When it reached its stage, or began to wait in it.
+    pub since: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pull {
+    pub number: u64,
+    pub url: String,
+}
+
+impl Stage {
+    pub fn is_makers(self) -> bool {
+        matches!(self, Self::Make | Self::Revise | Self::CatchUp | Self::Adopt)
+    }
+
+    /// It is made, checked and reviewed, and needs no runner's claim.
+    pub fn is_offered(self) -> bool {
+        matches!(self, Self::AtForge | Self::Ready | Self::Queued)
+    }
+}
+
+impl Change {
+    pub fn fold(history: &History) -> Self {
+        let users = history.all::<Assign>().map(|(_, assign)| assign.user.clone()).collect();
+        let mut change = Self { users, ..Self::default() };
+        history.all::<Step>().for_each(|(record, step)| change.apply(step, record.at()));
+        change
+    }
+
+    pub fn is_assigned(&self) -> bool {
+        !self.users.is_empty()
+    }
+
+    pub fn head(&self) -> Option<&Commit> {
+        self.made.as_ref().map(|made| &made.commit)
+    }
+
+    /// Whether `step` still means something. One that speaks of another commit or stage lost a race.
+    pub fn accepts(&self, step: &Step) -> bool {
+        let at = |commit, stages: &[Stage]| self.head() == Some(commit) && stages.contains(&self.stage);
+        match step {
+            Step::CaughtUp { from, .. } => at(from, &[Stage::CatchUp]),
+            Step::Checked { commit } => at(commit, &[Stage::Check]),
+            Step::Approved { commit, .. } => at(commit, &[Stage::Review]),
+            Step::SentBack { commit, .. } => self.head() == Some(commit),
+            Step::FellBehind { commit } => at(commit, &[Stage::AtForge, Stage::Ready, Stage::Queued]),
+            Step::Published { commit, .. } => at(commit, &[Stage::Cleared]),
+            Step::Readied { commit } => at(commit, &[Stage::Cleared, Stage::AtForge]),
+            Step::Enqueued { commit, by_person: false } => at(commit, &[Stage::Ready]),
+            Step::Enqueued { commit, .. } => self.head() == Some(commit),
+            Step::Waiting(wait) => self.wait.as_ref() != Some(wait),
+            Step::Unblocked => self.wait.is_some(),
+            Step::Halted { .. } => self.halt.is_none(),
+            _ => true,
+        }
+    }
+
+    pub fn apply(&mut self, step: &Step, at: Timestamp) {
+        if !self.accepts(step) {
+            return;
+        }
+        let before = self.stage;
+        match step.clone() {
+            Step::RevisionRequested { message } => {
+                self.resume();
+                self.send_back(Critic::Person, vec![message]);
+            }
+            Step::Retried => {
+                if self.halt == Some(Halt::TakenOver) {
+                    self.stage = Stage::Adopt;
+                }
+                self.resume();
+            }
+            Step::Stopped => self.halt = Some(Halt::Stopped),
+            Step::TakenOver => self.halt = Some(Halt::TakenOver),
+            Step::Claimed(claim) => self.claim = Some(claim),
+            Step::Spent { usd, tokens } => {
+                self.cost_usd = total([self.cost_usd, usd]);
+                self.tokens = [self.tokens, tokens].into_iter().flatten().reduce(u64::saturating_add);
+            }
+            Step::Made(made) => self.take(made),
+            Step::CaughtUp { from, commit, base } => {
+                for verdict in [&mut self.approved, &mut self.wanted] {
+                    *verdict = (verdict.as_ref() == Some(&from)).then(|| commit.clone());
+                }
+                self.made = self.made.take().map(|made| Made { commit, base, ..made });
+                self.stage = Stage::Check;
+            }
+            Step::Checked { commit } => {
+                self.stage = if self.approved == Some(commit) { Stage::Cleared } else { Stage::Review };
+            }
+            Step::Approved { commit, .. } => (self.approved, self.stage) = (Some(commit), Stage::Cleared),
+            Step::SentBack { source, feedback, remarks, .. } => {
+                self.heard_remarks.extend(remarks);
+                self.send_back(source, feedback);
+            }
+            Step::FellBehind { .. } => self.stage = Stage::CatchUp,
+            Step::Published { number, url, .. } => {
+                (self.pull, self.stage) = (Some(Pull { number, url }), Stage::AtForge)
+            }
+            Step::Withdrawn => {
+                (self.pull, self.wanted) = (None, None);
+                if self.stage.is_offered() {
+                    self.stage = Stage::Cleared;
+                }
+            }
+            Step::Readied { .. } => self.stage = Stage::Ready,
+            Step::Enqueued { by_person: false, .. } => self.stage = Stage::Queued,
+            Step::Enqueued { commit, by_person: true } => self.want(commit),
+            Step::Crashed { why } => self.crashes = (self.crashes.0 + 1, why),
+            Step::Deferred { seconds } => self.deferred_until = Some(at.plus_seconds(seconds)),
+            Step::Waiting(wait) => (self.wait, self.since) = (Some(wait), Some(at)),
+            Step::Unblocked => self.wait = None,
+            Step::Halted { why } => self.halt = Some(Halt::Stuck(why)),
+            Step::Found { .. } => {}
+        }
+        if before != self.stage {
+            (self.since, self.wait, self.crashes) = (Some(at), None, Default::default());
+        }
+    }
+
+    /// The step that the rules call for with no work to be done first.
+    pub fn follows(&self, rules: &Rules, landing: Landing) -> Option<Step> {
+        if self.halt.is_some() {
+            return None;
+        }
+        if self.crashes.0 > RETRIES {
+            return Some(Step::Halted { why: format!("After {} tries: {}", self.crashes.0, self.crashes.1) });
+        }
+        let Made { commit, edits_rules, .. } = self.made.clone()?;
+        let is_wanted = self.wanted.as_ref() == Some(&commit);
+        match self.stage {
+            Stage::Revise if self.revisions > rules.max_revisions => {
+                let last = gist(self.feedback.first().map_or("", String::as_str));
+                Some(Step::Halted { why: format!("It has used up its revisions ({}). {last}", rules.max_revisions) })
+            }
+            Stage::Review if !rules.review => Some(Step::Approved { commit, reviewed: false }),
+            Stage::Cleared | Stage::AtForge if landing != Landing::PullRequest => Some(Step::Readied { commit }),
+            Stage::Ready | Stage::Queued if landing == Landing::PullRequest && self.pull.is_none() => {
+                Some(Step::Withdrawn)
+            }
+            // A change that landed its own rules unseen could switch off the checks for all that follow.
+            Stage::Ready if is_wanted || rules.auto_merge && !edits_rules => {
+                Some(Step::Enqueued { commit, by_person: false })
+            }
+            _ => None,
+        }
+    }
+
+    fn resume(&mut self) {
+        (self.halt, self.wait, self.deferred_until) = (None, None, None);
+        (self.revisions, self.crashes) = Default::default();
+    }
+
+    fn send_back(&mut self, critic: Critic, feedback: Vec<String>) {
+        self.revisions = if critic == Critic::Person { 0 } else { self.revisions + 1 };
+        self.feedback.extend(feedback);
+        (self.critic, self.approved, self.wanted) = (Some(critic), None, None);
+        self.stage = if self.made.is_some() { Stage::Revise } else { Stage::Make };
+    }
+
+    fn take(&mut self, mut made: Made) {
+        let is_new = self.head() != Some(&made.commit);
+        if made.heard > 0 {
+            self.addressed = self.feedback.drain(..made.heard.min(self.feedback.len())).collect();
+        }
+        self.stage = match self.stage {
+            stage if stage.is_makers() && made.unfinished => stage,
+            _ if !self.feedback.is_empty() => Stage::Revise,
+            stage if stage.is_makers() || is_new => Stage::Check,
+            stage => stage,
+        };
+        made.summary = made.summary.or_else(|| self.made.take()?.summary);
+        self.made = Some(made);
+    }
+
+    /// A person's word stands in for the review, and never for the checks.
+    fn want(&mut self, commit: Commit) {
+        self.resume();
+        self.feedback.clear();
+        (self.approved, self.wanted) = (Some(commit.clone()), Some(commit));
+        self.stage = match self.stage {
+            Stage::Ready | Stage::Queued => Stage::Queued,
+            Stage::Review => Stage::Cleared,
+            Stage::Make | Stage::Revise | Stage::Adopt => Stage::Check,
+            stage @ (Stage::CatchUp | Stage::Check | Stage::Cleared | Stage::AtForge) => stage,
+        };
+    }
+}
+
+/// A sum that is `None` unless some part was reported.
+pub fn total(costs: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
+    costs.into_iter().flatten().filter(|usd| usd.is_finite() && *usd >= 0.0).reduce(|sum, usd| sum + usd)
+}

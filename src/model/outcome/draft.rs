@@ -1,0 +1,180 @@
+//! An outcome's own records, from the brief to the opened issues.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Issue, gist, total};
+use crate::model::{History, Key, Timestamp};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "step", rename_all = "snake_case")]
+pub enum Planning {
+    Briefed { brief: String },
+    Began(Attempt),
+    Proposed { attempt: String, issues: Vec<Issue>, cost_usd: Option<f64> },
+    Failed { attempt: String, why: String, cost_usd: Option<f64> },
+    Applied { attempt: String, opened: Vec<Opened> },
+    Cancelled,
+}
+
+/// One call for a plan.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub token: String,
+    /// The clone that plans. There, a free lock proves that the planner is gone.
+    pub clone: String,
+    pub timeout_seconds: u64,
+    /// What a person wants changed.
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Opened {
+    pub position: usize,
+    pub item: Key,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "OutcomeStatus")]
+pub enum Status {
+    Planning,
+    Ready,
+    Failed,
+    Applied,
+    Cancelled,
+}
+
+impl Status {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Planning => "planning",
+            Self::Ready => "ready",
+            Self::Failed => "failed",
+            Self::Applied => "applied",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+/// The fold of an outcome's records.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Draft {
+    pub brief: String,
+    /// The latest, and when it began.
+    pub attempt: Option<(Attempt, Timestamp)>,
+    pub notes: Vec<String>,
+    /// Every proposal with its attempt's token, oldest first.
+    proposals: Vec<(String, Vec<Issue>)>,
+    failure: Option<String>,
+    applied: Option<String>,
+    pub opened: Vec<Opened>,
+    is_cancelled: bool,
+    pub cost_usd: Option<f64>,
+}
+
+impl Draft {
+    /// `None` unless the history is an outcome's.
+    pub fn fold(history: &History) -> Option<Self> {
+        let mut draft = Self::default();
+        history.all::<Planning>().for_each(|(record, step)| draft.apply(step, record.at()));
+        history.has::<Planning>().then_some(draft)
+    }
+
+    fn apply(&mut self, step: &Planning, at: Timestamp) {
+        match step.clone() {
+            Planning::Briefed { brief } => self.brief = brief,
+            Planning::Began(attempt) => {
+                self.notes.extend(attempt.note.clone());
+                (self.attempt, self.failure) = (Some((attempt, at)), None);
+            }
+            Planning::Proposed { attempt, issues, cost_usd } => {
+                self.cost_usd = total([self.cost_usd, cost_usd]);
+                self.proposals.push((attempt, issues));
+            }
+            Planning::Failed { attempt, why, cost_usd } => {
+                self.cost_usd = total([self.cost_usd, cost_usd]);
+                if self.token() == Some(&attempt) {
+                    self.failure = Some(why);
+                }
+            }
+            // Two clones may apply at once. What either kept is open.
+            Planning::Applied { attempt, opened } => {
+                self.applied.get_or_insert(attempt);
+                for entry in opened {
+                    if !self.opened.contains(&entry) {
+                        self.opened.push(entry);
+                    }
+                }
+                self.opened.sort_by_key(|entry| entry.position);
+            }
+            Planning::Cancelled => self.is_cancelled = true,
+        }
+    }
+
+    /// The attempt that counts: the one that was applied, else the latest.
+    pub fn token(&self) -> Option<&String> {
+        self.applied.as_ref().or(self.attempt.as_ref().map(|(attempt, _)| &attempt.token))
+    }
+
+    /// Whether a plan from this attempt would still be of use.
+    pub fn awaits(&self, token: &String) -> bool {
+        !self.is_cancelled && self.token() == Some(token)
+    }
+
+    pub fn issues(&self) -> &[Issue] {
+        self.proposals.iter().find(|(token, _)| Some(token) == self.token()).map_or(&[], |(_, issues)| issues)
+    }
+
+    /// What a planner that is asked again should start from.
+    pub fn last_proposal(&self) -> Option<&[Issue]> {
+        self.proposals.last().map(|(_, issues)| issues.as_slice())
+    }
+
+    /// The status, and why a failed plan failed. `is_dead` tells if an attempt's process is known to be gone.
+    pub fn status(&self, now: Timestamp, is_dead: impl FnOnce(&Attempt) -> bool) -> (Status, Option<String>) {
+        let failed = |why: String| (Status::Failed, Some(why));
+        match (&self.failure, &self.attempt) {
+            _ if self.is_cancelled => (Status::Cancelled, None),
+            _ if self.applied.is_some() => (Status::Applied, None),
+            _ if !self.issues().is_empty() => (Status::Ready, None),
+            (Some(why), _) => failed(why.clone()),
+            (None, None) => failed("No planner was started.".into()),
+            (None, Some((attempt, began))) if now > began.plus_seconds(attempt.timeout_seconds) => {
+                failed(attempt.overdue())
+            }
+            (None, Some((attempt, _))) if is_dead(attempt) => {
+                failed("The planner's process ended before it wrote a plan.".into())
+            }
+            (None, Some(_)) => (Status::Planning, None),
+        }
+    }
+}
+
+impl Attempt {
+    pub fn overdue(&self) -> String {
+        match self.timeout_seconds {
+            seconds if seconds < 120 => format!("The planner wrote no plan within {seconds} s."),
+            seconds => format!("The planner wrote no plan within {} minutes.", seconds / 60),
+        }
+    }
+}
+
+impl Planning {
+    /// The kind of event that it is, and a sentence about it.
+    pub fn event(&self) -> Option<(&'static str, String)> {
+        Some(match self {
+            Self::Briefed { .. } => return None,
+            Self::Began(Attempt { note: Some(note), .. }) => ("planning", format!("Planning again: {}", gist(note))),
+            Self::Began(_) => ("planning", "Planning began.".into()),
+            Self::Proposed { issues, .. } => ("planned", format!("Proposed {}.", issue_count(issues.len()))),
+            Self::Failed { why, .. } => ("plan_failed", gist(why)),
+            Self::Applied { opened, .. } => ("applied", format!("Opened {}.", issue_count(opened.len()))),
+            Self::Cancelled => ("cancelled", "The outcome was cancelled.".into()),
+        })
+    }
+}
+
+fn issue_count(count: usize) -> String {
+    if count == 1 { "1 issue".into() } else { format!("{count} issues") }
+}

@@ -1,0 +1,23 @@
+//! Outcomes: a brief, the issues that a planner proposes for it, and the life of each change until it lands.
+
+mod change;
+mod draft;
+mod names;
+mod progress;
+pub mod proposal;
+mod queue;
+mod rules;
+mod step;
+mod talk;
+#[cfg(test)]
+mod tests;
+
+pub use change::{Change, Halt, Pull, Stage, total};
+pub use draft::{Attempt, Draft, Opened, Planning, Status};
+pub use names::{Branch, Commit};
+pub use progress::{Progress, Standing, State};
+pub use proposal::Issue;
+pub use queue::QueueClaim;
+pub use rules::{Check, Landing, MergeMethod, RULES_FILE, Rules};
+pub use step::{Assign, Claim, Critic, Made, Step, Wait, clip, gist};
+pub use talk::{Delivery, Letter, Mail, Mailbox, Talk, Topic};

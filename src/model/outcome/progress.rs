@@ -1,0 +1,181 @@
+//! The state that people see: an item's standing in the map, joined with its change's stage.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Critic, Halt, Stage, gist};
+use crate::model::Timestamp;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "ProgressState")]
+pub enum State {
+    Blocked,
+    Waiting,
+    Open,
+    Working,
+    Checking,
+    Reviewing,
+    Revising,
+    CatchingUp,
+    Queued,
+    Ready,
+    NeedsYou,
+    Landed,
+    Closed,
+}
+
+impl State {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Blocked => "Blocked",
+            Self::Waiting => "Waiting for an agent",
+            Self::Open => "Open",
+            Self::Working => "Agent working",
+            Self::Checking => "Checking",
+            Self::Reviewing => "In review",
+            Self::Revising => "Revising",
+            Self::CatchingUp => "Catching up",
+            Self::Queued => "In the merge queue",
+            Self::Ready => "Ready to merge",
+            Self::NeedsYou => "Needs you",
+            Self::Landed => "Landed",
+            Self::Closed => "Closed",
+        }
+    }
+
+    pub fn is_at_work(self) -> bool {
+        matches!(
+            self,
+            Self::Working | Self::Checking | Self::Reviewing | Self::Revising | Self::CatchingUp | Self::Queued
+        )
+    }
+
+    /// A ready change counts: where `auto_merge` is on, none stays ready.
+    pub fn waits_for_a_person(self) -> bool {
+        matches!(self, Self::NeedsYou | Self::Ready)
+    }
+
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Landed | Self::Closed)
+    }
+}
+
+/// What the rest of the map says of a change's item. Items are named by their ids.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Landed {
+        commit: String,
+        branch: String,
+    },
+    Closed,
+    Cancelled,
+    Failed,
+    /// It waits for `on`, and would wait for ever for those of them that are `cancelled`.
+    Blocked {
+        on: Vec<String>,
+        cancelled: Vec<String>,
+    },
+    /// A review, an approval or a child holds it; `answer` shows or clears that.
+    Gated {
+        why: String,
+        answer: String,
+    },
+    /// A worker other than a runner has picked it.
+    Picked {
+        by: String,
+    },
+    /// A live runner holds it.
+    Claimed,
+    Free,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Progress {
+    pub state: State,
+    pub detail: String,
+    /// The words after `git planr` that move it on, where a person has to.
+    pub answer: Option<String>,
+}
+
+impl Progress {
+    pub fn of(id: &str, standing: &Standing, change: &Change, now: Timestamp) -> Self {
+        match standing {
+            Standing::Landed { commit, branch } => {
+                Self::new(State::Landed, format!("Landed on {branch} as {}.", commit.get(..8).unwrap_or(commit)))
+            }
+            Standing::Closed => Self::new(State::Closed, "Closed without landing."),
+            Standing::Cancelled => Self::new(State::Closed, "Cancelled."),
+            Standing::Failed => Self::needs_you("It was marked as failed.", format!("item reopen {id}")),
+            Standing::Blocked { on, cancelled } => match cancelled.first() {
+                Some(gone) => Self::needs_you(
+                    format!("It waits for {gone}, which was cancelled."),
+                    format!("link remove {gone} {id}"),
+                ),
+                None => Self::new(State::Blocked, format!("Waits for {} to land.", on.join(", "))),
+            },
+            Standing::Gated { why, answer } => Self::needs_you(why, answer.clone()),
+            Standing::Picked { by } => Self::new(State::Working, format!("{by} has picked it.")),
+            Standing::Free if !change.is_assigned() => {
+                Self { answer: Some(format!("assign {id}")), ..Self::new(State::Open, "Nobody is working on it.") }
+            }
+            Standing::Free | Standing::Claimed => Self::of_change(id, *standing == Standing::Claimed, change, now),
+        }
+    }
+
+    fn of_change(id: &str, is_claimed: bool, change: &Change, now: Timestamp) -> Self {
+        let retry = format!("retry {id}");
+        match (&change.halt, &change.wait) {
+            (Some(Halt::Stopped), _) => return Self::needs_you("It was stopped.", retry),
+            (Some(Halt::TakenOver), _) => return Self::needs_you("A person has taken it over.", retry),
+            (Some(Halt::Stuck(why)), _) => return Self::needs_you(why, retry),
+            (None, Some(wait)) if wait.on_person => return Self::needs_you(&wait.why, "run --until-idle".into()),
+            _ => {}
+        }
+        let waiting = |otherwise: &str| change.wait.as_ref().map_or(otherwise.to_owned(), |wait| wait.why.clone());
+        let (maker, reviewer) = change.claim.as_ref().map_or(("", ""), |claim| (&claim.maker, &claim.reviewer));
+        match change.stage {
+            Stage::Ready => {
+                let detail = match change.made.as_ref().is_some_and(|made| made.edits_rules) {
+                    true => "It changes the repository's rules, so only a person lands it.",
+                    false => "Everything that the repository asks for is met.",
+                };
+                Self { answer: Some(format!("land {id}")), ..Self::new(State::Ready, detail) }
+            }
+            Stage::Queued => Self::new(State::Queued, waiting("It is tested with the changes ahead of it.")),
+            Stage::AtForge => Self::new(State::Checking, waiting("The forge's required checks have yet to report.")),
+            _ if change.deferred_until.is_some_and(|until| now < until) => {
+                Self::new(State::Waiting, "The agent met a rate limit, and carries on when that lifts.")
+            }
+            _ if !is_claimed && change.claim.is_some() => {
+                Self::new(State::Waiting, "It waits for a runner to carry on.")
+            }
+            _ if !is_claimed => Self::new(State::Waiting, "It starts when a runner has an agent free."),
+            Stage::Make => Self::new(State::Working, format!("{maker} is making the change.")),
+            Stage::Revise => Self::new(State::Revising, why_revising(change)),
+            Stage::CatchUp => Self::new(State::CatchingUp, "The target has moved, and is being merged in."),
+            Stage::Adopt => Self::new(State::Working, "A person's work on it is being taken in."),
+            Stage::Check => Self::new(State::Checking, "The required checks are running."),
+            Stage::Cleared => Self::new(State::Checking, waiting("Its pull request is being opened.")),
+            Stage::Review => Self::new(State::Reviewing, format!("{reviewer} is reviewing the change.")),
+        }
+    }
+
+    fn new(state: State, detail: impl Into<String>) -> Self {
+        Self { state, detail: detail.into(), answer: None }
+    }
+
+    fn needs_you(why: impl Into<String>, answer: String) -> Self {
+        Self { state: State::NeedsYou, detail: why.into(), answer: Some(answer) }
+    }
+}
+
+fn why_revising(change: &Change) -> String {
+    let critic = match change.critic {
+        Some(Critic::Checks) => "the checks",
+        Some(Critic::Reviewer) => "the reviewer",
+        Some(Critic::Queue) => "the merge queue",
+        Some(Critic::Person) | None => "a person",
+    };
+    format!("Sent back by {critic}: {}", gist(change.feedback.first().map_or("", String::as_str)))
+}

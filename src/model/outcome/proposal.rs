@@ -1,0 +1,225 @@
+//! The issues that a planner proposes, and the checks that code makes of them.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::names::is_inner_path;
+
+pub const MAX_BRIEF_CHARS: usize = 8000;
+pub const MAX_ISSUES: usize = 12;
+const MAX_TITLE_CHARS: usize = 200;
+const MAX_ISSUE_BYTES: usize = 32_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Issue {
+    pub title: String,
+    pub body: String,
+    pub labels: Vec<String>,
+    /// What has to be true for it to be done.
+    pub done: Vec<String>,
+    /// The files that it will most likely change.
+    pub files: Vec<String>,
+    /// Positions of earlier issues, counting from 1.
+    pub depends_on: Vec<usize>,
+}
+
+impl Issue {
+    /// The text of the item that is opened for it.
+    pub fn description(&self) -> String {
+        let points: Vec<_> = self.done.iter().map(|point| format!("- {}", point.replace('\n', "\n  "))).collect();
+        format!("{}\n\n## Definition of done\n\n{}", self.body, points.join("\n"))
+    }
+
+    fn collides_with(&self, other: &Self) -> bool {
+        let holds = |folder: &str, path: &str| {
+            path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        self.files.iter().any(|ours| other.files.iter().any(|theirs| holds(ours, theirs) || holds(theirs, ours)))
+    }
+}
+
+/// Reads a planner's `{"issues": …}`, or gives every reason to send it back.
+pub fn validate(proposal: &Value) -> Result<Vec<Issue>, Vec<String>> {
+    let Some(entries) = proposal["issues"].as_array() else { return Err(vec!["`issues` is not a list".into()]) };
+    if !(1..=MAX_ISSUES).contains(&entries.len()) {
+        return Err(vec![format!("a plan has 1 to {MAX_ISSUES} issues, and this one has {}", entries.len())]);
+    }
+    let (mut issues, mut reasons) = (Vec::<Issue>::new(), Vec::new());
+    for (position, entry) in (1..).zip(entries) {
+        let mut reader = Reader { entry, faults: Vec::new() };
+        let issue = reader.issue(position);
+        if !issue.title.is_empty() && issues.iter().any(|earlier| earlier.title == issue.title) {
+            reader.faults.push("an earlier issue has the same title".into());
+        }
+        reasons.extend(reader.faults.into_iter().map(|fault| format!("issue {position}: {fault}")));
+        issues.push(issue);
+    }
+    if !reasons.is_empty() {
+        return Err(reasons);
+    }
+    let everything: Vec<_> = (1..=issues.len()).collect();
+    Ok(keep(&issues, &everything).into_iter().map(|(_, issue)| issue).collect())
+}
+
+/// The issues at `positions`, without dependencies on the others, and ordered wherever their files collide.
+pub fn keep(issues: &[Issue], positions: &[usize]) -> Vec<(usize, Issue)> {
+    let mut kept: Vec<(usize, Issue)> = Vec::new();
+    let mut upstream: Vec<BTreeSet<usize>> = vec![BTreeSet::new(); issues.len() + 1];
+    for (position, issue) in (1..).zip(issues).filter(|(position, _)| positions.contains(position)) {
+        let mut issue = issue.clone();
+        issue.depends_on.retain(|earlier| kept.iter().any(|(kept, _)| kept == earlier));
+        let through = |earlier: usize| upstream[earlier].iter().copied().chain([earlier]);
+        let mut waits_for: BTreeSet<usize> = issue.depends_on.iter().flat_map(|earlier| through(*earlier)).collect();
+        // Latest first, so that one added link can stand for several.
+        for (earlier, other) in kept.iter().rev() {
+            if !waits_for.contains(earlier) && issue.collides_with(other) {
+                issue.depends_on.push(*earlier);
+                waits_for.extend(through(*earlier));
+            }
+        }
+        issue.depends_on.sort_unstable();
+        issue.depends_on.dedup();
+        upstream[position] = waits_for;
+        kept.push((position, issue));
+    }
+    kept
+}
+
+struct Reader<'a> {
+    entry: &'a Value,
+    faults: Vec<String>,
+}
+
+impl<'a> Reader<'a> {
+    fn issue(&mut self, position: usize) -> Issue {
+        let issue = Issue {
+            title: self.text("title").split_whitespace().collect::<Vec<_>>().join(" "),
+            body: self.text("body"),
+            labels: self.texts("labels"),
+            done: self.texts("done"),
+            files: self.files(),
+            depends_on: self.earlier(position),
+        };
+        if issue.title.chars().count() > MAX_TITLE_CHARS {
+            self.faults.push(format!("`title` is longer than {MAX_TITLE_CHARS} characters"));
+        }
+        if issue.done.is_empty() {
+            self.faults.push("`done` must say what has to be true".into());
+        }
+        if self.entry.to_string().len() > MAX_ISSUE_BYTES {
+            self.faults.push(format!("it is longer than {MAX_ISSUE_BYTES} bytes"));
+        }
+        issue
+    }
+
+    fn text(&mut self, name: &str) -> String {
+        let text = self.entry[name].as_str().unwrap_or_default().trim();
+        if text.is_empty() {
+            self.faults.push(format!("`{name}` must be text"));
+        }
+        text.to_owned()
+    }
+
+    /// A lone value counts as a list of one.
+    fn list(&self, name: &str) -> &'a [Value] {
+        match &self.entry[name] {
+            Value::Null => &[],
+            Value::Array(values) => values,
+            value => std::slice::from_ref(value),
+        }
+    }
+
+    fn texts(&mut self, name: &str) -> Vec<String> {
+        let values = self.list(name);
+        if !values.iter().all(Value::is_string) {
+            self.faults.push(format!("`{name}` must be a list of strings"));
+        }
+        values.iter().filter_map(Value::as_str).map(str::trim).filter(|text| !text.is_empty()).map(Into::into).collect()
+    }
+
+    fn files(&mut self) -> Vec<String> {
+        let plain = |path: String| path.trim_start_matches("./").trim_end_matches('/').to_owned();
+        let files: Vec<_> = self.texts("files").into_iter().map(plain).collect();
+        let outside = files.iter().filter(|path| !is_inner_path(path));
+        self.faults.extend(outside.map(|path| format!("{path:?} is not a path relative to the repository's root")));
+        files
+    }
+
+    fn earlier(&mut self, position: usize) -> Vec<usize> {
+        let mut positions = Vec::new();
+        for value in self.list("depends_on") {
+            match value.as_u64().and_then(|number| usize::try_from(number).ok()) {
+                Some(earlier) if (1..position).contains(&earlier) => positions.push(earlier),
+                _ => self.faults.push(format!("`depends_on` has {value}, which is not an earlier issue's position")),
+            }
+        }
+        positions
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    fn entry(title: &str, files: &[&str], depends_on: &[usize]) -> Value {
+        json!({ "title": title, "body": "b", "done": "d", "files": files, "depends_on": depends_on })
+    }
+
+    #[test]
+    fn colliding_issues_are_chained_without_needless_links() {
+        let entries = [
+            entry("a", &["./src/a.rs"], &[]),
+            entry("b", &["src/"], &[]),
+            entry("c", &["src/a.rs"], &[]),
+            entry("d", &["src2"], &[]),
+        ];
+        let issues = validate(&json!({ "issues": entries })).unwrap();
+        let links: Vec<_> = issues.iter().map(|issue| issue.depends_on.clone()).collect();
+        assert_eq!(links, [vec![], vec![1], vec![2], vec![]]);
+        assert_eq!(issues[0].description(), "b\n\n## Definition of done\n\n- d");
+    }
+
+    #[test]
+    fn every_fault_is_reported() {
+        let entries = [entry("a", &["/etc/passwd"], &[1]), entry("a", &[], &[3]), json!(7)];
+        let reasons = validate(&json!({ "issues": entries })).unwrap_err().join("\n");
+        for expected in
+            ["1: \"/etc/passwd\"", "1: `depends_on` has 1", "2: `depends_on` has 3", "same title", "3: `title`"]
+        {
+            assert!(reasons.contains(expected), "{expected} in {reasons}");
+        }
+        assert!(validate(&json!({ "issues": vec![entry("a", &[], &[]); 13] })).unwrap_err()[0].contains("has 13"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn kept_issues_that_share_a_file_never_run_together(
+            drafts in prop::collection::vec((0..4u8, 0..12usize, any::<bool>()), 1..12),
+        ) {
+            let issue = |&(file, after, _): &(u8, usize, bool)| {
+                Issue { files: vec![file.to_string()], depends_on: vec![after], ..Issue::default() }
+            };
+            let positions: Vec<_> = (1..).zip(&drafts).filter(|(_, draft)| draft.2).map(|(at, _)| at).collect();
+            let kept = keep(&drafts.iter().map(issue).collect::<Vec<_>>(), &positions);
+            for (position, issue) in &kept {
+                prop_assert!(issue.depends_on.iter().all(|earlier| earlier < position && positions.contains(earlier)));
+                let mut upstream = issue.depends_on.clone();
+                for (earlier, other) in kept.iter().rev().filter(|(earlier, _)| earlier < position) {
+                    prop_assert!(other.files != issue.files || upstream.contains(earlier));
+                    if upstream.contains(earlier) {
+                        upstream.extend(&other.depends_on);
+                    }
+                }
+            }
+        }
+    }
+}

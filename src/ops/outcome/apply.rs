@@ -1,0 +1,92 @@
+//! Opening a plan's issues, and giving an outcome up.
+
+use super::plan::find_with_status;
+use super::{OutcomeReply, draft, outcome_subject};
+use crate::model::outcome::{Assign, Opened, Planning, Status, proposal};
+use crate::model::record::{Header, RecordFile, Spec};
+use crate::ops::item::cancel;
+use crate::ops::prelude::*;
+
+/// Open the issues of a plan. A plan is applied once
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ApplyOutcome {
+    /// The outcome
+    pub plan: String,
+    /// The positions of the issues to open, counting from 1 [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "1,3")]
+    pub keep: Option<Vec<usize>>,
+    /// Also assign them to your agents
+    #[arg(long)]
+    #[serde(default)]
+    pub assign: bool,
+}
+
+impl Operation for ApplyOutcome {
+    type Reply = OutcomeReply;
+
+    fn run(self, session: &Session) -> Result<OutcomeReply> {
+        let key = session.announce(|tx| {
+            let key = find_with_status(session, tx, &self.plan, &[Status::Ready])?;
+            let draft = draft(tx, key)?;
+            let (attempt, count) = (draft.token().cloned().unwrap_or_default(), draft.issues().len());
+            let positions = self.keep.clone().unwrap_or_else(|| (1..=count).collect());
+            if positions.is_empty() || positions.iter().any(|position| !(1..=count).contains(position)) {
+                let cause = format!("keep one or more of the positions 1 to {count}");
+                return Err(Error::bad_request(cause).hint(format!("outcome show {}", key.id(&draft.brief))));
+            }
+
+            // Two clones that apply at once derive the same items.
+            let item = |position: usize| Key::derived(&["outcome", &key.to_string(), &attempt, &position.to_string()]);
+            let (mut files, mut opened) = (Vec::new(), Vec::new());
+            for (position, issue) in proposal::keep(draft.issues(), &positions) {
+                let spec = Spec {
+                    description: issue.description(),
+                    title: issue.title,
+                    labels: issue.labels,
+                    files: issue.files,
+                    after: issue.depends_on.into_iter().map(item).collect(),
+                    plan: Some(key),
+                    created: draft.attempt.as_ref().map(|(_, began)| *began),
+                    position: position as u32,
+                    ..Spec::default()
+                };
+                files.push(RecordFile::new(item(position).into(), &Header::derived(1), &spec.into())?);
+                opened.push(Opened { position, item: item(position) });
+            }
+            tx.put_files(files)?;
+            for opened in opened.iter().filter(|_| self.assign) {
+                tx.put(opened.item, Assign { user: session.user() })?;
+            }
+            tx.put(outcome_subject(key), Planning::Applied { attempt, opened }).map(|_| key)
+        })?;
+        OutcomeReply::read(session, key)
+    }
+}
+
+/// Give an outcome up, and cancel those of its issues that have not ended
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CancelOutcome {
+    /// The outcome
+    pub plan: String,
+}
+
+impl Operation for CancelOutcome {
+    type Reply = OutcomeReply;
+
+    fn run(self, session: &Session) -> Result<OutcomeReply> {
+        let key = session.announce(|tx| {
+            let open = [Status::Planning, Status::Ready, Status::Failed, Status::Applied];
+            let key = find_with_status(session, tx, &self.plan, &open)?;
+            for row in tx.rows(&ItemFilter { plan: Some(key), ..ItemFilter::unsettled() })? {
+                let entry = tx.get(row.key)?;
+                if !entry.status.is_settled() {
+                    cancel(tx, &entry, "Its outcome was cancelled.")?;
+                }
+            }
+            tx.put(outcome_subject(key), Planning::Cancelled).map(|_| key)
+        })?;
+        OutcomeReply::read(session, key)
+    }
+}

@@ -1,0 +1,229 @@
+//! What a person says to a change. A runner acts on it at its next tick.
+
+use super::plan::bounded;
+use super::{ChangeView, Dossier, Following, Scope, is_runner_active};
+use crate::model::outcome::{Halt, Stage, Step};
+use crate::ops::input::{Page, Paging};
+use crate::ops::prelude::*;
+use crate::ops::rules;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ChangeReply {
+    pub change: ChangeView,
+    /// Whether any runner is known to be running. If none is, nothing moves until `git planr run`.
+    pub runner_active: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Changes {
+    pub changes: Vec<ChangeView>,
+    /// Whether any runner is known to be running. If none is, nothing moves until `git planr run`.
+    pub runner_active: bool,
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+impl ChangeReply {
+    fn read(session: &Session, map: &Map, key: Key) -> Result<Self> {
+        let places = session.places()?;
+        let change = ChangeView::of(map, &places, &Dossier::load(map, key)?)?;
+        Ok(Self { change, runner_active: is_runner_active(map, &places)? })
+    }
+}
+
+impl Changes {
+    fn read(session: &Session, map: &Map, page: Page, keys: Vec<Key>) -> Result<Self> {
+        let (places, (keys, paging)) = (session.places()?, page.of_list(keys));
+        let changes = Following::read(map, &places, &keys)?.progress;
+        Ok(Self { changes, runner_active: is_runner_active(map, &places)?, paging })
+    }
+}
+
+/// Assign items to your agents, which start on each once all that it waits for has closed
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AssignItems {
+    /// The items; a parent stands for its open children
+    #[arg(required = true)]
+    pub items: Vec<String>,
+}
+
+impl Operation for AssignItems {
+    type Reply = Changes;
+
+    fn run(self, session: &Session) -> Result<Changes> {
+        if self.items.is_empty() {
+            return Err(Error::bad_request("name at least one item").hint("item list"));
+        }
+        session.announce(|tx| {
+            let mut entries = self.items.iter().rev().map(|name| session.find(tx, name)).collect::<Result<Vec<_>>>()?;
+            entries
+                .iter()
+                .try_for_each(|entry| rules::ensure_open(entry).and_then(|()| rules::ensure_not_review(entry)))?;
+            let (mut seen, mut assigned) = (std::collections::HashSet::new(), Vec::new());
+            while let Some(entry) = entries.pop() {
+                if !seen.insert(entry.key) {
+                    continue;
+                }
+                let children = tx.list(&ItemFilter { parent: Some(entry.key), ..ItemFilter::unsettled() })?;
+                if children.is_empty() {
+                    assigned.push(entry.key);
+                    Dossier::of(tx, entry)?.assign(tx, &session.user())?;
+                }
+                entries.extend(children.into_iter().rev());
+            }
+            Changes::read(session, tx, Page::default(), assigned)
+        })
+    }
+}
+
+/// List the assigned items that have not ended
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListChanges {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+impl Operation for ListChanges {
+    type Reply = Changes;
+
+    fn run(self, session: &Session) -> Result<Changes> {
+        session.read(|map| {
+            let keys = Scope::Any.assigned(map)?.into_iter().map(|(key, _)| key).collect();
+            Changes::read(session, map, self.page, keys)
+        })
+    }
+}
+
+/// Show where an item's change stands
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ShowChange {
+    /// The item
+    pub item: String,
+}
+
+impl Operation for ShowChange {
+    type Reply = ChangeReply;
+
+    fn run(self, session: &Session) -> Result<ChangeReply> {
+        session.read(|map| ChangeReply::read(session, map, map.find(&self.item)?.key))
+    }
+}
+
+/// Put a change in the merge queue. Your word stands in for the reviewer's, but never for the checks
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LandChange {
+    /// The item
+    pub item: String,
+    /// Refuse unless the change is still at this commit
+    #[arg(long)]
+    pub commit: Option<String>,
+}
+
+impl Operation for LandChange {
+    type Reply = ChangeReply;
+
+    fn run(self, session: &Session) -> Result<ChangeReply> {
+        say(session, &self.item, |tx, dossier| {
+            let (id, change) = (dossier.entry.id(), &dossier.change);
+            let refusal =
+                |why: &str, next: &str| Err(Error::invalid(format!("{id} {why}")).hint(format!("{next} {id}")));
+            let commit = match change.head() {
+                _ if change.halt == Some(Halt::TakenOver) => {
+                    return refusal("is taken over; hand it back first", "retry");
+                }
+                None => return refusal("has no commit to land yet", "logs"),
+                Some(_) if change.halt.is_none() && change.stage.is_makers() => {
+                    return refusal("is being changed", "logs");
+                }
+                Some(head) if self.commit.as_ref().is_some_and(|seen| !head.starts_with(seen.as_str())) => {
+                    return refusal("has moved on to another commit", "diff");
+                }
+                Some(head) => head.clone(),
+            };
+            if change.stage != Stage::Queued || change.halt.is_some() {
+                dossier.put(tx, Step::Enqueued { commit, by_person: true })?;
+            }
+            dossier.assign(tx, &session.user())
+        })
+    }
+}
+
+/// Send a change back to its maker
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReviseChange {
+    /// The item
+    pub item: String,
+    /// What should be different
+    #[arg(long, short)]
+    pub message: String,
+}
+
+impl Operation for ReviseChange {
+    type Reply = ChangeReply;
+
+    fn run(self, session: &Session) -> Result<ChangeReply> {
+        let message = bounded("message", &self.message)?;
+        say(session, &self.item, |tx, dossier| {
+            dossier.put(tx, Step::RevisionRequested { message: message.clone() }).map(drop)
+        })
+    }
+}
+
+/// Have the agents carry on with a change that is stuck, stopped or taken over
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RetryChange {
+    /// The item
+    pub item: String,
+}
+
+impl Operation for RetryChange {
+    type Reply = ChangeReply;
+
+    fn run(self, session: &Session) -> Result<ChangeReply> {
+        say(session, &self.item, |tx, dossier| {
+            let (id, change) = (dossier.entry.id(), &dossier.change);
+            if change.halt.is_none()
+                && change.wait.is_none()
+                && change.deferred_until.is_none_or(|until| until < tx.now())
+            {
+                return Err(Error::invalid(format!("{id} is not stuck, stopped or taken over")).hint("inbox"));
+            }
+            dossier.put(tx, Step::Retried).map(drop)
+        })
+    }
+}
+
+/// Stop the agents of a change, and keep their work
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StopChange {
+    /// The item
+    pub item: String,
+}
+
+impl Operation for StopChange {
+    type Reply = ChangeReply;
+
+    fn run(self, session: &Session) -> Result<ChangeReply> {
+        say(session, &self.item, |tx, dossier| match dossier.change.halt {
+            Some(Halt::Stopped | Halt::TakenOver) => Ok(()),
+            Some(Halt::Stuck(_)) | None => dossier.put(tx, Step::Stopped).map(drop),
+        })
+    }
+}
+
+fn say(session: &Session, item: &str, word: impl Fn(&mut Tx, &mut Dossier) -> Result<()>) -> Result<ChangeReply> {
+    session.announce(|tx| {
+        let mut dossier = Dossier::of(tx, session.find(tx, item)?)?;
+        dossier.require_assigned()?;
+        word(tx, &mut dossier)?;
+        ChangeReply::read(session, tx, dossier.key())
+    })
+}

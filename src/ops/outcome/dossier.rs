@@ -1,0 +1,165 @@
+//! An item together with its change and its mailbox.
+
+use super::Places;
+use crate::error::{Error, Result};
+use crate::model::outcome::{Assign, Branch, Change, Draft, Mailbox, Progress, Standing, Step, Talk, total};
+use crate::model::record::{Activity, Area, Subject};
+use crate::model::{Ending, History, Hold, Key, Status, Timestamp};
+use crate::ops::rules;
+use crate::store::{Entry, ItemFilter, Map, Tx};
+
+pub struct Dossier {
+    pub entry: Entry,
+    pub change: Change,
+    pub mailbox: Mailbox,
+    /// As it was when loaded.
+    pub history: History,
+}
+
+impl Dossier {
+    pub fn load(map: &Map, key: Key) -> Result<Self> {
+        Self::of(map, map.get(key)?)
+    }
+
+    pub fn find(map: &Map, name: &str) -> Result<Self> {
+        Self::of(map, map.find(name)?)
+    }
+
+    pub fn of(map: &Map, entry: Entry) -> Result<Self> {
+        let history = map.history(entry.key)?;
+        Ok(Self { change: Change::fold(&history), mailbox: Mailbox::fold(&history), entry, history })
+    }
+
+    pub fn key(&self) -> Key {
+        self.entry.key
+    }
+
+    /// The branch keeps its first name when the title changes. One that is another item's is not believed.
+    pub fn branch(&self) -> Branch {
+        let recorded = self.change.claim.as_ref().map(|claim| claim.branch.clone());
+        recorded
+            .filter(|branch| Key::of_id(branch.word()) == Some(self.key()))
+            .unwrap_or_else(|| Branch::of(&self.entry.id()))
+    }
+
+    pub fn require_assigned(&self) -> Result<()> {
+        rules::ensure_open(&self.entry)?;
+        if self.change.is_assigned() {
+            return Ok(());
+        }
+        let id = self.entry.id();
+        Err(Error::invalid(format!("{id} is not assigned to an agent")).hint(format!("assign {id}")))
+    }
+
+    /// Records `step`, unless events have overtaken it. Tells whether it did.
+    pub fn put(&mut self, tx: &mut Tx, step: Step) -> Result<bool> {
+        if !self.change.accepts(&step) {
+            return Ok(false);
+        }
+        self.change.apply(&step, tx.now());
+        tx.put(self.key(), step).map(|_| true)
+    }
+
+    pub fn assign(&mut self, tx: &mut Tx, user: &str) -> Result<()> {
+        if !self.change.users.iter().any(|known| known == user) {
+            tx.put(self.key(), Assign { user: user.to_owned() })?;
+            self.change.users.push(user.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Notes that the mail has been handed to its agent.
+    pub fn mark_read(&mut self, tx: &mut Tx) -> Result<()> {
+        let ids: Vec<_> = self.mailbox.unread().map(|mail| mail.letter.id.clone()).collect();
+        if !ids.is_empty() {
+            let talk = Talk::Read { ids };
+            self.mailbox.apply(&talk, tx.by(), tx.now());
+            tx.put(self.key(), talk)?;
+        }
+        Ok(())
+    }
+
+    /// The pick that stands, if it is a runner's. A runner pauses its pick while the change needs no agent,
+    /// which keeps other workers off the item and lets any runner carry on.
+    pub fn runners_hold(&self) -> Option<&Hold> {
+        let claim = self.change.claim.as_ref()?;
+        self.entry.hold.as_ref().filter(|hold| hold.pick == claim.pick)
+    }
+
+    pub fn is_picked_by_hand(&self) -> bool {
+        self.entry.hold.is_some() && self.runners_hold().is_none()
+    }
+
+    /// Whether a live runner is working on it.
+    pub fn is_claimed(&self, places: &Places, now: Timestamp) -> bool {
+        let Some(hold) = self.runners_hold().filter(|hold| hold.activity != Activity::Paused) else { return false };
+        match self.change.claim.as_ref().is_some_and(|claim| claim.clone == places.clone) {
+            true => places.lock(self.key()).is_taken(),
+            false => !hold.is_stale(now, None),
+        }
+    }
+
+    /// Whether nothing else in the map keeps an agent from it.
+    pub fn is_workable(&self) -> bool {
+        matches!(self.entry.status, Status::Ready | Status::Picked | Status::Running) && !self.is_picked_by_hand()
+    }
+
+    pub fn may_land(&self) -> bool {
+        let is_gated = self.entry.waiting || self.entry.awaits_approval() || self.mailbox.calls_for_a_turn();
+        self.is_workable() && !is_gated && self.change.halt.is_none()
+    }
+
+    pub fn blockers(&self, map: &Map) -> Result<Vec<Key>> {
+        if self.entry.status.is_settled() { Ok(Vec::new()) } else { rules::waits_for(map, &self.entry) }
+    }
+
+    pub fn progress(&self, map: &Map, places: &Places, now: Timestamp) -> Result<Progress> {
+        Ok(Progress::of(&self.entry.id(), &self.standing(map, places, now)?, &self.change, now))
+    }
+
+    fn standing(&self, map: &Map, places: &Places, now: Timestamp) -> Result<Standing> {
+        let (entry, id) = (&self.entry, self.entry.id());
+        let gated = |why: &str, answer| Standing::Gated { why: why.to_owned(), answer };
+        let ids = |keys: Vec<Key>| keys.into_iter().map(|key| map.id(key)).collect::<Result<Vec<_>>>();
+        Ok(match (&entry.ending, entry.status) {
+            (Some(Ending::Landed { branch }), _) => {
+                Standing::Landed { commit: entry.commit.clone().unwrap_or_default(), branch: branch.clone() }
+            }
+            (_, Status::Closed | Status::ClosedPartial) => Standing::Closed,
+            (_, Status::Cancelled) => Standing::Cancelled,
+            (_, Status::Failed) => Standing::Failed,
+            (_, Status::InReview) => gated("It waits for a review.", format!("trace item {id}")),
+            (_, Status::Blocked) if map.gates(entry.key)?.open_child => {
+                let children = map.entries(map.held_by(entry.key)?)?;
+                let open = children.iter().filter(|child| !child.status.is_settled());
+                Standing::Blocked { on: open.map(|child| child.id()).collect(), cancelled: Vec::new() }
+            }
+            _ if entry.awaits_approval() && (entry.status == Status::Blocked || self.change.stage.is_offered()) => {
+                gated("It waits for an approval.", format!("approval approve {id}"))
+            }
+            _ if self.is_picked_by_hand() => Standing::Picked { by: entry.worker().unwrap_or_default().to_owned() },
+            _ if self.is_claimed(places, now) => Standing::Claimed,
+            _ if entry.waiting => {
+                let blockers = self.blockers(map)?;
+                let is_cancelled = |key: &Key| map.status(*key) == Ok(Some(Status::Cancelled));
+                let cancelled = ids(blockers.iter().copied().filter(is_cancelled).collect())?;
+                Standing::Blocked { on: ids(blockers)?, cancelled }
+            }
+            _ => Standing::Free,
+        })
+    }
+
+    /// What its outcome or plan has cost so far, or else the item alone.
+    pub fn budget_spent(&self, map: &Map) -> Result<Option<f64>> {
+        let Some(plan) = self.entry.spec.plan else { return Ok(self.change.cost_usd) };
+        let mut costs = vec![Draft::fold(&map.history(outcome_subject(plan))?).and_then(|draft| draft.cost_usd)];
+        for row in map.rows(&ItemFilter { plan: Some(plan), ..ItemFilter::default() })? {
+            costs.push(Change::fold(&map.history(row.key)?).cost_usd);
+        }
+        Ok(total(costs))
+    }
+}
+
+pub fn outcome_subject(key: Key) -> Subject {
+    Subject::new(Area::Outcomes, key)
+}

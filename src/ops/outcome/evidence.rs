@@ -1,0 +1,114 @@
+//! What a change consists of, and what its agents and checks printed.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+
+use super::{Dossier, Origin, find_outcome};
+use crate::git::{Oid, Repo, parse_oid};
+use crate::ops::prelude::*;
+
+const DEFAULT_BYTES: usize = 60_000;
+
+/// Show the diff of an item's change
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ShowDiff {
+    /// The item
+    pub item: String,
+    /// Cut the diff off after this many bytes [default: 60000]
+    pub max_bytes: Option<usize>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Diff {
+    pub item: String,
+    pub base: String,
+    pub commit: String,
+    /// A summary by file, and then the patch.
+    pub diff: String,
+    pub truncated: bool,
+}
+
+impl Operation for ShowDiff {
+    type Reply = Diff;
+
+    fn run(self, session: &Session) -> Result<Diff> {
+        let (repo, dossier) = (session.code_repo()?, session.read(|map| Dossier::find(map, &self.item))?);
+        let (base, commit) = range(repo, &dossier)?;
+        let git = repo.git().args(["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--patch-with-stat"]);
+        // With its own attributes, a change could mark its files as binary and so hide them.
+        let mut diff = git
+            .env("GIT_ATTR_SOURCE", base.to_string())
+            .args([base.to_string(), commit.to_string()])
+            .arg("--")
+            .run()?;
+        let end = diff.floor_char_boundary(self.max_bytes.unwrap_or(DEFAULT_BYTES));
+        let truncated = end < diff.len();
+        diff.truncate(end);
+        Ok(Diff { item: dossier.entry.id(), base: base.to_string(), commit: commit.to_string(), diff, truncated })
+    }
+}
+
+/// The branch's commits while they are to be had, and else the commit that landed them.
+fn range(repo: &Repo, dossier: &Dossier) -> Result<(Oid, Oid)> {
+    let id = dossier.entry.id();
+    let made = dossier.change.made.as_ref().and_then(|made| parse_oid(&made.base).zip(parse_oid(&made.commit)));
+    let (base, head) =
+        made.ok_or_else(|| Error::not_found(format!("no agent has committed anything for {id}")).hint("inbox"))?;
+    let landed = dossier.entry.commit.as_deref().filter(|_| dossier.entry.has_landed()).and_then(parse_oid);
+    if let Some(origin) = Origin::of(repo).filter(|_| landed.is_none() && !repo.has_object(head)) {
+        origin.fetch_change(repo, &dossier.branch())?;
+    }
+    match landed.filter(|landed| repo.has_object(*landed)) {
+        _ if repo.has_object(base) && repo.has_object(head) => Ok((base, head)),
+        Some(landed) => Ok((repo.parents(landed)?.first().copied().unwrap_or(landed), landed)),
+        None => Err(Error::not_found(format!("this clone lacks the commits of {id}")).hint_command("git fetch")),
+    }
+}
+
+/// Show what the agents and checks of an item, or the planner of an outcome, printed on this machine
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ShowLogs {
+    /// The item or the outcome
+    pub item: String,
+    /// Start at this byte, such as the last reply's `next_offset` [default: so as to show the end]
+    pub offset: Option<u64>,
+    /// Read at most this many bytes [default: 60000]
+    pub max_bytes: Option<usize>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Logs {
+    /// Without colour codes.
+    pub log: String,
+    pub offset: u64,
+    pub next_offset: u64,
+    /// Whether the item may print more.
+    pub is_open: bool,
+}
+
+impl Operation for ShowLogs {
+    type Reply = Logs;
+
+    fn run(self, session: &Session) -> Result<Logs> {
+        let places = session.places()?;
+        let (key, is_open) = session.read(|map| match map.find(&self.item) {
+            Ok(entry) => Ok((entry.key, !entry.status.is_settled())),
+            Err(error) => {
+                let key = find_outcome(map, &self.item).map_err(|_| error)?;
+                let (status, _) = super::follow::status(&super::draft(map, key)?, &places);
+                Ok((key, status == crate::model::outcome::Status::Planning))
+            }
+        })?;
+        let Ok(mut file) = File::open(places.log(key)) else {
+            return Ok(Logs { log: String::new(), offset: 0, next_offset: 0, is_open });
+        };
+        let (size, most) = (file.metadata()?.len(), self.max_bytes.unwrap_or(DEFAULT_BYTES) as u64);
+        let offset = file.seek(SeekFrom::Start(self.offset.unwrap_or(size.saturating_sub(most)).min(size)))?;
+        let mut bytes = Vec::new();
+        let read = file.take(most).read_to_end(&mut bytes)? as u64;
+        let log = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+        Ok(Logs { log, offset, next_offset: offset + read, is_open })
+    }
+}

@@ -1,0 +1,57 @@
+//! Outcomes, and the changes that runners make for them: all that a person or an agent can ask or say.
+
+mod apply;
+mod change;
+mod dossier;
+mod evidence;
+mod follow;
+mod message;
+mod origin;
+mod places;
+mod plan;
+mod scope;
+mod target;
+mod view;
+
+pub use apply::{ApplyOutcome, CancelOutcome};
+pub use change::{
+    AssignItems, ChangeReply, Changes, LandChange, ListChanges, RetryChange, ReviseChange, ShowChange, StopChange,
+};
+pub use dossier::{Dossier, outcome_subject};
+pub use evidence::{Diff, Logs, ShowDiff, ShowLogs};
+pub use follow::{draft, find_outcome, is_runner_active, needs, plan_id};
+pub use message::{AnswerMessage, Ask, DeclineMessage, Handoff, ListMessages, MessageList, MessageReply, deliver_mail};
+pub use origin::{MIRROR_REFS, Origin, Swap};
+pub use places::{Lock, Places};
+pub use plan::{
+    AskForPlan, ListOutcomes, NewOutcome, OutcomeList, OutcomeReply, ReplanOutcome, RetryOutcome, ShowOutcome,
+};
+pub use scope::Scope;
+pub use target::{Compass, Reach, Target, rules_file};
+pub use view::*;
+
+use super::Session;
+use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::store::Store;
+
+/// Whether the remote has the map, and so has the last word on claims.
+pub fn is_shared(store: &Store) -> bool {
+    store.remote_tip().is_ok_and(|tip| tip.is_some())
+}
+
+impl Session {
+    pub fn code_repo(&self) -> Result<&Repo> {
+        self.code().ok_or_else(|| Error::not_found("agents need a git repository to work in").hint_command("git init"))
+    }
+
+    pub fn places(&self) -> Result<Places> {
+        Places::of(self.code().unwrap_or(self.store.repo()))
+    }
+
+    /// Whose agents are meant: the same on all of a person's machines.
+    pub fn user(&self) -> String {
+        let email = self.code().unwrap_or(self.store.repo()).config("user.email");
+        email.or_else(|| std::env::var("GIT_AUTHOR_EMAIL").ok()).unwrap_or_else(|| self.worker().to_owned())
+    }
+}

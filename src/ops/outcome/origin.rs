@@ -1,0 +1,120 @@
+//! The remote's branches of code, mirrored in refs of our own so that the user's fetches never meet ours.
+
+use std::time::Duration;
+
+use crate::error::{Code, Error, Result};
+use crate::git::{Network, Oid, RefUpdate, Repo};
+use crate::model::outcome::Branch;
+
+pub const MIRROR_REFS: &str = "refs/planr-runner";
+
+/// Code can be far larger than the map.
+const PATIENT: Network = Network { timeout: Duration::from_secs(300), may_prompt: false };
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub name: String,
+    pub url: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Swap {
+    Done,
+    /// Someone else moved the ref.
+    Moved,
+    Refused(String),
+}
+
+impl Origin {
+    /// The map's home remote, even where the map itself is kept from it.
+    pub fn of(repo: &Repo) -> Option<Self> {
+        let name = repo.config("planr.remote").unwrap_or_else(|| "origin".to_owned());
+        Some(Self { url: repo.config_values(&format!("remote.{name}.url")).into_iter().next()?, name })
+    }
+
+    pub fn default_branch(&self, repo: &Repo) -> Result<Option<String>> {
+        let listed = self.ask(repo, &["ls-remote", "--symref"], &["HEAD"])?;
+        Ok(listed
+            .lines()
+            .find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD"))
+            .map(Into::into))
+    }
+
+    /// Brings the target, and the branches of all changes.
+    pub fn fetch(&self, repo: &Repo, target: &str) -> Result<()> {
+        // With a glob, a branch that the remote lacks is no error. Its namesakes come along.
+        let target = format!("+refs/heads/{target}*:{MIRROR_REFS}/heads/{target}*");
+        self.mirror(repo, &[target, format!("+refs/heads/planr/*:{MIRROR_REFS}/heads/planr/*")])
+    }
+
+    pub fn fetch_change(&self, repo: &Repo, branch: &Branch) -> Result<Option<Oid>> {
+        self.mirror(repo, &[format!("+refs/heads/{branch}*:{MIRROR_REFS}/heads/{branch}*")])?;
+        self.change(repo, branch)
+    }
+
+    fn mirror(&self, repo: &Repo, refspecs: &[String]) -> Result<()> {
+        // Two fetches of ours at once can meet on a ref's lock.
+        repo.fetch(&self.name, refspecs, PATIENT).or_else(|_| repo.fetch(&self.name, refspecs, PATIENT))
+    }
+
+    /// A shallow clone is deepened only when two commits turn out to need it.
+    pub fn relate(&self, repo: &Repo, one: Oid, other: Oid) -> Result<()> {
+        if repo.is_shallow() && repo.merge_base(one, other)?.is_none() {
+            let fetch = ["fetch", "--quiet", "--unshallow", "--no-tags", "--no-write-fetch-head", "--refmap="];
+            let deepened = self.ask(repo, &fetch, &["HEAD"]);
+            // Another thread may have been first.
+            if repo.is_shallow() {
+                deepened?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn target(&self, repo: &Repo, branch: &str) -> Result<Option<Oid>> {
+        match repo.read_ref(&format!("{MIRROR_REFS}/heads/{branch}"))? {
+            None => repo.read_ref(&format!("refs/remotes/{}/{branch}", self.name)),
+            mirrored => Ok(mirrored),
+        }
+    }
+
+    pub fn change(&self, repo: &Repo, branch: &Branch) -> Result<Option<Oid>> {
+        repo.read_ref(&format!("{MIRROR_REFS}/heads/{branch}"))
+    }
+
+    /// Notes a push that is known to have gone through.
+    pub fn remember(&self, repo: &Repo, branch: &str, tip: Option<Oid>) -> Result<()> {
+        repo.set_ref(&format!("{MIRROR_REFS}/heads/{branch}"), tip)
+    }
+
+    /// Moves a branch on the remote, if it is at `old`.
+    pub fn swap(&self, repo: &Repo, branch: &str, old: Option<Oid>, new: Option<Oid>) -> Result<Swap> {
+        let update = RefUpdate { name: format!("refs/heads/{branch}"), old, new };
+        let pushed = repo.push(&self.url, &[update], false, PATIENT)?;
+        if !pushed.accepted.is_empty() {
+            self.remember(repo, branch, new)?;
+            return Ok(Swap::Done);
+        }
+        // Hosts word their refusals differently, and an answer can get lost. So look.
+        self.fetch(repo, branch)?;
+        Ok(match repo.read_ref(&format!("{MIRROR_REFS}/heads/{branch}"))? {
+            now if now == new => Swap::Done,
+            now if now == old => Swap::Refused(pushed.cause),
+            _ => Swap::Moved,
+        })
+    }
+
+    /// Fails if this user may not push at all. Nothing is sent.
+    pub fn try_push(&self, repo: &Repo, commit: Oid) -> Result<()> {
+        let dry_run = ["push", "--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
+        self.ask(repo, &dry_run, &[&format!("+{commit}:refs/heads/planr/trial")]).map(drop)
+    }
+
+    fn ask(&self, repo: &Repo, command: &[&str], refs: &[&str]) -> Result<String> {
+        let git = repo.git().timeout(PATIENT.timeout).env("GIT_TERMINAL_PROMPT", "0").args(command);
+        let output = git.args(["--end-of-options", &self.name]).args(refs).output()?;
+        if output.succeeded() {
+            return Ok(output.text());
+        }
+        Err(Error::new(Code::Unreachable, format!("cannot reach {}: {}", self.name, output.cause())))
+    }
+}

@@ -1,0 +1,131 @@
+//! What the outcome operations reply with.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::model::Timestamp;
+use crate::model::outcome::{Delivery, Issue, State, Status, Topic};
+
+/// An outcome: its brief, its plan and, once that is applied, how far it has come.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Outcome {
+    pub id: String,
+    pub status: Status,
+    pub brief: String,
+    pub issues: Vec<ProposedIssue>,
+    /// Why planning failed.
+    pub error: Option<String>,
+    pub created_at: Timestamp,
+    pub created_by: String,
+    #[serde(flatten)]
+    pub following: Option<Following>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct ProposedIssue {
+    /// Counting from 1.
+    pub position: usize,
+    #[serde(flatten)]
+    pub issue: Issue,
+    /// The id of its item, once that is open.
+    pub number: Option<String>,
+}
+
+/// An outcome in a list.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct OutcomeRow {
+    pub id: String,
+    pub status: Status,
+    /// The start of its first line.
+    pub brief: String,
+    pub issue_count: usize,
+    pub error: Option<String>,
+    pub created_at: Timestamp,
+    pub totals: Option<Totals>,
+}
+
+/// How far some changes have come.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct Following {
+    pub progress: Vec<ChangeView>,
+    /// Newest first.
+    pub exchanges: Vec<Exchange>,
+    /// The latest, newest first.
+    pub events: Vec<OutcomeEvent>,
+    pub totals: Totals,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct Totals {
+    pub landed: usize,
+    pub total: usize,
+    pub agents_at_work: usize,
+    /// Those that are stuck, and those that are ready and wait for `land`.
+    pub needs_you: usize,
+    /// Null unless some agent reported money.
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct ChangeView {
+    /// The id of its item.
+    pub number: String,
+    pub title: String,
+    pub state: State,
+    pub detail: String,
+    /// The command that moves it on, where a person has to.
+    pub command: Option<String>,
+    /// The ids of the items that it still waits for.
+    pub blocked_by: Vec<String>,
+    /// The ids of all the items that it comes after.
+    pub depends_on: Vec<String>,
+    /// Its column in the graph: 1 if it starts at once, else one more than the last that it comes after.
+    pub step: usize,
+    /// Its pull request's URL, or else its branch.
+    pub pull: Option<String>,
+    /// The commit that landed, or else the latest on its branch.
+    pub commit: Option<String>,
+    pub agent: Option<String>,
+    pub cost_usd: Option<f64>,
+    pub tokens: Option<u64>,
+}
+
+/// A question or a handoff.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Exchange {
+    pub id: String,
+    pub kind: Topic,
+    /// The id of an item, or the name of a person.
+    pub from: String,
+    pub to: String,
+    pub text: String,
+    pub state: Delivery,
+    pub reply: Option<String>,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct OutcomeEvent {
+    /// The id of its record.
+    pub id: String,
+    pub at: Timestamp,
+    /// Such as `pushed`, `checked`, `reviewed`, `landed` or `follow_up`.
+    pub kind: String,
+    /// Null for an event of the outcome itself.
+    pub item: Option<String>,
+    pub by: String,
+    pub text: String,
+}
+
+impl Outcome {
+    /// Whether it can still change without a person.
+    pub fn is_moving(&self) -> bool {
+        self.status == Status::Planning || self.following.as_ref().is_some_and(Following::is_moving)
+    }
+}
+
+impl Following {
+    pub fn is_moving(&self) -> bool {
+        self.progress.iter().any(|change| change.state.is_at_work() || change.state == State::Waiting)
+    }
+}

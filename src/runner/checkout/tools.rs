@@ -1,0 +1,160 @@
+//! Running the repository's own commands in a checkout: setup, checks and teardown.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::git::Oid;
+use crate::model::Key;
+use crate::model::outcome::{Check, Rules};
+use crate::ops::outcome::{Lock, Places};
+use crate::runner::process::{Exit, Finished, Process, Stop};
+
+const LOCK_POLL: Duration = Duration::from_millis(25);
+
+pub struct Tools<'a> {
+    pub rules: &'a Rules,
+    pub places: &'a Places,
+    /// The user's checkout, which has the files to copy.
+    pub origin: Option<&'a Path>,
+    pub sandbox: Option<&'a str>,
+    pub stop: &'a Stop,
+    pub log: PathBuf,
+    /// No other running agent or check on this machine has this number.
+    pub slot: usize,
+    _slot_lock: File,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    /// A sentence, and then the end of the output.
+    Failed(String),
+    Stopped,
+}
+
+impl<'a> Tools<'a> {
+    pub fn new(site: &'a crate::runner::Site, rules: &'a Rules, stop: &'a Stop, subject: Key) -> Result<Self> {
+        let places = &site.places;
+        let mut slot = 0;
+        let _slot_lock = loop {
+            match places.machine_lock(format!("slot-{slot}")).try_take()? {
+                Some(lock) => break lock,
+                None => slot += 1,
+            }
+        };
+        let (origin, sandbox) = (site.checkout.as_deref(), site.sandbox.as_deref());
+        Ok(Self { rules, places, origin, sandbox, stop, log: places.log(subject), slot, _slot_lock })
+    }
+
+    /// Starts a part of the log.
+    pub fn heading(&self, text: &str) {
+        let _ = self.log.parent().map(fs::create_dir_all);
+        if let Ok(mut log) = File::options().create(true).append(true).open(&self.log) {
+            let _ = log.write_all(format!("== {text}\n").as_bytes());
+        }
+    }
+
+    pub fn set_up(&self, dir: &Path, lock: &File) -> Result<Verdict> {
+        if let Some(origin) = self.origin {
+            for path in &self.rules.copy {
+                copy(origin, dir, Path::new(path))
+                    .map_err(|error| Error::from(error).during(format!("cannot copy {path}")))?;
+            }
+        }
+        let Some(setup) = &self.rules.setup else { return Ok(Verdict::Passed) };
+        self.heading("setup");
+        Ok(judge("The setup", setup, &self.run(setup, dir, self.rules.agent_timeout_seconds, lock, self.stop)?))
+    }
+
+    /// It runs after a stop too, since it may free what the setup took. Its failure is only logged.
+    pub fn tear_down(&self, dir: &Path, lock: &File) {
+        if let Some(teardown) = &self.rules.teardown {
+            self.heading("teardown");
+            if let Err(error) = self.run(teardown, dir, 120, lock, &Stop::new()) {
+                self.heading(&error.message);
+            }
+        }
+    }
+
+    pub fn have_passed(rules: &Rules, places: &Places, tree: Oid) -> bool {
+        rules.checks.iter().all(|check| pass(rules, places, check, tree).exists())
+    }
+
+    /// Runs the required checks that have yet to pass on `tree`, which is what `dir` holds, until one fails.
+    pub fn check(&self, dir: &Path, tree: Oid, lock: &File) -> Result<Verdict> {
+        for check in &self.rules.checks {
+            let pass = pass(self.rules, self.places, check, tree);
+            if pass.exists() {
+                continue;
+            }
+            match self.attempt(check, dir, lock)? {
+                Verdict::Passed => fs::create_dir_all(self.places.passes()).and_then(|()| fs::write(pass, ""))?,
+                other => return Ok(other),
+            }
+        }
+        Ok(Verdict::Passed)
+    }
+
+    fn attempt(&self, check: &Check, dir: &Path, lock: &File) -> Result<Verdict> {
+        let turn = check.exclusive.then(|| self.places.machine_lock(format!("check-{}", Key::derived(&[&check.name]))));
+        let _alone = turn.map(|turn| self.wait_for(&turn)).transpose()?;
+        let mut retries = 0;
+        loop {
+            self.heading(&format!("check {}", check.name));
+            let finished = self.run(&check.run, dir, check.timeout_seconds, lock, self.stop)?;
+            match judge(&format!("The check {}", check.name), &check.run, &finished) {
+                Verdict::Failed(_) if retries < check.retries => retries += 1,
+                verdict => return Ok(verdict),
+            }
+        }
+    }
+
+    /// `None` after a stop, when nothing will run anyway.
+    fn wait_for(&self, lock: &Lock) -> Result<Option<File>> {
+        while !self.stop.is_raised() {
+            if let Some(file) = lock.try_take()? {
+                return Ok(Some(file));
+            }
+            std::thread::sleep(LOCK_POLL);
+        }
+        Ok(None)
+    }
+
+    fn run(&self, line: &str, dir: &Path, seconds: u64, lock: &File, stop: &Stop) -> Result<Finished> {
+        let process = Process::shell(line, dir).env("PLANR_SLOT", self.slot.to_string()).sandbox(self.sandbox);
+        Ok(process.timeout(Duration::from_secs(seconds)).stop(stop).log(&self.log).lock(Some(lock)).run()?)
+    }
+}
+
+/// The file whose existence remembers a pass. Failures are never remembered.
+fn pass(rules: &Rules, places: &Places, check: &Check, tree: Oid) -> PathBuf {
+    let command = Key::derived(&[&check.run, rules.setup.as_deref().unwrap_or_default()]);
+    places.passes().join(format!("{tree}-{command}"))
+}
+
+fn judge(name: &str, line: &str, finished: &Finished) -> Verdict {
+    match finished.exit {
+        Exit::Stopped => Verdict::Stopped,
+        _ if finished.passed() => Verdict::Passed,
+        exit => Verdict::Failed(format!("{name} {exit}.\n\n$ {line}\n{}", finished.tail.trim_end())),
+    }
+}
+
+/// Copies a file or a folder that the checkout lacks, and never through a link that a change put in the way.
+fn copy(from: &Path, to: &Path, path: &Path) -> std::io::Result<()> {
+    let (source, copy_path) = (from.join(path), to.join(path));
+    if !source.exists() || path.ancestors().any(|part| !part.as_os_str().is_empty() && to.join(part).is_symlink()) {
+        return Ok(());
+    }
+    if source.is_dir() {
+        return source.read_dir()?.try_for_each(|entry| copy(from, to, &path.join(entry?.file_name())));
+    }
+    if !copy_path.exists() {
+        copy_path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::copy(source, copy_path)?;
+    }
+    Ok(())
+}

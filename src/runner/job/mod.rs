@@ -1,0 +1,209 @@
+//! One step of work on one change, done on a thread of its own. A job never touches the map: it reports steps.
+
+mod branch;
+mod make;
+mod pull;
+mod verify;
+
+use std::fs::File;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use branch::Workplace;
+pub use pull::{label, refusal_step};
+
+use super::Site;
+use super::agent::{self, Ending, FollowUp, Task, Turn};
+use super::checkout::{Checkout, Tools, Verdict};
+use super::forge::Forge;
+use super::process::Stop;
+use crate::error::{Code, Error, Result};
+use crate::git::{Oid, Repo};
+use crate::model::outcome::{Branch, Change, Stage, Step, clip};
+use crate::model::{Key, Timestamp};
+use crate::ops::outcome::Target;
+
+/// The longest text of an agent's that goes into the map.
+const TEXT_LIMIT: usize = 8000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duty {
+    Make,
+    /// The maker is called only to read its messages.
+    Answer,
+    Check,
+    Review,
+    Publish,
+    /// A look at the pull request or the target, which needs no claim.
+    Watch,
+}
+
+impl Duty {
+    pub fn at(stage: Stage) -> Option<Self> {
+        match stage {
+            Stage::Make | Stage::Revise | Stage::CatchUp | Stage::Adopt => Some(Self::Make),
+            Stage::Check => Some(Self::Check),
+            Stage::Review => Some(Self::Review),
+            Stage::Cleared => Some(Self::Publish),
+            Stage::AtForge | Stage::Ready | Stage::Queued => None,
+        }
+    }
+
+    pub fn may_call_an_agent(self) -> bool {
+        matches!(self, Self::Make | Self::Answer | Self::Review)
+    }
+}
+
+/// All that a job needs to know, as of its start.
+pub struct Order {
+    pub site: Arc<Site>,
+    pub target: Target,
+    pub forge: Option<Arc<Forge>>,
+    pub key: Key,
+    pub item: agent::Item,
+    pub plan: Option<String>,
+    pub change: Change,
+    pub branch: Branch,
+    pub messages: Vec<agent::Message>,
+    pub related: Vec<agent::Related>,
+    /// What is left of the outcome's budget.
+    pub budget: Option<f64>,
+    pub now: Timestamp,
+    /// The item's lock. A watch has none.
+    pub lock: Option<Arc<File>>,
+    pub stop: Stop,
+    /// Raised along with `stop` when the claim is gone, and with it the right to push.
+    pub lost: Stop,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub steps: Vec<Step>,
+    pub follow_ups: Vec<FollowUp>,
+    pub fate: Option<Fate>,
+    /// A passing trouble that is no fault of the change, and how long to leave it.
+    pub setback: Option<(Error, Duration)>,
+}
+
+/// An end that came about outside the runner.
+#[derive(Debug)]
+pub enum Fate {
+    Landed { commit: String, branch: String },
+    PullClosed,
+}
+
+struct Job<'a> {
+    order: &'a Order,
+    repo: &'a Repo,
+    report: Report,
+}
+
+impl Order {
+    pub fn carry_out(&self, duty: Duty) -> Report {
+        let repo = match self.site.repo() {
+            Ok(repo) => repo,
+            Err(error) => return Report { setback: Some((error, Duration::from_secs(5))), ..Report::default() },
+        };
+        let mut job = Job { order: self, repo: &repo, report: Report::default() };
+        let done = match duty {
+            Duty::Make => job.make(),
+            Duty::Answer => job.answer(),
+            Duty::Check => job.check(),
+            Duty::Review => job.review(),
+            Duty::Publish => job.publish(),
+            Duty::Watch => job.watch(),
+        };
+        match done {
+            // Ctrl-C also reaches the git that the job was running.
+            Err(_) if self.stop.is_raised() => {}
+            Err(error) if error.code == Code::Unreachable || duty == Duty::Watch => {
+                job.report.setback = Some((error, Duration::from_secs(5)));
+            }
+            Err(error) if error.code == Code::InternalError => {
+                job.step(Step::Crashed { why: sentence(&error.message) });
+                job.report.setback = Some((error, Duration::from_secs(1)));
+            }
+            Err(error) => job.halt(sentence(&error.message)),
+            Ok(()) => {}
+        }
+        job.report
+    }
+}
+
+impl<'a> Job<'a> {
+    fn step(&mut self, step: Step) {
+        self.report.steps.push(step);
+    }
+
+    fn halt(&mut self, why: impl AsRef<str>) {
+        self.step(Step::Halted { why: clip(why.as_ref(), TEXT_LIMIT) });
+    }
+
+    fn workplace(&self) -> Workplace<'a> {
+        let Order { site, target, branch, change, item, .. } = self.order;
+        Workplace { repo: self.repo, places: &site.places, target, branch, change, title: &item.title }
+    }
+
+    fn head(&self) -> Result<Oid> {
+        self.workplace().recorded()?.ok_or_else(|| Error::invalid("the change has no commit"))
+    }
+
+    fn lock(&self) -> Result<&'a File> {
+        self.order.lock.as_deref().ok_or_else(|| Error::internal("this job needs the item's lock"))
+    }
+
+    fn tools(&self) -> Result<Tools<'a>> {
+        Tools::new(&self.order.site, &self.order.target.rules, &self.order.stop, self.order.key)
+    }
+
+    /// Whether work can go on. A failed setup is the repository's fault, and so spends no retry.
+    fn is_set_up(&mut self, verdict: Verdict) -> bool {
+        if let Verdict::Failed(why) = &verdict {
+            self.halt(why);
+        }
+        verdict == Verdict::Passed
+    }
+
+    /// Calls the task's agent. A turn that did not end well is reported here, and comes back as `None`.
+    fn turn(&mut self, mut task: Task, tools: &Tools, checkout: &Checkout, lock: &File) -> Result<Option<Ending>> {
+        let Order { site, target, key, .. } = self.order;
+        let (role, agent) = (task.role.as_str(), site.agent(task.role)?);
+        task.checks = target.rules.checks.iter().map(|check| check.run.clone()).collect();
+        tools.heading(&format!("{role} {}", agent.name()));
+        let seconds = target.rules.agent_timeout_seconds;
+        let report = agent.run(&Turn {
+            task: &task,
+            checkout: &checkout.dir,
+            scratch: &site.places.scratch(*key),
+            log: &tools.log,
+            plan: self.order.plan.as_deref(),
+            worker: &format!("{role}-{key}"),
+            slot: tools.slot,
+            timeout: Duration::from_secs(seconds),
+            stop: &self.order.stop,
+            lock: Some(lock),
+            sandbox: tools.sandbox,
+            max_cost_usd: self.order.budget,
+            planr: &site.planr,
+        })?;
+        if report.cost_usd.is_some() || report.tokens.is_some() || self.order.budget.is_some() {
+            self.step(Step::Spent { usd: report.cost_usd, tokens: report.tokens });
+        }
+        let crashed = |why: String| Step::Crashed { why: clip(&why, TEXT_LIMIT) };
+        match report.ending {
+            Ending::Stopped => {}
+            Ending::RateLimited { seconds } => self.step(Step::Deferred { seconds }),
+            Ending::Crashed { why } => self.step(crashed(format!("The {role} crashed: {why}"))),
+            Ending::TimedOut => self.step(crashed(format!("The {role} did not finish within {seconds} s."))),
+            Ending::Nonsense { why } => self.step(crashed(format!("The {role} broke the contract: {why}"))),
+            ending => return Ok(Some(ending)),
+        }
+        Ok(None)
+    }
+}
+
+/// An error's message as a sentence of its own.
+pub fn sentence(message: &str) -> String {
+    let (first, rest) = message.split_at(message.ceil_char_boundary(1.min(message.len())));
+    format!("{}{}.", first.to_uppercase(), rest.trim_end_matches('.'))
+}

@@ -1,0 +1,47 @@
+//! Telling the user's `planr.notify` command that something has landed or needs a person.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::Site;
+use super::process::Process;
+use crate::error::{Error, Result, command};
+use crate::model::outcome::{Progress, State};
+use crate::ops::outcome::Dossier;
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Notification {
+    pub event: State,
+    /// The item's id, or the outcome's.
+    pub id: String,
+    pub title: String,
+    pub detail: String,
+    pub command: Option<String>,
+}
+
+impl Notification {
+    pub fn of(dossier: &Dossier, progress: Progress) -> Option<Self> {
+        (progress.state.waits_for_a_person() || progress.state == State::Landed).then(|| Self {
+            event: progress.state,
+            id: dossier.entry.id(),
+            title: dossier.entry.spec.title.clone(),
+            detail: progress.detail,
+            command: progress.answer.map(command),
+        })
+    }
+
+    /// The text goes in as JSON on standard input, and never into the command line.
+    pub fn send(&self, site: &Site) -> Result<()> {
+        let Some(line) = &site.notify else { return Ok(()) };
+        let (json, dir) =
+            (serde_json::to_string(self)? + "\n", site.checkout.clone().unwrap_or_else(std::env::temp_dir));
+        let finished = Process::shell(line, dir).stdin(&json).timeout(TIMEOUT).run()?;
+        if finished.passed() {
+            return Ok(());
+        }
+        Err(Error::bad_request(format!("planr.notify {}: {}", finished.exit, finished.tail.trim())))
+    }
+}

@@ -1,0 +1,152 @@
+//! Having an agent plan an outcome, in a checkout that is thrown away.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use super::Site;
+use super::agent::{Ending, Role, Task, Turn};
+use super::checkout::{Bench, Purpose, Tools, Verdict};
+use super::job::sentence;
+use super::notify::Notification;
+use super::process::Stop;
+use crate::error::{Error, Result, command};
+use crate::model::Key;
+use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, clip, gist, proposal, total};
+use crate::ops::Session;
+use crate::ops::outcome::{self, Compass, Reach, Target, is_shared, outcome_subject};
+
+/// How often a planner looks whether its outcome has been cancelled.
+const GLANCE: Duration = Duration::from_millis(500);
+
+/// The issues, or why there are none.
+type Planned = std::result::Result<Vec<Issue>, String>;
+
+/// Plans the outcome's latest attempt, and records the plan or why there is none. The caller holds the attempt's lock.
+pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
+    let (store, site) = (&session.store, Site::of(session.code_repo()?)?);
+    let draft = store.read(|map| outcome::draft(map, key))?;
+    let (attempt, _) = draft.attempt.clone().ok_or_else(|| Error::invalid("nobody asked for a plan"))?;
+    let planner = Planner { site: &site, key, draft: &draft, attempt: &attempt, stop: &stop.child() };
+    let mut costs = Vec::new();
+    let planned = planner.while_wanted(session, &mut costs).unwrap_or_else(|error| {
+        let hint = error.hint.map(|hint| format!(" Try: {hint}")).unwrap_or_default();
+        Err(sentence(&error.message) + &hint)
+    });
+
+    let (id, token, cost_usd) = (key.id(&draft.brief), attempt.token.clone(), total(costs));
+    let (step, next) = match planned {
+        Ok(issues) => (Planning::Proposed { attempt: token, issues, cost_usd }, "show"),
+        Err(why) => (Planning::Failed { attempt: token, why: clip(&why, 4000), cost_usd }, "retry"),
+    };
+    store.write(session.worker(), |tx| tx.put(outcome_subject(key), step.clone()))?;
+    if is_shared(store) {
+        // Otherwise it travels with the next push.
+        let _ = store.publish();
+    }
+    if !planner.stop.is_raised() {
+        let (detail, command) = (step.event().unwrap_or_default().1, Some(command(format!("outcome {next} {id}"))));
+        let _ = Notification { event: State::NeedsYou, id, title: gist(&draft.brief), detail, command }.send(&site);
+    }
+    Ok(())
+}
+
+struct Planner<'a> {
+    site: &'a Site,
+    key: Key,
+    draft: &'a Draft,
+    attempt: &'a Attempt,
+    stop: &'a Stop,
+}
+
+impl Planner<'_> {
+    fn while_wanted(&self, session: &Session, costs: &mut Vec<Option<f64>>) -> Result<Planned> {
+        let (store, repo) = (&session.store, session.code_repo()?);
+        self.site.preflight(&[Role::Planner])?;
+        let read = |reach| Compass::new(repo, is_shared(store), reach)?.target(repo, reach);
+        let target = read(Reach::Remote).or_else(|_| read(Reach::AsLastFetched))?;
+        let (done, result) = mpsc::channel();
+        std::thread::scope(|scope| {
+            scope.spawn(move || done.send(self.run(&target, costs)));
+            loop {
+                match result.recv_timeout(GLANCE) {
+                    Ok(planned) => return planned,
+                    Err(RecvTimeoutError::Disconnected) => return Err(Error::internal("planning broke off")),
+                    Err(RecvTimeoutError::Timeout) => {}
+                }
+                if store.read(|map| outcome::draft(map, self.key)).is_ok_and(|draft| !draft.awaits(&self.attempt.token))
+                {
+                    self.stop.raise();
+                }
+            }
+        })
+    }
+
+    fn run(&self, target: &Target, costs: &mut Vec<Option<f64>>) -> Result<Planned> {
+        let deadline = Instant::now() + Duration::from_secs(self.attempt.timeout_seconds.min(7 * 24 * 3600));
+        let tools = Tools::new(self.site, &target.rules, self.stop, self.key)?;
+        let bench = Bench::at(&self.site.repo()?, &self.site.places, Purpose::Reading, target.tip)?;
+        let planned = match tools.set_up(&bench.checkout.dir, &bench.lock)? {
+            Verdict::Failed(why) => Ok(Err(why)),
+            Verdict::Passed | Verdict::Stopped => self.ask(&tools, &bench, deadline, costs),
+        };
+        tools.tear_down(&bench.checkout.dir, &bench.lock);
+        planned
+    }
+
+    /// An invalid proposal is sent back once, with the reasons.
+    fn ask(&self, tools: &Tools, bench: &Bench, deadline: Instant, costs: &mut Vec<Option<f64>>) -> Result<Planned> {
+        let (agent, mut task, mut was_sent_back) = (self.site.agent(Role::Planner)?, self.task(tools), false);
+        loop {
+            tools.heading(&format!("planner {}", agent.name()));
+            let report = agent.run(&Turn {
+                task: &task,
+                checkout: &bench.checkout.dir,
+                scratch: &self.site.places.scratch(self.key),
+                log: &tools.log,
+                plan: Some(&self.key.id(&self.draft.brief)),
+                worker: &format!("planner-{}", self.key),
+                slot: tools.slot,
+                timeout: deadline.saturating_duration_since(Instant::now()),
+                stop: self.stop,
+                lock: Some(&bench.lock),
+                sandbox: tools.sandbox,
+                max_cost_usd: tools.rules.max_cost_usd,
+                planr: &self.site.planr,
+            })?;
+            costs.push(report.cost_usd);
+            let reasons = match report.ending {
+                Ending::Proposal(proposal) => match proposal::validate(&proposal) {
+                    Ok(issues) => return Ok(Ok(issues)),
+                    Err(reasons) => {
+                        task.feedback.push(format!("Your last proposal: {proposal}"));
+                        reasons
+                    }
+                },
+                Ending::Nonsense { why } => vec![why],
+                Ending::Refusal(why) => return Ok(Err(why)),
+                Ending::Crashed { why } => return Ok(Err(format!("The planner crashed: {why}"))),
+                Ending::TimedOut => return Ok(Err(self.attempt.overdue())),
+                Ending::RateLimited { seconds } => {
+                    return Ok(Err(format!("The planner met a rate limit of {seconds} s.")));
+                }
+                Ending::Stopped | Ending::Made { .. } | Ending::Verdict { .. } => {
+                    return Ok(Err("The planner was stopped.".into()));
+                }
+            };
+            if std::mem::replace(&mut was_sent_back, true) {
+                return Ok(Err(format!("The planner's proposal was invalid twice: {}.", reasons.join("; "))));
+            }
+            task.feedback.extend(reasons);
+        }
+    }
+
+    fn task(&self, tools: &Tools) -> Task {
+        let mut task = Task::plan(&self.draft.brief);
+        task.checks = tools.rules.checks.iter().map(|check| check.run.clone()).collect();
+        task.feedback = self.draft.notes.clone();
+        if let Some(issues) = self.draft.last_proposal().filter(|_| !task.feedback.is_empty()) {
+            task.feedback.push(format!("The plan that this is about: {}", serde_json::json!({ "issues": issues })));
+        }
+        task
+    }
+}

@@ -1,0 +1,8 @@
+//! The merge queue's work on code: building and testing what would land, and moving a local target.
+
+pub mod local;
+mod prefix;
+mod round;
+
+pub use prefix::{Label, landed_as};
+pub use round::{Entry, Findings, Prefix, Round};

@@ -1,0 +1,90 @@
+//! What a runner or a planner works with on this machine: the repository, the user's agents and their folders.
+
+use std::path::PathBuf;
+
+use super::agent::{Agent, Role};
+use super::forge::{Forge, Settings};
+use crate::error::{Error, Result};
+use crate::git::{Oid, Repo, parse_oid};
+use crate::model::outcome::Commit;
+use crate::ops::outcome::{Origin, Places};
+
+/// All of it comes from the user's own configuration, and none from the map.
+pub struct Site {
+    git_dir: PathBuf,
+    pub checkout: Option<PathBuf>,
+    pub places: Places,
+    pub sandbox: Option<String>,
+    pub notify: Option<String>,
+    /// This program, which agents run as `git planr`.
+    pub planr: PathBuf,
+    agents: [Option<String>; 3],
+}
+
+impl Site {
+    pub fn of(repo: &Repo) -> Result<Self> {
+        let setting = |name: &str| repo.config(&format!("planr.{name}")).filter(|value| !value.trim().is_empty());
+        Ok(Self {
+            git_dir: repo.git_dir().to_owned(),
+            checkout: repo.workdir().map(PathBuf::from),
+            places: Places::of(repo)?,
+            sandbox: setting("sandbox"),
+            notify: setting("notify"),
+            planr: std::env::current_exe()?,
+            agents: ["planner", "agent", "reviewer"].map(|role| setting(role).or_else(|| setting("agent"))),
+        })
+    }
+
+    /// Each thread opens its own.
+    pub fn repo(&self) -> Result<Repo> {
+        Repo::open(&self.git_dir)
+    }
+
+    pub fn agent(&self, role: Role) -> Result<Agent> {
+        let [planner, maker, reviewer] = &self.agents;
+        let setting = match role {
+            Role::Planner => planner,
+            Role::Maker => maker,
+            Role::Reviewer => reviewer,
+        };
+        Agent::parse(setting.as_ref().ok_or_else(no_agent)?).map_err(unusable)
+    }
+
+    /// Makes sure, at no cost, that the agents of `roles` are there and signed in.
+    pub fn preflight(&self, roles: &[Role]) -> Result<()> {
+        let mut agents = roles.iter().map(|role| self.agent(*role)).collect::<Result<Vec<_>>>()?;
+        agents.dedup();
+        agents.iter().try_for_each(|agent| agent.preflight(self.sandbox.as_deref()).map_err(unusable))
+    }
+}
+
+fn no_agent() -> Error {
+    let (cause, name) = match Agent::on_path().first() {
+        Some(agent) => (format!("no agent is set, though {agent} is installed"), agent.to_string()),
+        None => {
+            ("no agent is set; it can be claude, codex, gemini, opencode or any shell command".into(), "claude".into())
+        }
+    };
+    Error::bad_request(cause).hint_command(format!("git config planr.agent {name}"))
+}
+
+fn unusable(error: anyhow::Error) -> Error {
+    Error::bad_request(format!("{error:#}"))
+}
+
+pub fn oid(commit: &Commit) -> Oid {
+    parse_oid(commit).expect("a commit's id is checked when it is read")
+}
+
+pub fn commit(oid: Oid) -> Commit {
+    oid.to_string().try_into().expect("git's ids are hexadecimal")
+}
+
+pub fn forge(repo: &Repo, origin: &Origin) -> Result<Forge> {
+    let settings = Settings::new(&origin.url, repo.workdir().unwrap_or(repo.git_dir()));
+    Ok(Forge::new(Settings {
+        forge: repo.config("planr.forge"),
+        forge_url: repo.config("planr.forgeUrl"),
+        ..settings
+    })?)
+}

@@ -1,0 +1,163 @@
+//! Taking what jobs report into the map.
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+use super::tick::Tick;
+use super::{Runner, Running};
+use crate::error::Result;
+use crate::model::Key;
+use crate::model::outcome::{Step, clip, gist};
+use crate::model::record::{COMPLETION_LOG, Cancel, Land, Log, RecordId, Spec};
+use crate::ops::outcome::Dossier;
+use crate::runner::agent::FollowUp;
+use crate::runner::job::{Duty, Fate, Report};
+use crate::runner::notify::Notification;
+use crate::store::Tx;
+
+pub struct Finished {
+    key: Key,
+    job: Running,
+    report: Report,
+    /// A record from each try at storing it. A push can arrive although its answer does not.
+    tries: RefCell<Vec<RecordId>>,
+}
+
+impl Runner<'_> {
+    pub(super) fn job_ended(&mut self, key: Key, mut report: Report) {
+        let Some(job) = self.running.remove(&key) else { return };
+        let mut pause = Duration::ZERO;
+        if let Some((error, wait)) = report.setback.take() {
+            self.warn(format!("Trying again: {error}"));
+            self.timers.not_before.insert(key, Instant::now() + wait);
+            pause = wait;
+        }
+        // The longer a pull request has waited, the less often the forge is asked.
+        let patience = if job.duty == Duty::Watch { (job.waited / 10).clamp(1, 60) } else { 0 };
+        self.timers.next_look.insert(key, Instant::now() + pause.max(Duration::from_secs(patience)));
+        for step in &report.steps {
+            match step {
+                Step::Deferred { seconds } => {
+                    self.timers.agents_paused_until = Some(Instant::now() + Duration::from_secs(*seconds));
+                }
+                Step::Spent { usd: None, .. } if self.target.rules.max_cost_usd.is_some() => {
+                    self.warn("An agent reported no cost, so max_cost_usd cannot limit it.".into());
+                }
+                _ => {}
+            }
+        }
+        self.finished.push(Finished { key, job, report, tries: RefCell::default() });
+    }
+
+    pub(super) fn record_reports(&self, tx: &mut Tx, tick: &mut Tick) -> Result<()> {
+        for finished in &self.finished {
+            let Finished { key, job, report, tries } = finished;
+            let mut dossier = Dossier::load(tx, *key)?;
+            if dossier.history.records().iter().any(|record| tries.borrow().contains(&record.id)) {
+                continue;
+            }
+            let is_current = match job.duty {
+                Duty::Watch => job.basis == (dossier.change.stage, dossier.change.head().cloned()),
+                _ => self.owns(&dossier),
+            };
+            let counts = is_current && !dossier.entry.status.is_settled();
+            // Money is spent whether or not the work counts.
+            let mut steps: Vec<_> =
+                report.steps.iter().filter(|step| counts || matches!(step, Step::Spent { .. })).cloned().collect();
+            for follow_up in report.follow_ups.iter().filter(|_| counts) {
+                steps.extend(open_follow_up(tx, &dossier, follow_up)?);
+            }
+            let known = dossier.history.records().len();
+            self.put_steps(tx, tick, &mut dossier, steps)?;
+            let history = tx.history(*key)?;
+            tries
+                .borrow_mut()
+                .extend(history.records().last().filter(|_| history.records().len() > known).map(|last| last.id));
+            match &report.fate {
+                Some(Fate::Landed { commit, branch }) => self.put_landing(tx, tick, &dossier, commit, branch)?,
+                Some(Fate::PullClosed) if counts => {
+                    dossier.put(tx, Step::Withdrawn)?;
+                    tx.put(*key, Cancel { reason: "Its pull request was closed.".into(), imported: false })?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Records `steps` and all that the rules make follow from them.
+    pub(super) fn put_steps(
+        &self,
+        tx: &mut Tx,
+        tick: &mut Tick,
+        dossier: &mut Dossier,
+        steps: Vec<Step>,
+    ) -> Result<()> {
+        let follows = |dossier: &Dossier| {
+            dossier.change.follows(&self.target.rules, self.target.landing).filter(|_| dossier.is_workable())
+        };
+        if steps.is_empty() && follows(dossier).is_none() {
+            return Ok(());
+        }
+        let (now, places) = (tx.now(), &self.site.places);
+        let before = self.site.notify.as_ref().map(|_| dossier.progress(tx, places, now)).transpose()?;
+        for step in steps {
+            dossier.put(tx, step)?;
+        }
+        while let Some(step) = follows(dossier)
+            && dossier.put(tx, step)?
+        {}
+        if let Some(before) = before {
+            let after = dossier.progress(tx, places, now)?;
+            tick.notifications.extend((after != before).then(|| Notification::of(dossier, after)).flatten());
+        }
+        Ok(())
+    }
+
+    pub(super) fn put_landing(
+        &self,
+        tx: &mut Tx,
+        tick: &mut Tick,
+        dossier: &Dossier,
+        commit: &str,
+        branch: &str,
+    ) -> Result<()> {
+        if dossier.entry.has_landed() {
+            return Ok(());
+        }
+        let key = dossier.key();
+        let summary = dossier.change.made.as_ref().and_then(|made| made.summary.clone());
+        let log = Log {
+            category: COMPLETION_LOG.into(),
+            summary: summary.unwrap_or_else(|| format!("Landed on {branch}.")),
+            commit: Some(commit.to_owned()),
+            ..Log::default()
+        };
+        tx.put(key, log)?;
+        tx.put(key, Land { commit: commit.to_owned(), branch: branch.to_owned() })?;
+        tick.landed.push((key, commit.to_owned()));
+        if self.site.notify.is_some() {
+            let landed = Dossier::load(tx, key)?;
+            tick.notifications.extend(Notification::of(&landed, landed.progress(tx, &self.site.places, tx.now())?));
+        }
+        Ok(())
+    }
+}
+
+/// Opens it unassigned. The same title from a later turn opens nothing new.
+fn open_follow_up(tx: &mut Tx, finder: &Dossier, follow_up: &FollowUp) -> Result<Option<Step>> {
+    let title = clip(&gist(&follow_up.title), 200);
+    let key = Key::derived(&["follow-up", &finder.key().to_string(), &title]);
+    if title.is_empty() || tx.entry(key)?.is_some() {
+        return Ok(None);
+    }
+    let spec = Spec {
+        title: title.clone(),
+        description: clip(&follow_up.body, 16_000),
+        labels: vec!["follow-up".into()],
+        related: vec![finder.key()],
+        ..Spec::default()
+    };
+    tx.put(key, spec)?;
+    Ok(Some(Step::Found { item: key.id(&title), title }))
+}

@@ -1,0 +1,204 @@
+//! Acting on a stored tick: stopping and starting jobs, and the chores that follow a change's end.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
+use std::time::Duration;
+
+use super::tick::Tick;
+use super::{Event, Runner, Running};
+use crate::error::{Error, Result};
+use crate::git::parse_oid;
+use crate::model::Key;
+use crate::model::outcome::{Branch, Change, Step};
+use crate::ops::outcome::{Dossier, Reach, is_shared, plan_id};
+use crate::runner::job::{Duty, Order, Report};
+use crate::runner::process::Stop;
+use crate::runner::{agent, janitor};
+use crate::store::{ItemFilter, Map, now};
+
+/// The most other items that a maker is told of.
+const MAX_RELATED: usize = 24;
+/// A new branch starts from a target that was fetched no longer ago than this.
+const FRESH: Duration = Duration::from_secs(5);
+
+/// What the map has to say to a job.
+pub struct Start {
+    pub duty: Duty,
+    key: Key,
+    item: agent::Item,
+    plan: Option<String>,
+    change: Change,
+    branch: Branch,
+    messages: Vec<agent::Message>,
+    related: Vec<agent::Related>,
+    budget: Option<f64>,
+    /// The commits that landed what it depends on.
+    builds_on: Vec<String>,
+}
+
+impl Start {
+    pub fn of(map: &Map, dossier: &Dossier, duty: Duty, budget: Option<f64>) -> Result<Self> {
+        let (key, spec) = (dossier.key(), &dossier.entry.spec);
+        let (mut messages, mut related, mut builds_on) = (Vec::new(), Vec::new(), Vec::new());
+        if matches!(duty, Duty::Make | Duty::Answer) {
+            for mail in dossier.mailbox.open() {
+                let letter = mail.letter.clone();
+                let from = letter.from.map_or(Ok(mail.by.clone()), |from| map.id(from))?;
+                messages.push(agent::Message {
+                    id: letter.id,
+                    kind: letter.topic.as_str().into(),
+                    from,
+                    text: letter.text,
+                });
+            }
+            if spec.plan.is_some() {
+                let others =
+                    map.list(&ItemFilter { plan: spec.plan, limit: Some(MAX_RELATED), ..ItemFilter::unsettled() })?;
+                let others = others.into_iter().filter(|other| other.key != key);
+                related = others.map(|other| agent::Related { id: other.id(), title: other.item.spec.title }).collect();
+            }
+            let landed = map.entries(spec.after.iter().copied())?.into_iter().filter(|entry| entry.has_landed());
+            builds_on = landed.filter_map(|entry| entry.item.commit).collect();
+        }
+        let (title, description, files) = (spec.title.clone(), spec.description.clone(), spec.files.clone());
+        let item = agent::Item { id: dossier.entry.id(), title, description, files };
+        let plan = spec.plan.map(|plan| plan_id(map, plan)).transpose()?;
+        let (change, branch) = (dossier.change.clone(), dossier.branch());
+        Ok(Self { duty, key, item, plan, change, branch, messages, related, budget, builds_on })
+    }
+}
+
+impl Runner<'_> {
+    pub(super) fn carry_out(&mut self, tick: Tick) -> Result<()> {
+        let is_newly_claimed = |start: &Start| start.duty != Duty::Watch && !self.claims.picks.contains_key(&start.key);
+        let claimed: Vec<_> = tick.starts.iter().filter(|start| is_newly_claimed(start)).collect();
+        let needs_fetch =
+            !claimed.is_empty() && (self.is_target_old() || claimed.iter().any(|start| self.lacks_base(start)));
+
+        (self.claims.picks, self.claims.has_queue, self.can_move) = (tick.picks, tick.has_queue, tick.can_move);
+        self.drop_spare_locks();
+        for (key, job) in self.running.iter().filter(|(_, job)| job.duty != Duty::Watch) {
+            if !self.claims.picks.contains_key(key) {
+                job.lost.raise();
+            } else if tick.stops.contains(key) {
+                job.stop.raise();
+            }
+        }
+        if let Some(round) = self.round.as_ref().filter(|_| !self.claims.has_queue) {
+            round.raise();
+        }
+        self.keep_vigil();
+
+        let wants_round = self.claims.has_queue && self.round.is_none() && !tick.queued.is_empty();
+        let fetched =
+            if needs_fetch || wants_round && self.is_target_old() { self.read_target(Reach::Remote) } else { Ok(()) };
+        if fetched.is_ok() && self.obstacle.is_none() {
+            tick.starts.into_iter().for_each(|start| self.start(start));
+            if wants_round {
+                self.start_round(tick.queued);
+            }
+            self.keep_vigil();
+        }
+
+        for notification in tick.notifications {
+            self.chore(move |site| notification.send(site));
+        }
+        self.tie(&tick.landed);
+        let gone: Vec<_> = self.known.difference(&tick.in_flight).copied().collect();
+        self.known = tick.in_flight;
+        self.tidy(gone);
+        fetched
+    }
+
+    fn is_target_old(&self) -> bool {
+        self.target.origin.is_some() && self.timers.fetched.is_none_or(|fetched| fetched.elapsed() > FRESH)
+    }
+
+    /// The map can arrive before the code.
+    fn lacks_base(&self, start: &Start) -> bool {
+        let mut commits = start.builds_on.iter().filter_map(|commit| parse_oid(commit));
+        self.target.origin.is_some() && commits.any(|commit| self.repo.contains(self.target.tip, commit) != Ok(true))
+    }
+
+    fn keep_vigil(&self) {
+        let claimed = self.running.values().filter(|job| job.duty != Duty::Watch && is_shared(self.store));
+        self.vigil.set(self.claims.deadline(self.lease()), claimed.map(|job| job.lost.clone()).collect());
+    }
+
+    fn start(&mut self, start: Start) {
+        let Start { duty, key, item, plan, change, branch, messages, related, budget, .. } = start;
+        let lost = Stop::new();
+        let stop = lost.child();
+        self.stop.also_raise(&stop);
+        if let Some(head) = change.head().filter(|_| duty == Duty::Watch) {
+            self.timers.compared.insert(key, (head.clone(), self.target.tip));
+        }
+        let basis = (change.stage, change.head().cloned());
+        let waited = change.since.map_or(0, |since| now().seconds_since(since));
+        self.running.insert(key, Running { duty, basis, waited, stop: stop.clone(), lost: lost.clone() });
+        let (site, target, forge, lock) =
+            (self.site.clone(), self.target.clone(), self.forge.clone(), self.claims.lock(key));
+        let order = Order {
+            site,
+            target,
+            forge,
+            key,
+            item,
+            plan,
+            change,
+            branch,
+            messages,
+            related,
+            budget,
+            now: now(),
+            lock,
+            stop,
+            lost,
+        };
+        let events = self.events.0.clone();
+        thread::spawn(move || {
+            let report = catch_unwind(AssertUnwindSafe(|| order.carry_out(duty))).unwrap_or_else(|_| Report {
+                steps: vec![Step::Halted { why: "The runner met a fault of its own.".into() }],
+                ..Report::default()
+            });
+            drop(order);
+            let _ = events.send(Event::Job(key, report));
+        });
+    }
+
+    pub(super) fn tie(&mut self, landed: &[(Key, String)]) {
+        for (key, commit) in landed {
+            if let Some(Err(error)) = parse_oid(commit).map(|commit| self.store.tie(commit, *key)) {
+                self.warn(format!("A landed commit has no note: {error}"));
+            }
+        }
+    }
+
+    /// Clears up after changes that ended while no runner was here.
+    pub(super) fn sweep(&mut self) {
+        self.tidy(janitor::keys_with_remains(self.repo, &self.site.places));
+    }
+
+    fn tidy(&mut self, keys: Vec<Key>) {
+        // A job that is still ending has the worktree.
+        let (later, keys): (Vec<_>, Vec<_>) = keys.into_iter().partition(|key| self.running.contains_key(key));
+        self.known.extend(later);
+        if keys.is_empty() {
+            return;
+        }
+        for key in &keys {
+            self.timers.not_before.remove(key);
+            self.timers.next_look.remove(key);
+            self.timers.compared.remove(key);
+        }
+        let remains = self.store.read(|map| janitor::remains(map, &keys));
+        let (target, forge) = (self.target.clone(), self.forge.clone());
+        self.chore(move |site| {
+            let janitor = janitor::Janitor { site, repo: &site.repo()?, target: &target, forge: forge.as_deref() };
+            remains?
+                .iter()
+                .try_for_each(|remains| janitor.after_end(remains))
+                .map_err(|error: Error| error.during("cannot tidy up"))
+        });
+    }
+}

@@ -1,0 +1,259 @@
+//! One tick: a single transaction that records reports, follows the lifecycle, and claims what is due.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use super::Runner;
+use super::start::Start;
+use crate::error::Result;
+use crate::model::outcome::{Landing, Stage, Step};
+use crate::model::record::RecordId;
+use crate::model::{Key, Status};
+use crate::ops::outcome::{Dossier, Reach, is_shared};
+use crate::runner::job::{self, Duty};
+use crate::runner::notify::Notification;
+use crate::runner::queue::Entry;
+use crate::runner::site::oid;
+use crate::store::Tx;
+
+/// How soon to look again at something that changes without a write to the map, such as a lock or a lease.
+const SOON: Duration = Duration::from_millis(500);
+
+/// What a transaction decided. It counts only once that is stored.
+#[derive(Default)]
+pub struct Tick {
+    pub renews: bool,
+    pub picks: HashMap<Key, RecordId>,
+    pub has_queue: bool,
+    pub starts: Vec<Start>,
+    /// Jobs whose work is no longer wanted.
+    pub stops: Vec<Key>,
+    pub queued: Vec<Entry>,
+    pub notifications: Vec<Notification>,
+    pub landed: Vec<(Key, String)>,
+    pub in_flight: HashSet<Key>,
+    pub can_move: bool,
+    pub again: Option<Instant>,
+    wants_queue: bool,
+    /// The changes that all runners together are working on.
+    at_work: usize,
+}
+
+impl Tick {
+    /// Takes over what is left to tell of another stored transaction.
+    pub fn absorb(&mut self, other: Self) {
+        self.landed.extend(other.landed);
+        self.notifications.extend(other.notifications);
+    }
+
+    pub fn again_at(&mut self, at: Instant) {
+        self.again = Some(self.again.map_or(at, |sooner| sooner.min(at)));
+    }
+
+    pub fn again_soon(&mut self) {
+        self.again_at(Instant::now() + SOON);
+    }
+
+    /// Whether `until` is still ahead. If so, the next tick comes no later.
+    pub fn waits(&mut self, until: Option<&Instant>) -> bool {
+        until.filter(|until| **until > Instant::now()).map(|until| self.again_at(*until)).is_some()
+    }
+}
+
+impl Runner<'_> {
+    pub(super) fn tick(&mut self) -> Result<()> {
+        self.land()?;
+        if self.target.current_tip(self.repo)? != Some(self.target.tip) {
+            self.read_target(Reach::AsLastFetched)?;
+        }
+        let (began, before) = (crate::store::now(), self.store.tip()?);
+        let renews = self.claims.need_renewal(self.lease());
+        let decide = |tx: &mut Tx| Ok((self.decide(tx, renews)?, tx.has_changes(), tx.tip()?));
+        // A confirmed write of nothing would cost a call to the remote.
+        let decided = match is_shared(self.store).then(|| self.store.preview(&self.worker, decide)) {
+            Some(Ok((tick, false, seen))) => Ok((tick, false, seen)),
+            _ => self.commit(decide),
+        };
+        let (mut tick, wrote, seen) = match decided {
+            Ok(decided) => decided,
+            Err(error) => {
+                self.drop_spare_locks();
+                return Err(error);
+            }
+        };
+        if renews || self.claims.is_empty() {
+            self.claims.renewed = began;
+        }
+        if wrote && seen != before && is_shared(self.store) {
+            self.timers.fetched = None;
+        }
+        tick.absorb(std::mem::take(&mut self.aftermath));
+        self.finished.clear();
+        self.timers.next_tick = tick.again;
+        self.timers.seen = Some((seen, self.target.current_tip(self.repo)?.unwrap_or(self.target.tip)));
+        self.carry_out(tick)
+    }
+
+    pub(super) fn drop_spare_locks(&self) {
+        let queue = self.claims.has_queue.then(|| self.queue_key());
+        self.claims.keep_locks(|key| self.claims.picks.contains_key(&key) || Some(key) == queue);
+    }
+
+    fn decide(&self, tx: &mut Tx, renews: bool) -> Result<Tick> {
+        let mut tick = Tick { renews, ..Tick::default() };
+        self.record_reports(tx, &mut tick)?;
+        let ours: HashMap<_, _> = self.options.scope.assigned(tx)?.into_iter().collect();
+        let (mut begun, mut fresh) = (Vec::new(), Vec::new());
+        for (key, status) in tx.assigned(None, None)? {
+            match status {
+                Status::Pending => {}
+                Status::Ready => fresh.extend(ours.contains_key(&key).then_some(key)),
+                _ => begun.push(Dossier::load(tx, key)?),
+            }
+        }
+        tick.at_work = begun.iter().filter(|dossier| self.is_anothers(dossier, tx.now())).count();
+        if tick.at_work > 0 {
+            tick.again_soon();
+            // What we wait for may be another user's.
+            tick.can_move = self.options.with_agents && ours.values().any(|status| *status == Status::Pending);
+        }
+        // Our own come first, so that the room which they give up is known.
+        begun.sort_by_key(|dossier| !self.owns(dossier));
+        for dossier in begun.into_iter().filter(|dossier| ours.contains_key(&dossier.key())) {
+            self.advance(tx, &mut tick, dossier)?;
+        }
+        if fresh.len() > self.room(&tick) && self.room(&tick) > 0 {
+            let chains = tx.graph(None)?.chain_lengths();
+            let ranks = tx.entries(fresh.iter().copied())?.into_iter().map(|entry| (entry.key, entry.spec.priority));
+            let ranks: HashMap<_, _> = ranks.collect();
+            fresh.sort_by_key(|key| Reverse((ranks.get(key).copied(), chains.get(key).copied())));
+        }
+        for key in fresh {
+            if self.room(&tick) == 0 {
+                tick.can_move |= self.options.with_agents;
+                break;
+            }
+            let dossier = Dossier::load(tx, key)?;
+            self.advance(tx, &mut tick, dossier)?;
+        }
+        if (tick.wants_queue || self.round.is_some()) && !self.stop.is_raised() {
+            self.hold_queue(tx, &mut tick)?;
+        } else if self.owns_queue(tx)? {
+            self.put_queue_claim(tx, 0)?;
+        }
+        Ok(tick)
+    }
+
+    fn room(&self, tick: &Tick) -> usize {
+        let shared = self.target.rules.max_agents.saturating_sub(tick.at_work);
+        shared.min(self.options.jobs.unwrap_or(usize::MAX)).saturating_sub(tick.picks.len())
+    }
+
+    fn advance(&self, tx: &mut Tx, tick: &mut Tick, mut dossier: Dossier) -> Result<()> {
+        let (key, owned) = (dossier.key(), self.owns(&dossier));
+        tick.in_flight.insert(key);
+        if self.is_anothers(&dossier, tx.now()) {
+            tick.can_move = true;
+            return Ok(());
+        }
+        if dossier.is_workable() && self.obstacle.is_none() {
+            self.put_steps(tx, tick, &mut dossier, Vec::new())?;
+        }
+        let duty = self.duty(&dossier, owned);
+        if let Some(job) = self.running.get(&key) {
+            let is_wanted = dossier.is_workable() && dossier.change.halt.is_none();
+            if !is_wanted || job.duty != Duty::Answer && job.basis.0 != dossier.change.stage {
+                tick.stops.push(key);
+            }
+            tick.can_move = true;
+            return if owned { self.keep(tx, tick, key) } else { Ok(()) };
+        }
+        if let Some(duty) = duty.filter(|_| self.obstacle.is_none() && !self.stop.is_raised()) {
+            tick.can_move = true;
+            if self.begin(tx, tick, &mut dossier, duty)? {
+                return Ok(());
+            }
+        }
+        if owned {
+            self.park(tx, key)?;
+        }
+        if duty.is_none() && self.obstacle.is_none() && !self.stop.is_raised() {
+            self.attend(tx, tick, &dossier)?;
+        }
+        Ok(())
+    }
+
+    fn duty(&self, dossier: &Dossier, owned: bool) -> Option<Duty> {
+        let change = &dossier.change;
+        // A pick stands when its item gets a new blocker, but none begins.
+        if !dossier.is_workable() || change.halt.is_some() || dossier.entry.waiting && !owned {
+            return None;
+        }
+        let has_mail = dossier.mailbox.calls_for_a_turn() && !change.stage.is_makers();
+        let duty = if has_mail { Some(Duty::Answer) } else { Duty::at(change.stage) };
+        duty.filter(|duty| self.options.with_agents || !duty.may_call_an_agent())
+    }
+
+    /// Tells whether this runner holds the change afterwards.
+    fn begin(&self, tx: &mut Tx, tick: &mut Tick, dossier: &mut Dossier, duty: Duty) -> Result<bool> {
+        let (key, owned, mut budget) = (dossier.key(), self.owns(dossier), None);
+        if duty.may_call_an_agent() {
+            let deferred = dossier.change.deferred_until.filter(|until| *until > tx.now());
+            let deferred = deferred
+                .map(|until| Instant::now() + Duration::from_millis(until.millis().abs_diff(tx.now().millis())));
+            if tick.waits(deferred.as_ref()) || tick.waits(self.timers.agents_paused_until.as_ref()) {
+                return Ok(false);
+            }
+            if let Some(limit) = self.target.rules.max_cost_usd {
+                let spent = dossier.budget_spent(tx)?.unwrap_or(0.0);
+                if spent >= limit {
+                    let why = format!("Agents have cost ${spent:.2}, and max_cost_usd is {limit}. Raise it to go on.");
+                    return self.put_steps(tx, tick, dossier, vec![Step::Halted { why }]).map(|()| false);
+                }
+                budget = Some(limit - spent);
+            }
+        }
+        let backs_off = tick.waits(self.timers.not_before.get(&key));
+        if owned {
+            self.keep(tx, tick, key)?;
+        } else if backs_off || self.room(tick) == 0 || !self.claim(tx, tick, dossier)? {
+            return Ok(false);
+        }
+        if !backs_off {
+            tick.starts.push(Start::of(tx, dossier, duty, budget)?);
+            if matches!(duty, Duty::Make | Duty::Answer) {
+                dossier.mark_read(tx)?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Sees to a change that needs no claim: it waits for the queue, the forge or a person.
+    fn attend(&self, tx: &mut Tx, tick: &mut Tick, dossier: &Dossier) -> Result<()> {
+        let (key, change) = (dossier.key(), &dossier.change);
+        let Some(head) = change.head() else { return Ok(()) };
+        let uses_forge = self.target.landing == Landing::PullRequest && change.pull.is_some();
+        let is_queued = change.stage == Stage::Queued && dossier.may_land() && !(uses_forge && change.wait.is_some());
+        if is_queued {
+            tick.wants_queue = true;
+            if !tick.waits(self.timers.not_before.get(&key)) {
+                let label = job::label(&dossier.entry.id(), &dossier.entry.spec.title, change, oid(head));
+                tick.queued.push(Entry { key, label, branch: dossier.branch(), change: change.clone() });
+            }
+        }
+        let is_underway = matches!(change.stage, Stage::Queued | Stage::AtForge) && dossier.may_land();
+        tick.can_move |= is_underway && !change.wait.as_ref().is_some_and(|wait| wait.on_person);
+
+        let is_due = match uses_forge {
+            true => !tick.waits(self.timers.next_look.get(&key)),
+            false => !is_queued && self.timers.compared.get(&key) != Some(&(head.clone(), self.target.tip)),
+        };
+        let looks = tick.starts.iter().map(|start| start.duty).chain(self.running.values().map(|job| job.duty));
+        // A job's end brings the next tick, and with it the next look.
+        if is_due && looks.filter(|duty| *duty == Duty::Watch).count() < 4 {
+            tick.starts.push(Start::of(tx, dossier, Duty::Watch, None)?);
+        }
+        Ok(())
+    }
+}
