@@ -4,6 +4,7 @@ pub mod cli;
 pub mod error;
 pub mod formats;
 pub mod git;
+pub mod mcp;
 pub mod model;
 pub mod ops;
 pub mod runner;

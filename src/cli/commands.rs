@@ -5,7 +5,7 @@ use clap::Subcommand;
 use super::app::App;
 use super::groups::*;
 use crate::error::Result;
-use crate::ops::{finish, inbox, project, search, sync};
+use crate::ops::{finish, inbox, search, sync};
 
 // Deferred, so that a run builds the arguments of its own command alone.
 #[derive(Subcommand)]
@@ -13,7 +13,7 @@ use crate::ops::{finish, inbox, project, search, sync};
 #[allow(clippy::large_enum_variant, reason = "there is one of these in a process")]
 pub enum Command {
     /// Start a map in this repository, or join the one on its remote
-    Init(project::Init),
+    Init(super::clients::Init),
     /// Take the next ready item; hold, pause or release a pick
     Pick(Pick),
     /// Log what you did, then close the item or send it to review
@@ -62,6 +62,15 @@ pub enum Command {
     #[command(subcommand)]
     Event(Event),
 
+    /// Give a coding agent the map's MCP server, in this repository's settings for it
+    Install(crate::ops::clients::Install),
+    /// Serve the map to an agent, over MCP on standard input and output
+    Mcp(super::clients::Mcp),
+    /// Print instructions for an agent, and change no settings
+    Prompt(crate::ops::clients::ShowPrompt),
+    /// Print the working rules and where you stand, for the start of an agent's conversation
+    Prime(crate::ops::clients::Prime),
+
     /// Fetch the remote's map, merge it, and push what it lacks
     Sync(sync::SyncMap),
     /// List the races between clones that need a look
@@ -77,7 +86,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, app: &App) -> Result<()> {
         match self {
-            Self::Init(request) => app.answer(request),
+            Self::Init(request) => request.run(app),
             Self::Pick(group) => group.run(app),
             Self::Done(request) => app.answer(request),
             Self::Close(request) => app.answer(request),
@@ -96,6 +105,11 @@ impl Command {
             Self::Search(request) => app.answer(request),
             Self::Trace(group) => group.run(app),
             Self::Event(group) => group.run(app),
+
+            Self::Install(request) => app.answer(request),
+            Self::Mcp(request) => request.run(app),
+            Self::Prompt(request) => request.run(app),
+            Self::Prime(request) => app.answer(request),
 
             Self::Sync(request) => app.answer(request),
             Self::Conflicts(request) => request.run(app),

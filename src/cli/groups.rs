@@ -35,7 +35,7 @@ macro_rules! group {
 }
 
 group! {
-    Project { Init(project::Init), Show(project::ShowProject) }
+    Project { Init(super::clients::Init), Show(project::ShowProject) }
     Item {
         Create(item::CreateItem),
         Show(item::ShowItem),

@@ -1,6 +1,7 @@
 //! The command line: parse a request, call one operation, render the reply.
 
 pub mod app;
+mod clients;
 mod commands;
 mod groups;
 mod render;

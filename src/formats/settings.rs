@@ -4,6 +4,12 @@ use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
+use toml_edit::{DocumentMut, Item, Table, TableLike};
+
+/// JSON that may have comments and trailing commas. Blank text is null.
+pub fn parse_json(text: &str) -> Result<Value> {
+    Ok(CstRootNode::parse(text, &ParseOptions::default())?.to_serde_value().unwrap_or_default())
+}
 
 /// The JSON text with `value` at `path`. Blank text counts as an empty object.
 pub fn set_json(text: &str, path: &[&str], value: &Value) -> Result<String> {
@@ -18,6 +24,22 @@ pub fn set_json(text: &str, path: &[&str], value: &Value) -> Result<String> {
         None => drop(object.append(name, input(value))),
     }
     Ok(root.to_string())
+}
+
+/// The TOML text with the object `value` as the table at `path`.
+pub fn set_toml(text: &str, path: &[&str], value: &Value) -> Result<String> {
+    let mut document: DocumentMut = text.parse()?;
+    let mut table: &mut dyn TableLike = document.as_table_mut();
+    let (name, parents) = path.split_last().context("the setting has no name")?;
+    for parent in parents {
+        let mut without_heading = Table::new();
+        without_heading.set_implicit(true);
+        let item = table.entry(parent).or_insert(Item::Table(without_heading));
+        table = item.as_table_like_mut().with_context(|| format!("`{parent}` is not a table"))?;
+    }
+    let fields: DocumentMut = toml::to_string(value)?.parse()?;
+    table.insert(name, Item::Table(fields.iter().map(|(name, item)| (name, item.clone())).collect()));
+    Ok(document.to_string())
 }
 
 fn input(value: &Value) -> CstInputValue {

@@ -4,6 +4,7 @@
 
 pub mod approval;
 mod catalog;
+pub mod clients;
 pub mod conflicts;
 pub mod events;
 pub mod finish;

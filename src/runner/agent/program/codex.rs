@@ -53,6 +53,7 @@ impl Adapter for Codex {
             ("mcp_servers.planr.args", json!([launch.server])),
             ("mcp_servers.planr.env_vars", json!(variables_for_git())),
             ("mcp_servers.planr.enabled", json!(true)),
+            ("mcp_servers.planr.required", json!(true)),
             ("mcp_servers.planr.startup_timeout_sec", json!(60)),
             ("mcp_servers.planr.default_tools_approval_mode", json!("approve")),
         ];

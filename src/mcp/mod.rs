@@ -1,0 +1,10 @@
+//! The MCP server: the catalog's operations, grouped into a few tools that each take an `action`.
+
+mod arguments;
+mod schema;
+mod server;
+mod size;
+mod toolbox;
+mod tools;
+
+pub use server::serve;

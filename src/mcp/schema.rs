@@ -1,0 +1,79 @@
+//! The tools' schemas, made from the operations' own and kept small.
+
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+use crate::ops::Endpoint;
+
+/// Accepted, and described by `help`, but too rarely needed to be paid for in every conversation.
+const UNLISTED: &[&str] =
+    &["timeout_seconds", "max_retries", "retry_delay_ms", "pre", "post", "refs", "mime", "author", "offline", "peek"];
+
+/// An operation's request, with every description and no references.
+pub struct Request(Value);
+
+impl Request {
+    pub fn of(endpoint: &Endpoint) -> Self {
+        let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+        Self((endpoint.request_schema)(&mut settings.into_generator()).to_value())
+    }
+
+    pub fn in_full(self) -> Value {
+        self.0
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        self.0["properties"].get(name)
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0["properties"].as_object().into_iter().flatten().map(|(name, field)| (name.as_str(), field))
+    }
+
+    /// Such as `create(title!,after,parent)`.
+    pub fn signature(&self, action: &str) -> String {
+        let is_required = |name| self.0["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
+        let listed = self.fields().map(|(name, _)| name).filter(|name| !UNLISTED.contains(name) && *name != "offset");
+        let names: Vec<_> = listed.map(|name| format!("{name}{}", if is_required(name) { "!" } else { "" })).collect();
+        format!("{action}({})", names.join(","))
+    }
+}
+
+/// One flat object for all of a tool's actions, since some models' APIs refuse `oneOf` at the top.
+pub fn of_tool(actions: &[(&str, Request)]) -> Map<String, Value> {
+    let names: Vec<_> = actions.iter().map(|(action, _)| action).collect();
+    let mut fields = Map::from_iter([("action".to_owned(), json!({"type": "string", "enum": names}))]);
+    for (name, field) in actions.iter().flat_map(|(_, request)| request.fields()) {
+        // Where actions differ, a list serves both: one of a single value passes for that value.
+        if !UNLISTED.contains(&name) && (!fields.contains_key(name) || type_of(field) == "array") {
+            fields.insert(name.to_owned(), brief(field));
+        }
+    }
+    let schema = [("type", json!("object")), ("properties", fields.into()), ("required", json!(["action"]))];
+    schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+fn brief(field: &Value) -> Value {
+    let (mut brief, words) = (json!({"type": type_of(field)}), words(field));
+    if let Some(items) = field.get("items") {
+        brief["items"] = self::brief(items);
+    } else if !words.is_empty() {
+        brief["enum"] = words.into();
+    }
+    brief
+}
+
+/// The type of a field that is given, and so is not null.
+pub fn type_of(field: &Value) -> &str {
+    let name = field["type"].as_str().or(field["type"][0].as_str());
+    name.or_else(|| choices(field).next().map(type_of)).unwrap_or("string")
+}
+
+fn words(field: &Value) -> Vec<Value> {
+    let own = field["enum"].as_array().into_iter().flatten().chain(field.get("const"));
+    own.filter(|word| word.is_string()).cloned().chain(choices(field).flat_map(words)).collect()
+}
+
+fn choices(field: &Value) -> impl Iterator<Item = &Value> {
+    ["oneOf", "anyOf"].into_iter().filter_map(|key| field[key].as_array()).flatten()
+}

@@ -1,0 +1,102 @@
+//! What the tools are and do for one caller, apart from the protocol.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rmcp::model::{self, JsonObject, ToolAnnotations};
+use serde_json::{Value, json};
+
+use super::arguments;
+use super::schema::{self, Request};
+use super::size::{self, Overflow};
+use super::tools::{TOOLS, Tool};
+use crate::error::{Error, Result};
+use crate::ops::{Endpoint, Role, Session, Setting};
+
+const HELP: &str = "help";
+const USUAL_LIMIT: u64 = 20;
+const HIGHEST_LIMIT: u64 = 200;
+
+pub struct Toolbox {
+    setting: Setting,
+    role: Role,
+    overflow: Mutex<Overflow>,
+}
+
+impl Toolbox {
+    /// Whoever speaks MCP is an agent, so no role here reaches a person's decisions.
+    pub fn new(setting: Setting, role: Role) -> Self {
+        Self { setting, role: role.min(Role::Write), overflow: Mutex::default() }
+    }
+
+    pub fn list(&self) -> Result<Vec<model::Tool>> {
+        let mut tools = Vec::new();
+        for tool in TOOLS {
+            let offered = tool.offered(self.role)?;
+            let only_reads = offered.iter().all(|(_, endpoint)| endpoint.role == Role::Read);
+            let actions: Vec<_> = offered.iter().map(|(action, endpoint)| (*action, Request::of(endpoint))).collect();
+            let signatures: Vec<_> = actions.iter().map(|(action, request)| request.signature(action)).collect();
+            let about = format!("{} {}", tool.about, signatures.join(" "));
+            tools
+                .extend((!actions.is_empty()).then(|| listed(tool.name, about, schema::of_tool(&actions), only_reads)));
+        }
+        let about = "describe(tool!,name!) explains an action's fields; ! marks required ones. \
+            more(cursor!) reads on in a reply that was cut short.";
+        let text = json!({"type": "string"});
+        let action = json!({"type": "string", "enum": ["describe", "more"]});
+        let fields = json!({"action": action, "tool": text, "name": text, "cursor": text});
+        let schema = json!({"type": "object", "properties": fields, "required": ["action"]});
+        tools.push(listed(HELP, about.to_owned(), model::object(schema), true));
+        Ok(tools)
+    }
+
+    /// The text of the reply, or of the error in the shape that the CLI gives it.
+    pub fn call(&self, tool: &str, mut arguments: JsonObject) -> Result<String, String> {
+        let action = arguments.shift_remove("action").unwrap_or_default();
+        let action = action.as_str().unwrap_or_default();
+        let field = |name| arguments.get(name).and_then(Value::as_str).unwrap_or_default();
+        let reply = match (tool, action) {
+            (HELP, "more") => self.overflow().more(field("cursor")),
+            (HELP, "describe") => self.describe(field("tool"), field("name")),
+            (HELP, _) => Err(Error::bad_request("`help` needs an `action` out of: describe, more")),
+            _ => self.operate(tool, action, arguments).map(|reply| self.overflow().fit(&reply)),
+        };
+        reply.map_err(|error| self.overflow().fit(&json!({"error": error})))
+    }
+
+    fn describe(&self, tool: &str, action: &str) -> Result<String> {
+        Ok(Request::of(&Tool::named(tool)?.endpoint(action, self.role)?).in_full().to_string())
+    }
+
+    fn operate(&self, tool: &str, action: &str, arguments: JsonObject) -> Result<Value> {
+        let endpoint = Tool::named(tool)?.endpoint(action, self.role)?;
+        let schema = Request::of(&endpoint);
+        let request = arguments::request(action, &schema, arguments)?;
+        let session = Session::open(&self.setting)?;
+        match schema.field("limit") {
+            Some(_) => self.page(&session, &endpoint, request),
+            None => endpoint.call(&session, self.role, request),
+        }
+    }
+
+    /// Asks for fewer entries until they fit, so that the reply's `next_offset` skips none.
+    fn page(&self, session: &Session, endpoint: &Endpoint, mut request: Value) -> Result<Value> {
+        let mut limit = request["limit"].as_u64().filter(|limit| *limit > 0).unwrap_or(USUAL_LIMIT).min(HIGHEST_LIMIT);
+        loop {
+            request["limit"] = limit.into();
+            let reply = endpoint.call(session, self.role, request.clone())?;
+            if limit == 1 || endpoint.role != Role::Read || size::fits(&reply) {
+                return Ok(reply);
+            }
+            limit /= 2;
+        }
+    }
+
+    fn overflow(&self) -> MutexGuard<'_, Overflow> {
+        self.overflow.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn listed(name: &'static str, about: String, schema: JsonObject, only_reads: bool) -> model::Tool {
+    let tool = model::Tool::new(name, about, schema);
+    if only_reads { tool.with_annotations(ToolAnnotations::new().read_only(true)) } else { tool }
+}

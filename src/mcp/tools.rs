@@ -1,0 +1,124 @@
+//! Which operation each tool's actions stand for.
+
+use crate::error::{Error, Result};
+use crate::ops::{Endpoint, Role};
+
+pub struct Tool {
+    pub name: &'static str,
+    /// Every conversation pays for this text.
+    pub about: &'static str,
+    /// An action, and its operation's name in the catalog.
+    actions: &'static [(&'static str, &'static str)],
+}
+
+pub const TOOLS: &[Tool] = &[
+    Tool {
+        name: "work",
+        about: "The daily loop: pick an item, do it, then done with evidence. item defaults to the one you hold.",
+        actions: &[
+            ("pick", "pick"),
+            ("peek", "pick.peek"),
+            ("done", "done"),
+            ("close", "close"),
+            ("heartbeat", "pick.heartbeat"),
+            ("progress", "pick.progress"),
+            ("pause", "pick.pause"),
+            ("resume", "pick.resume"),
+            ("release", "pick.release"),
+            ("sweep", "recover.sweep"),
+        ],
+    },
+    Tool {
+        name: "map",
+        about: "The task graph as a whole. inbox is what waits for a person.",
+        actions: &[
+            ("status", "map.status"),
+            ("search", "search"),
+            ("lane", "map.lane"),
+            ("pressure", "map.pressure"),
+            ("preview", "map.preview"),
+            ("unlocks", "map.unlocks"),
+            ("inbox", "inbox"),
+            ("conflicts", "conflicts"),
+            ("events", "event.list"),
+            ("project", "project.show"),
+            ("sync", "sync"),
+        ],
+    },
+    Tool {
+        name: "item",
+        about: "Items of work. In a link, from blocks to. cancel, insert and replan need preview or confirm.",
+        actions: &[
+            ("list", "item.list"),
+            ("show", "item.show"),
+            ("trace", "item.trace"),
+            ("create", "item.create"),
+            ("update", "item.update"),
+            ("breakdown", "item.breakdown"),
+            ("insert", "item.insert"),
+            ("replan", "item.replan"),
+            ("cancel", "item.cancel"),
+            ("fail", "item.fail"),
+            ("reopen", "item.reopen"),
+            ("link", "link.add"),
+            ("unlink", "link.remove"),
+        ],
+    },
+    Tool {
+        name: "memory",
+        about: "A log proves work, a context is a discovery that later items need, a note is local, a story is long.",
+        actions: &[
+            ("log", "log.add"),
+            ("logs", "log.list"),
+            ("context", "context.add"),
+            ("contexts", "context.list"),
+            ("note", "note.add"),
+            ("notes", "note.list"),
+            ("story", "story.add"),
+            ("stories", "story.list"),
+            ("read_story", "story.show"),
+            ("artifact", "artifact.add"),
+            ("artifacts", "artifact.list"),
+            ("read_artifact", "artifact.show"),
+        ],
+    },
+    Tool {
+        name: "review",
+        about: "Reviews, and approvals, which only a person can give.",
+        actions: &[
+            ("request", "review.request"),
+            ("changes", "review.changes"),
+            ("annotate", "review.annotate"),
+            ("evidence", "review.evidence"),
+            ("close", "review.close"),
+            ("request_approval", "approval.request"),
+            ("approvals", "approval.list"),
+            ("approve", "approval.approve"),
+            ("deny", "approval.deny"),
+        ],
+    },
+];
+
+impl Tool {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| {
+            let names: Vec<_> = TOOLS.iter().map(|tool| tool.name).collect();
+            Error::not_found(format!("there is no tool `{name}`; there are {}", names.join(", ")))
+        })
+    }
+
+    /// The actions that a caller with `role` may take.
+    pub fn offered(&self, role: Role) -> Result<Vec<(&'static str, Endpoint)>> {
+        let all = self.actions.iter().map(|(action, operation)| Ok((*action, Endpoint::named(operation)?)));
+        Ok(all.collect::<Result<Vec<_>>>()?.into_iter().filter(|(_, endpoint)| endpoint.role <= role).collect())
+    }
+
+    /// Finds an action beyond the caller's role too, so that the catalog can say why it is refused.
+    pub fn endpoint(&self, action: &str, role: Role) -> Result<Endpoint> {
+        if let Some((_, operation)) = self.actions.iter().find(|(name, _)| *name == action) {
+            return Endpoint::named(operation);
+        }
+        let offered: Vec<_> = self.offered(role)?.into_iter().map(|(action, _)| action).collect();
+        Err(Error::bad_request(format!("`{}` needs an `action` out of: {}", self.name, offered.join(", "))))
+    }
+}
