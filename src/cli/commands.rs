@@ -71,6 +71,11 @@ pub enum Command {
     /// Print the working rules and where you stand, for the start of an agent's conversation
     Prime(crate::ops::clients::Prime),
 
+    /// Bring in a task list from another tool, or a package
+    Import(crate::ops::transfer::Import),
+    /// Write the map to a package, as a backup or a template
+    Export(crate::ops::transfer::Export),
+
     /// Fetch the remote's map, merge it, and push what it lacks
     Sync(sync::SyncMap),
     /// List the races between clones that need a look
@@ -110,6 +115,9 @@ impl Command {
             Self::Mcp(request) => request.run(app),
             Self::Prompt(request) => request.run(app),
             Self::Prime(request) => app.answer(request),
+
+            Self::Import(request) => super::transfer::import(app, request),
+            Self::Export(request) => super::transfer::export(app, request),
 
             Self::Sync(request) => app.answer(request),
             Self::Conflicts(request) => request.run(app),

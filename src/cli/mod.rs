@@ -6,6 +6,7 @@ mod commands;
 mod groups;
 mod render;
 pub mod screen;
+mod transfer;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

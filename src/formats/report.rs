@@ -66,6 +66,10 @@ pub enum Reason {
     Cycle,
     AlreadyImported,
     Redacted,
+    /// A record that no package may bring.
+    NotPortable,
+    /// A record that a package brings only when it is restored as a backup.
+    NeedsRestore,
 }
 
 impl Skipped {

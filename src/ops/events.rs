@@ -41,6 +41,7 @@ fn tell(map: &Map, body: &Body) -> Result<String> {
     Ok(match body {
         Body::Project(project) => with("named the project", &project.name),
         Body::Plan(plan) => with(if plan.archived { "archived the plan" } else { "wrote the plan" }, &plan.title),
+        Body::PlanFile(file) => with("saved the plan's file", &file.name),
         Body::Redaction(marker) => format!("redacted records: {}", marker.paths.len()),
         Body::Receipt(receipt) => receipt.action.clone(),
         Body::Spec(spec) => with("created", &spec.title),

@@ -22,6 +22,7 @@ pub mod rules;
 pub mod search;
 mod session;
 pub mod sync;
+pub mod transfer;
 pub mod view;
 pub mod working_copy;
 

@@ -6,4 +6,5 @@ mod memory;
 pub mod parts;
 mod project;
 mod review;
+mod transfer;
 mod work;

@@ -116,6 +116,7 @@ macro_rules! kinds {
 kinds! {
     Project = "project",
     Plan = "plan",
+    PlanFile = "file",
     Redaction = "redaction",
     Receipt = "receipt",
 
@@ -152,7 +153,7 @@ kinds! {
 impl Body {
     /// Memory piles up without limit and changes no state, so a [`History`](super::History) leaves it out.
     pub fn is_memory(&self) -> bool {
-        matches!(self, Self::Log(_) | Self::Context(_) | Self::Story(_) | Self::Artifact(_))
+        matches!(self, Self::Log(_) | Self::Context(_) | Self::Story(_) | Self::Artifact(_) | Self::PlanFile(_))
     }
 
     /// Of the records of one subject and series, only the last says anything about the present.

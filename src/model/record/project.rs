@@ -36,6 +36,22 @@ impl Plan {
 }
 
 body! {
+    /// One version of a plan's file. It replaces the versions that it was edited from.
+    PlanFile { name: String, text: String }
+}
+
+impl PlanFile {
+    /// The name of a build plan's one file.
+    pub const OF_BUILD_PLAN: &str = "PLAN.md";
+
+    /// Whether `name` is that of a Markdown file, and can be nothing but a file's name on any system.
+    pub fn is_name(name: &str) -> bool {
+        let is_odd = |c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c);
+        name.len() <= 120 && name.to_lowercase().ends_with(".md") && !name.starts_with('.') && !name.contains(is_odd)
+    }
+}
+
+body! {
     /// Marks records that every merge drops.
     Redaction { paths: Vec<String> }
 }

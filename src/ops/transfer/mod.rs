@@ -1,0 +1,31 @@
+//! Moving work in and out: task lists of other tools, and packages.
+
+mod export;
+mod extras;
+mod identity;
+mod import;
+mod package;
+mod report;
+mod source;
+mod tasks;
+
+pub use export::{Export, Exported, PackageFormat};
+pub use identity::Origin;
+pub use import::{Import, Imported};
+pub use report::{Amounts, Report};
+pub use source::Source;
+pub use tasks::{Applied, TaskImport};
+
+use crate::error::{Code, Error};
+use crate::formats::ParseError;
+
+/// Hears how far a long job is: its stage, and how many of that stage's steps are done, of how many if known.
+pub type Progress<'a> = &'a dyn Fn(&'static str, usize, Option<usize>);
+
+pub const UNWATCHED: Progress<'static> = &|_, _, _| {};
+
+impl From<ParseError> for Error {
+    fn from(error: ParseError) -> Self {
+        Self::new(Code::ParseError, error.to_string())
+    }
+}

@@ -1,0 +1,271 @@
+//! From a list's tasks to records. Two clones that import the same versions of a list write the same bytes.
+
+use std::collections::{HashMap, HashSet};
+
+use super::identity::{self, Known, Matched, is_derived};
+use super::{Origin, Progress, Report, extras};
+use crate::formats::planr::Extras;
+use crate::formats::{Reason, SkipKind, Skipped, Status as Listed, Task, TaskList, Warning, WarningCode};
+use crate::model::record::*;
+use crate::ops::prelude::*;
+use crate::ops::rules;
+use crate::store::random_key;
+
+const COMMENT_TAG: &str = "comment";
+
+pub struct TaskImport<'a> {
+    pub list: &'a TaskList,
+    pub extras: &'a Extras,
+    pub origin: &'a Origin,
+    /// What the receipt says was done, such as "imported from tasks.md".
+    pub action: String,
+    pub progress: Progress<'a>,
+}
+
+pub struct Applied {
+    pub report: Report,
+    /// The new items, in the order of the list.
+    pub created: Vec<Key>,
+    pub is_change: bool,
+}
+
+impl TaskImport<'_> {
+    pub fn apply(&self, session: &Session, tx: &mut Tx) -> Result<Applied> {
+        let list = self.list;
+        let mut report =
+            Report { source: Some(list.tally.clone()), warnings: list.warnings.clone(), ..Report::empty(list.format) };
+        let matched = Matched::of(session, tx, list, self.origin, &mut report.warnings)?;
+        let keys: HashMap<&str, Key> =
+            list.tasks.iter().map(|task| &*task.id).zip(matched.keys.iter().copied()).collect();
+        let mut specs = self.specs(&matched, &keys);
+        report.skipped = self.link_to_earlier_imports(tx, &matched.namespace, &mut specs)?;
+
+        let mut draft = Draft { files: Vec::new(), report };
+        let (mut created, mut undated) = (Vec::new(), Vec::new());
+        for (done, ((task, key), spec)) in list.tasks.iter().zip(&matched.keys).zip(specs).enumerate() {
+            (self.progress)("Preparing", done, Some(list.tasks.len()));
+            let drafted = match matched.known.get(key) {
+                Some(known) => draft.revise(tx, task, known, spec),
+                None => {
+                    created.push(*key);
+                    undated.extend(spec.created.is_none().then_some(*key));
+                    draft.create(*key, task, spec)
+                }
+            };
+            drafted.and_then(|()| draft.comment(*key, task)).map_err(|error| error.during(task.shown()))?;
+        }
+        self.remove_what_is_gone(tx, &matched, &mut draft)?;
+
+        let Draft { files: mut drafted, mut report } = draft;
+        drafted.extend(extras::files(tx, self.extras, &matched.namespace, &keys, &mut report)?);
+        let mut files = Vec::with_capacity(drafted.len());
+        for file in drafted {
+            if !tx.knows(&file.path)? {
+                files.push(file);
+            }
+        }
+        report.created.add_memory(&files);
+        let is_change = !files.is_empty();
+        if is_change {
+            // An item is as old as its first dated record, so one that its list gives no date gets the receipt too.
+            let (header, receipt) = (tx.header(1)?, Receipt { action: self.action.clone() }.into());
+            let journal = Subject::new(Area::Journal, random_key()?);
+            for subject in undated.into_iter().map(Subject::from).chain([journal]) {
+                files.push(RecordFile::new(subject, &header, &receipt)?);
+            }
+        }
+        (self.progress)("Storing", 0, None);
+        tx.put_files(files)?;
+        if !report.updated.is_empty() {
+            report.warnings.extend(loops(tx)?);
+        }
+        report.list = Some(matched.namespace);
+        report.template.clone_from(&self.extras.template);
+        Ok(Applied { report, created, is_change })
+    }
+
+    fn specs(&self, matched: &Matched, keys: &HashMap<&str, Key>) -> Vec<Spec> {
+        let plans = extras::plan_of_each_task(self.extras, &matched.namespace);
+        let key = |id: &String| keys.get(id.as_str()).copied();
+        let spec = |(task, position): (&Task, u32)| Spec {
+            title: task.title.clone(),
+            description: task.description.clone(),
+            work_type: task.work_type.clone().unwrap_or_default(),
+            priority: task.priority,
+            labels: task.labels.clone(),
+            refs: task.refs.clone(),
+            parent: task.parent.as_ref().and_then(key),
+            after: task.after.iter().filter_map(key).collect(),
+            related: task.related.iter().filter_map(key).collect(),
+            reviews: task.reviews.as_ref().and_then(key),
+            plan: if let Origin::Plan(plan) = self.origin { Some(*plan) } else { plans.get(&*task.id).copied() },
+            origin: Some(matched.namespace.clone()),
+            alias: task.name.clone(),
+            created: task.created.map(Timestamp::from),
+            // A dated task is the same record wherever in the file it stands.
+            position: if task.created.is_some() { 0 } else { position },
+            ..Spec::default()
+        };
+        self.list.tasks.iter().zip(0..).map(spec).collect()
+    }
+
+    /// A tracker may export only some of its tasks, so a link that leaves the file can still end in the map.
+    /// Tells what is skipped after all.
+    fn link_to_earlier_imports(&self, map: &Map, namespace: &str, specs: &mut [Spec]) -> Result<Vec<Skipped>> {
+        let places: HashMap<&str, usize> = self.list.tasks.iter().map(Task::shown).zip(0..).collect();
+        let mut skipped = Vec::new();
+        for skip in &self.list.skipped {
+            let is_elsewhere = skip.reason == Reason::MissingTarget && !self.list.format.is_whole_list();
+            let target = skip.target.as_ref().filter(|_| is_elsewhere).map(|id| identity::key_of(namespace, id));
+            match (places.get(&*skip.id).map(|place| &mut specs[*place]), target) {
+                (Some(spec), Some(key)) if map.status(key)?.is_some() => match skip.kind {
+                    SkipKind::Dependency => spec.after.push(key),
+                    SkipKind::Parent if spec.parent.is_none() => spec.parent = Some(key),
+                    _ => spec.related.push(key),
+                },
+                _ => skipped.push(skip.clone()),
+            }
+        }
+        for keys in specs.iter_mut().flat_map(|spec| [&mut spec.after, &mut spec.related]) {
+            keys.sort();
+            keys.dedup();
+        }
+        Ok(skipped)
+    }
+
+    fn remove_what_is_gone(&self, map: &Map, matched: &Matched, draft: &mut Draft) -> Result<()> {
+        let deleted = self.list.skipped.iter().filter(|skip| skip.reason == Reason::Deleted);
+        let deleted =
+            identity::load(map, deleted.map(|skip| identity::key_of(&matched.namespace, &skip.id)).collect())?;
+        let listed: HashSet<_> = matched.keys.iter().collect();
+        for known in matched.known.values().chain(deleted.values()) {
+            let is_gone = !listed.contains(&known.key) && known.spec.origin.as_ref() == Some(&matched.namespace);
+            if !is_gone || listed_status(known).is_settled() || is_ended_here(map, known)? {
+                continue;
+            }
+            if known.is_worked_on() {
+                draft.keep_work(map, known, "is gone from its list")?;
+            } else {
+                let cancel = Cancel { reason: "it is gone from its list".to_owned(), imported: true };
+                draft.put(known.key, Header::derived(next_seq(known)), cancel)?;
+                draft.report.removed.push(map.id(known.key)?);
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Draft {
+    files: Vec<RecordFile>,
+    report: Report,
+}
+
+impl Draft {
+    fn put(&mut self, key: Key, header: Header, body: impl Into<Body>) -> Result<()> {
+        self.files.push(RecordFile::new(key.into(), &header, &body.into())?);
+        Ok(())
+    }
+
+    fn create(&mut self, key: Key, task: &Task, spec: Spec) -> Result<()> {
+        self.report.created.items += 1;
+        self.report.created.links += spec.after.len() + spec.related.len() + usize::from(spec.reviews.is_some());
+        self.put(key, Header::derived(1), spec)?;
+        if task.status.is_settled() { self.put(key, Header::derived(2), status_record(&task.status)) } else { Ok(()) }
+    }
+
+    /// Writes only what the list has changed since its last import, so that all else stays as it is here.
+    fn revise(&mut self, map: &Map, task: &Task, known: &Known, spec: Spec) -> Result<()> {
+        let (key, seq, before) = (known.key, next_seq(known), self.files.len());
+        let skip =
+            |reason, why: &str| Skipped::new(SkipKind::Item, task.shown(), reason, format!("{} {why}", task.shown()));
+        let is_own = known.spec.origin == spec.origin;
+        let is_redacted = known.history.all::<Spec>().any(|(record, _)| record.header.stands_for.is_some());
+        let spec = Spec { position: known.spec.position, ..spec };
+        if is_own && !is_redacted && spec != known.spec {
+            self.put(key, Header::derived(seq), spec)?;
+        }
+        let status = if task.status.is_settled() { &task.status } else { &Listed::Open };
+        if is_own && *status != listed_status(known) {
+            if !known.is_worked_on() {
+                let replaces = [known.history.live_ids::<Close>(), known.history.live_ids::<Cancel>()].concat();
+                self.put(key, Header { replaces, ..Header::derived(seq.saturating_add(1)) }, status_record(status))?;
+            } else if status.is_settled() != is_ended_here(map, known)? {
+                self.keep_work(
+                    map,
+                    known,
+                    if status.is_settled() { "is finished in its list" } else { "is open in its list" },
+                )?;
+            }
+        }
+        if is_redacted {
+            self.report.skipped.push(Skipped::new(
+                SkipKind::Item,
+                &key.to_string(),
+                Reason::Redacted,
+                format!("the text of {key} was redacted here"),
+            ));
+        }
+        if self.files.len() > before {
+            self.report.updated.push(key.id(&task.title));
+        } else if !is_redacted {
+            self.report.skipped.push(skip(Reason::AlreadyImported, "is in the map already"));
+        }
+        Ok(())
+    }
+
+    fn keep_work(&mut self, map: &Map, known: &Known, what: &str) -> Result<()> {
+        let entry = map.get(known.key)?;
+        let message = format!("{} {what}, but was worked on here and stays {}", entry.id(), entry.status);
+        self.report.warnings.push(Warning::about(&entry.id(), WarningCode::WorkKept, message));
+        Ok(())
+    }
+
+    fn comment(&mut self, key: Key, task: &Task) -> Result<()> {
+        for comment in task.comments.iter().filter(|comment| !comment.text.trim().is_empty()) {
+            let context = Context { tag: COMMENT_TAG.to_owned(), content: comment.text.clone(), annotation: None };
+            self.put(key, extras::quoted_header(&comment.author, comment.at), context)?;
+        }
+        Ok(())
+    }
+}
+
+/// It counts derived records alone, so it is the same on clones that have done different work.
+fn next_seq(known: &Known) -> u32 {
+    let derived = known.history.records().iter().filter(|record| is_derived(record));
+    derived.map(|record| record.header.seq).max().unwrap_or(0).saturating_add(1)
+}
+
+/// What the list said at its last import.
+fn listed_status(known: &Known) -> Listed {
+    let status = |record: &Record| match &record.body {
+        Body::Close(close) => Some(if close.partial { Listed::PartlyDone } else { Listed::Done }),
+        Body::Cancel(_) => Some(Listed::Cancelled),
+        Body::Reopen(_) => Some(Listed::Open),
+        _ => None,
+    };
+    known.history.records().iter().rev().filter(|record| is_derived(record)).find_map(status).unwrap_or_default()
+}
+
+fn is_ended_here(map: &Map, known: &Known) -> Result<bool> {
+    Ok(map.status(known.key)?.is_some_and(Status::is_settled))
+}
+
+fn status_record(status: &Listed) -> Body {
+    match status {
+        Listed::Done | Listed::PartlyDone => {
+            Close { partial: *status == Listed::PartlyDone, commit: None, imported: true }.into()
+        }
+        Listed::Cancelled => Cancel { reason: "its list says so".to_owned(), imported: true }.into(),
+        Listed::Open | Listed::Other(_) => Reopen { reason: "its list says so".to_owned(), retry: false }.into(),
+    }
+}
+
+/// A list has no loop of its own, but its links can close one with those made here.
+pub(super) fn loops(map: &Map) -> Result<Vec<Warning>> {
+    let warning = |keys: Vec<Key>| {
+        let message =
+            format!("these wait for each other: {}; see `{}`", rules::spell_loop(map, &keys)?, command("conflicts"));
+        Ok(Warning::about(&map.id(keys[0])?, WarningCode::Cycle, message))
+    };
+    map.graph(None)?.loops().into_iter().map(warning).collect()
+}
