@@ -14,7 +14,14 @@ impl History {
     /// Keeps what bears on state: no memory, and only the last of a series.
     pub fn new(mut records: Vec<Record>) -> Self {
         records.retain(|record| !record.body.is_memory());
-        records.sort_by_key(Record::order);
+        // A stub takes the place of a record that is gone, never of one that is here.
+        if records.iter().any(|record| record.header.stands_for.is_some()) {
+            let real: HashSet<_> = records.iter().filter(|it| it.header.stands_for.is_none()).map(|it| it.id).collect();
+            records.retain(|record| record.header.stands_for.is_none() || !real.contains(&record.id));
+        }
+        // Two stubs for one record tie, and every clone must keep the same one.
+        let spelled = |record: &Record| format!("{record:?}");
+        records.sort_by(|one, other| one.order().cmp(&other.order()).then_with(|| spelled(one).cmp(&spelled(other))));
         records.dedup_by_key(|record| record.id);
         let last: HashMap<_, _> = records.iter().filter_map(|it| Some((it.body.series()?, it.id))).collect();
         records.retain(|record| record.body.series().is_none_or(|series| last[&series] == record.id));

@@ -126,7 +126,7 @@ impl Scope {
             }
             return Ok(Some(entry));
         }
-        let filter = ItemFilter {
+        let mut filter = ItemFilter {
             work_type: self.work_type.as_deref().map(str::to_lowercase),
             plan: input::optional_plan(map, self.plan.as_deref())?,
             // A worker reviews its own work only when it asks for a review.
@@ -135,17 +135,23 @@ impl Scope {
             ..ItemFilter::with_status(&[Status::Ready])
         };
         let mut best = None;
-        for row in map.rows(&filter)? {
-            let entry = map.get(row.key)?;
-            if map.has_newer_records(row.key.into())? {
-                continue;
+        loop {
+            let rows = map.rows(&filter)?;
+            for row in &rows {
+                if map.has_newer_records(row.key.into())? {
+                    continue;
+                }
+                let entry = map.get(row.key)?;
+                if missing_commits(session, map, &entry)?.is_empty() {
+                    return Ok(Some(entry));
+                }
+                best.get_or_insert(entry);
             }
-            if missing_commits(session, map, &entry)?.is_empty() {
-                return Ok(Some(entry));
+            if best.is_some() || rows.len() < CANDIDATES {
+                return Ok(best);
             }
-            best.get_or_insert(entry);
+            filter.offset += CANDIDATES;
         }
-        Ok(best)
     }
 
     fn explain(&self, map: &Map) -> Result<Empty> {

@@ -5,7 +5,7 @@ use super::request::review_of;
 use crate::model::record::*;
 use crate::ops::prelude::*;
 use crate::ops::view::{ArtifactView, ItemView, Unlocked};
-use crate::ops::{finish, input, pick, rules};
+use crate::ops::{finish, input, item, pick, rules};
 
 /// Give a verdict; findings become a fix item and a follow-up review
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -151,5 +151,9 @@ fn follow_up(tx: &mut Tx, review: &Entry, target: &Entry, verdict: &Verdict) -> 
         keys.push(key);
     }
     tx.put_files(files)?;
+    // A review that was reopened and rejected again finds the work of its first verdict done.
+    for done in tx.entries(keys.iter().copied())?.iter().filter(|it| it.status.is_settled() && !it.has_landed()) {
+        item::reopen(tx, done.key, Reopen { reason: "it was rejected again".to_owned(), retry: false })?;
+    }
     Ok(keys)
 }

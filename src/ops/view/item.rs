@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{PROJECT_ID, clip};
+use super::{PROJECT_ID, clip, clip_name};
 use crate::model::record::{Area, Plan, Relation, Subject};
 use crate::ops::prelude::*;
 
@@ -99,6 +99,10 @@ impl ItemView {
         Self {
             title: clip(&self.title, 160),
             description: clip(&self.description, 200),
+            work_type: clip_name(&self.work_type),
+            worker_id: self.worker_id.as_deref().map(clip_name),
+            imported_id: self.imported_id.as_deref().map(clip_name),
+            commit: self.commit.as_deref().map(clip_name),
             labels: Vec::new(),
             refs: Vec::new(),
             files: Vec::new(),
@@ -161,7 +165,7 @@ pub struct Brief {
 
 impl Brief {
     pub fn of(entry: &Entry) -> Self {
-        let (title, work_type) = (clip(&entry.spec.title, 160), entry.spec.work_type().to_owned());
+        let (title, work_type) = (clip(&entry.spec.title, 160), clip_name(entry.spec.work_type()));
         Self { id: entry.id(), title, work_type, status: entry.status }
     }
 }

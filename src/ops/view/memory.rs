@@ -1,6 +1,6 @@
 //! Logs, contexts and artifacts, as replies show them.
 
-use super::{PROJECT_ID, clip};
+use super::{PROJECT_ID, clip, clip_name};
 use crate::model::record::{Area, Artifact, Context, Kind, Log, Record, RecordId, Subject};
 use crate::ops::prelude::*;
 
@@ -59,6 +59,9 @@ impl LogView {
             lines.iter().take(count).map(|line| clip(line, bytes)).chain(more).collect()
         };
         Self {
+            kind: clip_name(&self.kind),
+            commit: self.commit.as_deref().map(clip_name),
+            worker_id: clip_name(&self.worker_id),
             summary: clip(&self.summary, 400),
             files: few(&self.files, 6, 100),
             commands: few(&self.commands, 3, 160),
@@ -119,8 +122,14 @@ impl ContextView {
     }
 
     pub fn abridged(self) -> Self {
-        let remark = self.remark.map(|remark| Remark { message: clip(&remark.message, 120), ..remark });
-        Self { content: clip(&self.content, 400), remark, ..self }
+        let remark = self.remark.map(|remark| Remark {
+            message: clip(&remark.message, 120),
+            file: remark.file.as_deref().map(clip_name),
+            author: clip_name(&remark.author),
+            ..remark
+        });
+        let (kind, worker_id) = (clip_name(&self.kind), clip_name(&self.worker_id));
+        Self { content: clip(&self.content, 400), kind, worker_id, remark, ..self }
     }
 }
 

@@ -11,7 +11,21 @@ pub use state::{ApprovalView, Conditions, Recovery, Runtime, State};
 /// A map has one project.
 pub const PROJECT_ID: &str = "project";
 
-/// At most `bytes` of `text`, with an ellipsis where it was cut.
+/// As much of `text` as takes `bytes` in JSON, with an ellipsis where it was cut.
 pub fn clip(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
+    let mut used = 0;
+    let cut = text.char_indices().find(|(_, letter)| {
+        used += match letter {
+            '"' | '\\' | '\n' | '\r' | '\t' => 2,
+            ..' ' => 6,
+            _ => letter.len_utf8(),
+        };
+        used > bytes
+    });
+    cut.map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+}
+
+/// A name, a tag or an id in a reply of bounded size. Only an outlandish one is cut.
+fn clip_name(name: &str) -> String {
+    clip(name, 200)
 }

@@ -1,6 +1,6 @@
 //! How work on an item stands: its pick, retries, conditions and approval.
 
-use super::clip;
+use super::{clip, clip_name};
 use crate::model::record::{Activity, Decision, RecordId};
 use crate::model::{Ending, Item};
 use crate::ops::prelude::*;
@@ -38,7 +38,7 @@ impl Runtime {
     pub fn of(item: &Item) -> Self {
         let hold = item.hold.as_ref();
         Self {
-            worker_id: hold.map(|hold| hold.worker.clone()),
+            worker_id: hold.map(|hold| clip_name(&hold.worker)),
             pick_token: hold.map(|hold| hold.pick),
             picked_at: hold.map(|hold| hold.picked_at),
             last_heartbeat_at: hold.map(|hold| hold.beat_at),
@@ -114,7 +114,7 @@ impl ApprovalView {
         Self {
             status: approval.map(|it| it.status),
             requested_at: approval.map(|it| it.requested_at),
-            by: approval.and_then(|it| Some(clip(it.person.as_deref()?, 200))),
+            by: approval.and_then(|it| Some(clip_name(it.person.as_deref()?))),
             comment: approval.and_then(|it| Some(clip(it.comment.as_deref()?, NOTE_BYTES))),
         }
     }
