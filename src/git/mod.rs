@@ -3,6 +3,7 @@
 //! gix reads and writes objects and refs in this process. The program does the network, which brings the user's
 //! credentials, and whatever touches a checkout.
 
+mod collector;
 mod command;
 mod commits;
 mod objects;
@@ -15,7 +16,7 @@ pub use command::{Git, Output, REPOSITORY_VARIABLES};
 pub use commits::is_branch_name;
 pub use gix::ObjectId as Oid;
 pub use objects::{Author, Batch};
-pub use remote::{Network, Pushed, RefUpdate};
+pub use remote::{Network, Pushed, RefUpdate, Transport};
 pub use repo::Repo;
 pub use tree::Change;
 

@@ -1,8 +1,9 @@
 //! Reading objects, and writing them so that they survive a power cut.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write as _;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gix::objs::{Kind, Write as _, WriteTo};
 use gix::odb::pack::data::entry::Header;
@@ -27,11 +28,27 @@ pub struct Batch<'a> {
     pub(super) repo: &'a Repo,
     objects: Vec<(Oid, Kind, Vec<u8>)>,
     positions: HashMap<Oid, usize>,
+    written: RefCell<Written>,
+}
+
+enum Written {
+    Not,
+    Loose,
+    /// With the `.keep` file that shields the pack from a collector, unless another process made that.
+    Packed(Option<PathBuf>),
+}
+
+impl Drop for Batch<'_> {
+    fn drop(&mut self) {
+        if let Written::Packed(Some(keep)) = self.written.get_mut() {
+            let _ = std::fs::remove_file(keep);
+        }
+    }
 }
 
 impl Repo {
     pub fn batch(&self) -> Batch<'_> {
-        Batch { repo: self, objects: Vec::new(), positions: HashMap::new() }
+        Batch { repo: self, objects: Vec::new(), positions: HashMap::new(), written: RefCell::new(Written::Not) }
     }
 
     pub fn has_object(&self, id: Oid) -> bool {
@@ -48,7 +65,7 @@ impl Repo {
 
     pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
         let data = self.object(commit, Kind::Commit)?;
-        Ok(gix::objs::CommitRef::from_bytes(&data, commit.kind())?.tree())
+        Ok(gix::objs::CommitRefIter::from_bytes(&data, commit.kind()).tree_id()?)
     }
 
     /// When a commit was made, in seconds since 1970.
@@ -125,13 +142,30 @@ impl Batch<'_> {
         }
     }
 
-    /// When this returns, every object is on the disk, and a ref may name it.
-    pub fn flush(self) -> Result<()> {
-        let written = if self.objects.len() < PACK_FROM { self.write_loose() } else { self.write_pack() };
-        written.map_err(|error| error.during("cannot write to the repository"))
+    /// When this returns, every object is on the disk. Called again, it restores what a collector took or may take.
+    /// Nothing may be added afterwards. To have a ref name the objects, use [`Self::swap_ref`].
+    pub fn flush(&self) -> Result<()> {
+        let mut written = self.written.borrow_mut();
+        let is_loose = || !self.repo.is_collecting() && self.objects.iter().all(|it| self.loose_path(it.0).exists());
+        *written = match *written {
+            _ if self.objects.is_empty() => return Ok(()),
+            Written::Packed(_) => return Ok(()),
+            Written::Loose if is_loose() => return Ok(()),
+            Written::Not if self.objects.len() < PACK_FROM && !self.repo.is_collecting() => self.write_loose(),
+            _ => self.write_pack(),
+        }
+        // A collector also deletes temporary files and empty folders under a writer.
+        .or_else(|_| self.write_pack())
+        .map_err(|error| error.during("cannot write to the repository"))?;
+        Ok(())
     }
 
-    fn write_loose(&self) -> Result<()> {
+    fn loose_path(&self, id: Oid) -> PathBuf {
+        let hex = id.to_string();
+        self.repo.common_dir().join(format!("objects/{}/{}", &hex[..2], &hex[2..]))
+    }
+
+    fn write_loose(&self) -> Result<Written> {
         let objects = self.repo.common_dir().join("objects");
         let mut folders = BTreeSet::new();
         for (id, kind, data) in &self.objects {
@@ -142,10 +176,10 @@ impl Batch<'_> {
             self.repo.inner.objects.write_buf_with_known_id(*kind, data, *id)?;
             folders.insert(folder);
         }
-        folders.iter().try_for_each(|folder| flush_folder(folder))
+        folders.iter().try_for_each(|folder| flush_folder(folder)).map(|()| Written::Loose)
     }
 
-    fn write_pack(&self) -> Result<()> {
+    fn write_pack(&self) -> Result<Written> {
         let count = u32::try_from(self.objects.len()).map_err(|_| Error::bad_request("too many objects"))?;
         let mut pack = [*b"PACK", 2u32.to_be_bytes(), count.to_be_bytes()].concat();
         let mut deflate = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
@@ -164,8 +198,10 @@ impl Batch<'_> {
         hasher.update(&pack);
         pack.extend(hasher.try_finalize()?.as_bytes());
         let durable = ["-c", "core.fsync=all", "-c", "core.fsyncMethod=fsync"];
-        self.repo.git().args(durable).args(["index-pack", "--stdin"]).input(pack).run()?;
-        flush_folder(&self.repo.common_dir().join("objects/pack"))
+        let said = self.repo.git().args(durable).args(["index-pack", "--stdin", "--keep"]).input(pack).run()?;
+        let folder = self.repo.common_dir().join("objects/pack");
+        flush_folder(&folder)?;
+        Ok(Written::Packed(said.strip_prefix("keep\t").map(|name| folder.join(format!("pack-{name}.keep")))))
     }
 }
 

@@ -29,7 +29,8 @@ impl Repo {
         let change = Change::Update { log: LogChange::default(), expected, new: Target::Object(new) };
         let moved = self.edit_ref(name, change, || Ok(self.read_ref(name)? == old))?;
         if let Some(folder) = self.common_dir().join(name).parent() {
-            flush_folder(folder)?;
+            // A new ref may have brought its folder along.
+            folder.ancestors().take(if old.is_none() { 2 } else { 1 }).try_for_each(flush_folder)?;
         }
         Ok(moved)
     }

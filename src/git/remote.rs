@@ -1,5 +1,6 @@
 //! Fetches and pushes that leave the user's own fetches, tracking refs and hooks alone.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Git, Oid, Repo};
@@ -36,14 +37,30 @@ pub struct Pushed {
     pub cause: String,
 }
 
+/// Takes the place of the git program for fetches and pushes, so that a simulation can run them in its own process.
+pub trait Transport: Send + Sync {
+    fn fetch(&self, repo: &Repo, refspecs: &[String]) -> Result<()>;
+    fn push(&self, repo: &Repo, updates: &[RefUpdate], atomic: bool) -> Result<Pushed>;
+}
+
 impl Repo {
+    /// Only the first call has an effect.
+    pub fn use_transport(&self, transport: Arc<dyn Transport>) {
+        self.transport.get_or_init(|| transport);
+    }
+
     fn networked(&self, network: Network) -> Git {
         let git = self.git().args(["-c", "core.fsync=committed,reference"]).timeout(network.timeout);
+        // A running collector would delete what a fetch leaves loose.
+        let git = if self.is_collecting() { git.args(["-c", "fetch.unpackLimit=1"]) } else { git };
         if network.may_prompt { git } else { git.env("GIT_TERMINAL_PROMPT", "0") }
     }
 
     /// Fetches by `refspecs` alone, and drops the local refs among them that the remote no longer has.
     pub fn fetch(&self, remote: &str, refspecs: &[String], network: Network) -> Result<()> {
+        if let Some(transport) = self.transport.get() {
+            return transport.fetch(self, refspecs);
+        }
         let git = fetching(self.networked(network), remote).args(["--refmap=", "--prune", "--no-filter"]);
         reached(remote, git.arg("--end-of-options").arg(remote).args(refspecs))
     }
@@ -69,6 +86,9 @@ impl Repo {
 
     /// Pushes to a URL, so that git moves no tracking ref under a fetch of the user's.
     pub fn push(&self, url: &str, updates: &[RefUpdate], atomic: bool, network: Network) -> Result<Pushed> {
+        if let Some(transport) = self.transport.get() {
+            return transport.push(self, updates, atomic);
+        }
         let hex = |id: Option<Oid>| id.map(|id| id.to_string()).unwrap_or_default();
         let git = self.networked(network).args(["push", "--porcelain", "--no-verify", "--no-follow-tags"]);
         let git = git.args(["--recurse-submodules=no", "--no-signed"]).args(atomic.then_some("--atomic"));

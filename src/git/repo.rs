@@ -1,8 +1,9 @@
 //! Finding a repository, and what its configuration and HEAD say.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use super::{Git, Oid, parse_oid};
+use super::{Git, Oid, Transport, parse_oid};
 use crate::error::{Error, Result, quoted};
 
 /// gix flushes nothing unless told to. A ref that outlives its objects in a power cut breaks the user's own git.
@@ -11,6 +12,7 @@ const DURABLE: [&str; 2] = ["core.fsync=committed,reference", "core.fsyncMethod=
 #[derive(Clone)]
 pub struct Repo {
     pub(super) inner: gix::Repository,
+    pub(super) transport: OnceLock<Arc<dyn Transport>>,
     git_dir: PathBuf,
     common_dir: PathBuf,
     workdir: Option<PathBuf>,
@@ -61,6 +63,7 @@ impl Repo {
             git_dir: inner.git_dir().canonicalize()?,
             common_dir: inner.common_dir().canonicalize()?,
             workdir: inner.workdir().map(Path::canonicalize).transpose()?,
+            transport: OnceLock::new(),
             inner,
         };
         if repo.config("extensions.refStorage").is_some_and(|storage| storage != "files") {

@@ -1,17 +1,22 @@
 //! Trees as sets of files: compared and edited at a cost that follows the change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gix::objs::tree::{Entry, EntryKind};
-use gix::objs::{Kind, Tree, TreeRef};
+use gix::objs::{Kind, Tree, TreeRef, WriteTo};
 
 use super::{Batch, Oid, Repo};
 use crate::error::{Error, Result};
 
 /// Folders below this depth are not looked into.
-const MAX_DEPTH: usize = 8;
-/// A few small trees can name each other often enough to spell billions of paths.
-const MAX_ENTRIES: usize = 20_000_000;
+const MAX_DEPTH: usize = 6;
+/// A few small trees can name each other often enough to spell billions of paths. So a folder that has more
+/// names than this in one parent is passed over.
+const MAX_NAMES: usize = 4;
+/// Past this many entries in folders that were met before under another path, a tree is refused.
+const MAX_REPEATS: usize = 200_000;
+/// A larger folder is passed over, and never written. This holds about 200,000 records of one item.
+const MAX_FOLDER_BYTES: u64 = 16 << 20;
 
 /// A file that differs between two trees.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,12 +53,24 @@ fn nodes(id: Oid, data: &[u8]) -> Result<BTreeMap<String, Node>> {
         };
         Some((str::from_utf8(entry.filename).ok().filter(is_plain)?.to_owned(), node))
     });
-    Ok(entries.collect())
+    let (mut nodes, mut names) = (BTreeMap::from_iter(entries), HashMap::<Oid, usize>::new());
+    nodes.values().filter_map(|node| node.folder()).for_each(|id| *names.entry(id).or_default() += 1);
+    if names.values().any(|count| *count > MAX_NAMES) {
+        nodes.retain(|_, node| node.folder().is_none_or(|id| names[&id] <= MAX_NAMES));
+    }
+    Ok(nodes)
 }
 
 impl Repo {
     fn nodes(&self, tree: Option<Oid>) -> Result<BTreeMap<String, Node>> {
-        tree.map_or(Ok(BTreeMap::new()), |id| nodes(id, &self.object(id, Kind::Tree)?))
+        match tree {
+            Some(id) if !self.is_oversized(id) => nodes(id, &self.object(id, Kind::Tree)?),
+            _ => Ok(BTreeMap::new()),
+        }
+    }
+
+    fn is_oversized(&self, tree: Oid) -> bool {
+        self.object_size(tree).is_ok_and(|size| size > MAX_FOLDER_BYTES)
     }
 
     /// The file or folder at `path` in `tree`.
@@ -64,16 +81,17 @@ impl Repo {
 
     /// The files that differ, with those of one folder side by side. `None` is the empty tree.
     pub fn diff(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<Change>> {
-        let (mut changes, mut seen) = (Vec::new(), 0);
+        let (mut changes, mut met, mut repeats) = (Vec::new(), HashSet::new(), 0);
         let mut folders = vec![(String::new(), 0, old, new)];
         while let Some((prefix, depth, old, new)) = folders.pop() {
             if old == new || depth > MAX_DEPTH {
                 continue;
             }
+            let is_repeat = !met.insert((old, new));
             let (old, new) = (self.nodes(old)?, self.nodes(new)?);
-            seen += old.len().max(new.len());
-            if seen > MAX_ENTRIES {
-                return Err(Error::bad_request(format!("a tree has more than {MAX_ENTRIES} entries")));
+            repeats += if is_repeat { old.len().max(new.len()) } else { 0 };
+            if repeats > MAX_REPEATS {
+                return Err(Error::bad_request(format!("a tree repeats more than {MAX_REPEATS} of its entries")));
             }
             for name in new.keys().chain(old.keys().filter(|name| !new.contains_key(*name))) {
                 let (before, after) = (old.get(name).copied(), new.get(name).copied());
@@ -102,6 +120,7 @@ impl Batch<'_> {
     }
 
     fn edit_folder(&mut self, base: Option<Oid>, edits: Vec<(&str, Option<Oid>)>) -> Result<Option<Oid>> {
+        let base = base.filter(|id| !self.repo.is_oversized(*id));
         let mut nodes = base.map_or(Ok(BTreeMap::new()), |id| nodes(id, &self.object(id, Kind::Tree)?))?;
         let mut below = BTreeMap::<&str, Vec<_>>::new();
         for (path, blob) in edits {
@@ -122,6 +141,9 @@ impl Batch<'_> {
         });
         let mut tree = Tree { entries: entries.collect() };
         tree.entries.sort();
+        if tree.size() > MAX_FOLDER_BYTES {
+            return Err(Error::bad_request(format!("a folder would list more than {} MiB", MAX_FOLDER_BYTES >> 20)));
+        }
         (!tree.entries.is_empty()).then(|| self.encode(&tree)).transpose()
     }
 }

@@ -136,7 +136,8 @@ impl Hold {
     }
 
     pub fn needs_renewal(&self, now: Timestamp) -> bool {
-        now.seconds_since(self.renewed_at) * 3 >= self.lease_seconds.into()
+        // A clock that was set back must not put renewals off.
+        now < self.renewed_at || now.seconds_since(self.renewed_at) * 3 >= self.lease_seconds.into()
     }
 }
 

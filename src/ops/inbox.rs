@@ -88,7 +88,7 @@ fn stuck_work(map: &Map) -> Result<Vec<Need>> {
             Status::InReview => {
                 Some(Need::new("reviewed", &entry, "its review is over", format!("close {id} --summary Reviewed")))
             }
-            _ => Finding::stale(&entry, now(), None)
+            _ => Finding::stale(&map.timed_here(entry.clone()), now(), None)
                 .map(|stale| Need::new("stale", &entry, &stale.detail, "pick stale --release".to_owned())),
         });
     }

@@ -96,11 +96,10 @@ impl Store {
             let mut batch = self.repo.batch();
             let union = self.union(&mut batch, ours, theirs)?;
             let commit = draft.commit(&mut batch, Some(union.tree), union.parent)?;
-            batch.flush()?;
             let arrived = |tree: Oid| {
                 draft.files.iter().try_fold(true, |all, file| Ok(all && self.repo.entry(tree, &file.path)?.is_some()))
             };
-            if let Swap::Taken = self.swap_remote(home, theirs, commit, alongside, arrived)? {
+            if let Swap::Taken = self.swap_remote(home, &batch, theirs, commit, alongside, arrived)? {
                 return Ok((reply, confirmed));
             }
             contention.wait(home)?;

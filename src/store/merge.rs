@@ -15,13 +15,21 @@ pub(super) struct Union {
     pub own: usize,
     /// Their commit, unless it lacks a marker, and so may hold in its history what was redacted.
     pub parent: Option<Oid>,
+    /// From ours to theirs.
+    changes: Vec<Change>,
 }
 
 impl Store {
     pub(super) fn union(&self, batch: &mut Batch, ours: Option<Oid>, theirs: Option<Oid>) -> Result<Union> {
         let (our_tree, their_tree) = (self.tree(ours)?, self.tree(theirs)?);
         if let (Some(tree), None) = (our_tree, their_tree) {
-            return Ok(Union { tree, gained: 0, own: self.repo.diff(None, our_tree)?.len(), parent: None });
+            return Ok(Union {
+                tree,
+                gained: 0,
+                own: self.repo.diff(None, our_tree)?.len(),
+                parent: None,
+                changes: Vec::new(),
+            });
         }
         let changes = self.repo.diff(our_tree, their_tree)?;
         self.complete(changes.iter().filter_map(|change| change.new))?;
@@ -40,7 +48,7 @@ impl Store {
             Some(tree) if edits.is_empty() => tree,
             base => batch.edit_tree(base, &edits)?,
         };
-        Ok(Union { tree, gained, own: edits.iter().filter(|(_, kept)| kept.is_some()).count(), parent })
+        Ok(Union { tree, gained, own: edits.iter().filter(|(_, kept)| kept.is_some()).count(), parent, changes })
     }
 
     /// Merges `theirs` into the local map, and tells how many files that brought.
@@ -68,8 +76,8 @@ impl Store {
             } else {
                 commit_union(&mut batch, &union)?
             };
-            batch.flush()?;
-            if self.repo.swap_ref(MAP_REF, ours, merged)? {
+            if batch.swap_ref(MAP_REF, ours, merged)? {
+                self.note_arrivals(&union.changes);
                 return Ok(union.gained);
             }
         }

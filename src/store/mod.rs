@@ -1,6 +1,7 @@
 //! The map in its ref: transactions, the cache, merging and sharing.
 
 mod cache;
+mod clock;
 mod confirm;
 mod home;
 mod lock;
@@ -137,7 +138,7 @@ impl Store {
             result => return result,
         }
         match attempt(Cache::open(self)) {
-            Err(error) if error.from_cache => attempt(Cache::in_memory()),
+            Err(error) if error.from_cache => attempt(Cache::in_memory(&self.folder)),
             result => result,
         }
     }

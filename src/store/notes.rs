@@ -34,8 +34,7 @@ impl Store {
             let tip = self.repo.read_ref(NOTES_REF)?;
             let mut batch = self.repo.batch();
             let Some(noted) = self.add_lines(&mut batch, tip, &line)? else { return Ok(()) };
-            batch.flush()?;
-            if self.repo.swap_ref(NOTES_REF, tip, noted)? {
+            if batch.swap_ref(NOTES_REF, tip, noted)? {
                 return Ok(());
             }
         }
@@ -78,7 +77,7 @@ impl Store {
     }
 
     /// A commit that is or follows `theirs`, and has the lines of `ours` too.
-    fn unite_notes(&self, ours: Option<Oid>, theirs: Option<Oid>) -> Result<Option<Oid>> {
+    fn unite_notes(&self, batch: &mut Batch, ours: Option<Oid>, theirs: Option<Oid>) -> Result<Option<Oid>> {
         let changes = self.repo.diff(self.tree(ours)?, self.tree(theirs)?)?;
         self.complete(changes.iter().filter_map(|change| change.new))?;
         let mut own = BTreeMap::<Oid, Lines>::new();
@@ -87,8 +86,7 @@ impl Store {
                 own.entry(commit).or_default().extend(self.lines(blob)?);
             }
         }
-        let mut batch = self.repo.batch();
-        let united = self.add_lines(&mut batch, theirs, &own)?;
+        let united = self.add_lines(batch, theirs, &own)?;
         batch.flush()?;
         Ok(united.or(theirs))
     }
@@ -97,8 +95,9 @@ impl Store {
         let _lock = self.lock("notes")?;
         loop {
             let ours = self.repo.read_ref(NOTES_REF)?;
-            let united = self.unite_notes(ours, Some(theirs))?.unwrap_or(theirs);
-            if self.tree(ours)? == self.tree(Some(united))? || self.repo.swap_ref(NOTES_REF, ours, united)? {
+            let mut batch = self.repo.batch();
+            let united = self.unite_notes(&mut batch, ours, Some(theirs))?.unwrap_or(theirs);
+            if self.tree(ours)? == self.tree(Some(united))? || batch.swap_ref(NOTES_REF, ours, united)? {
                 return Ok(());
             }
         }
@@ -110,12 +109,12 @@ impl Store {
     }
 
     /// The push that would share our notes, if the remote lacks any.
-    pub(super) fn notes_update(&self, home: &Home) -> Result<Option<RefUpdate>> {
+    pub(super) fn notes_update(&self, batch: &mut Batch, home: &Home) -> Result<Option<RefUpdate>> {
         if !self.has_unshared_notes(home)? {
             return Ok(None);
         }
         let old = self.repo.read_ref(&home.notes().seen)?;
-        let new = self.unite_notes(self.repo.read_ref(NOTES_REF)?, old)?;
+        let new = self.unite_notes(batch, self.repo.read_ref(NOTES_REF)?, old)?;
         Ok((new != old).then(|| RefUpdate { name: home.notes_ref(), old, new }))
     }
 }

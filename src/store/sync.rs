@@ -6,7 +6,7 @@ use super::home::Shared;
 use super::merge::commit_union;
 use super::{Home, Lock, Store};
 use crate::error::{Code, Error, Result};
-use crate::git::{Oid, RefUpdate};
+use crate::git::{Batch, Oid, RefUpdate};
 
 /// How many records a sync moved.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -91,6 +91,7 @@ impl Store {
         // A remote without a map is no order to delete ours.
         let received = self.remote_tip()?.map_or(Ok(0), |theirs| self.absorb(theirs))?;
         self.repo.read_ref(&shared[1].seen)?.map(|notes| self.absorb_notes(notes)).transpose()?;
+        self.note_exchange();
         self.tidy();
         Ok(received)
     }
@@ -106,8 +107,7 @@ impl Store {
                 Some(theirs) if union.tree == self.repo.tree_of(theirs)? => theirs,
                 _ => commit_union(&mut batch, &union)?,
             };
-            batch.flush()?;
-            match self.swap_remote(home, theirs, commit, &[], |_| Ok(false))? {
+            match self.swap_remote(home, &batch, theirs, commit, &[], |_| Ok(false))? {
                 Swap::Taken if !self.has_unshared_notes(home)? || contention.retries > 2 => return Ok(union.own),
                 // Only the notes lost their race.
                 Swap::Taken => drop(self.fetch(home)?),
@@ -122,25 +122,31 @@ impl Store {
     pub(super) fn swap_remote(
         &self,
         home: &Home,
+        batch: &Batch,
         old: Option<Oid>,
         new: Oid,
         alongside: &[RefUpdate],
         arrived: impl Fn(Oid) -> Result<bool>,
     ) -> Result<Swap> {
         let map = (old != Some(new)).then(|| RefUpdate { name: home.map_ref.clone(), old, new: Some(new) });
-        let notes = if alongside.is_empty() { self.notes_update(home)? } else { None };
+        batch.flush()?;
+        let mut notes_batch = self.repo.batch();
+        let notes = if alongside.is_empty() { self.notes_update(&mut notes_batch, home)? } else { None };
         let updates: Vec<_> = map.iter().chain(&notes).chain(alongside).cloned().collect();
         if updates.is_empty() {
             return Ok(Swap::Taken);
         }
         let pushed = self.repo.push(&home.url, &updates, !alongside.is_empty(), self.network());
         let is_accepted = |update: &RefUpdate| pushed.as_ref().is_ok_and(|it| it.accepted.contains(&update.name));
-        if let Some(notes) = notes.filter(is_accepted) {
-            self.repo.set_ref(&home.notes().seen, notes.new)?;
+        if let Some(notes) = notes.filter(is_accepted).and_then(|notes| notes.new) {
+            notes_batch.set_ref(&home.notes().seen, notes)?;
         }
         if map.as_ref().is_none_or(is_accepted) {
-            self.repo.set_ref(&home.map().seen, Some(new))?;
+            batch.set_ref(&home.map().seen, new)?;
             self.absorb(new)?;
+            if map.is_some() {
+                self.note_exchange();
+            }
             self.tidy();
             return Ok(Swap::Taken);
         }

@@ -150,8 +150,7 @@ impl Store {
                 }
                 let mut batch = self.repo.batch();
                 let commit = draft.commit(&mut batch, self.tree(tip)?, tip)?;
-                batch.flush()?;
-                if self.repo.swap_ref(MAP_REF, tip, commit)? {
+                if batch.swap_ref(MAP_REF, tip, commit)? {
                     // The write is stored. A cache that fails now catches up later.
                     let _ = map.stamp(Some(commit)).and_then(|()| map.commit());
                     return Ok(reply);

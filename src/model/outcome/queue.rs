@@ -23,9 +23,13 @@ impl QueueClaim {
         history.latest::<Self>().map(|(_, claim)| claim).filter(|claim| claim.lease_seconds > 0)
     }
 
-    /// The latest claim, unless it has run out.
-    pub fn live(history: &History, now: Timestamp) -> Option<&Self> {
+    /// The latest claim, unless it has run out. `by_own_clock` puts the time that a claim states on the clock of `now`.
+    pub fn live(
+        history: &History,
+        now: Timestamp,
+        by_own_clock: impl Fn(Key, Timestamp) -> Timestamp,
+    ) -> Option<&Self> {
         let (record, claim) = history.latest::<Self>()?;
-        (now.seconds_since(record.at()) < claim.lease_seconds).then_some(claim)
+        (now.seconds_since(by_own_clock(record.subject.key, record.at())) < claim.lease_seconds).then_some(claim)
     }
 }

@@ -26,7 +26,7 @@ impl Dossier {
     }
 
     pub fn of(map: &Map, entry: Entry) -> Result<Self> {
-        let history = map.history(entry.key)?;
+        let (history, entry) = (map.history(entry.key)?, map.timed_here(entry));
         Ok(Self { change: Change::fold(&history), mailbox: Mailbox::fold(&history), entry, history })
     }
 

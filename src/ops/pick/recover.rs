@@ -34,8 +34,19 @@ impl Finding {
     }
 }
 
+/// One item that only a newer git-planr may change must not hold up the recovery of the rest.
+fn changeable(map: &Map, statuses: &[Status]) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for entry in map.list(&ItemFilter::with_status(statuses))? {
+        if !map.has_newer_records(entry.key.into())? {
+            entries.push(map.timed_here(entry));
+        }
+    }
+    Ok(entries)
+}
+
 fn held(map: &Map) -> Result<Vec<Entry>> {
-    map.list(&ItemFilter::with_status(&[Status::Picked, Status::Running]))
+    changeable(map, &[Status::Picked, Status::Running])
 }
 
 /// List picks whose workers have gone silent
@@ -111,7 +122,7 @@ pub struct Swept {
 
 impl Sweep {
     fn survey(&self, map: &Map, now: Timestamp) -> Result<Swept> {
-        let (held, failed) = (held(map)?, map.list(&ItemFilter::with_status(&[Status::Failed]))?);
+        let (held, failed) = (held(map)?, changeable(map, &[Status::Failed])?);
         let timed_out = held.iter().filter_map(|entry| Finding::timed_out(entry, now)).collect();
         let in_time = held.iter().filter(|entry| Finding::timed_out(entry, now).is_none());
         let stale = in_time.filter_map(|entry| Finding::stale(entry, now, self.older_than_seconds)).collect();

@@ -116,8 +116,8 @@ impl Runner<'_> {
     pub(super) fn hold_queue(&self, tx: &mut Tx, tick: &mut Tick) -> Result<()> {
         let is_ours = self.owns_queue(tx)?;
         let history = tx.history(QueueClaim::subject(&self.target.branch))?;
-        let is_elsewhere =
-            QueueClaim::live(&history, tx.now()).is_some_and(|claim| claim.clone != self.site.places.clone);
+        let live = QueueClaim::live(&history, tx.now(), |key, stated| tx.by_own_clock(key, stated));
+        let is_elsewhere = live.is_some_and(|claim| claim.clone != self.site.places.clone);
         if is_elsewhere || !self.lock(self.queue_key())? {
             tick.again_soon();
             return Ok(());

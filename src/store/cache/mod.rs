@@ -7,6 +7,7 @@ mod items;
 mod links;
 mod records;
 mod refresh;
+mod seal;
 mod search;
 
 use std::cell::RefCell;
@@ -52,6 +53,7 @@ fn identity(path: &Path) -> Option<Identity> {
 
 pub(super) struct Cache {
     db: Connection,
+    folder: PathBuf,
     /// `None` in memory.
     file: Option<(PathBuf, Option<Identity>)>,
 }
@@ -65,15 +67,17 @@ impl Cache {
 
     pub fn open(store: &Store) -> Result<Self> {
         let path = Self::path(&store.folder);
-        if !path.exists() {
+        if !seal::is_intact(&path) {
             let _lock = store.write_lock().map_err(damaged)?;
-            if !path.exists() {
+            if !seal::is_intact(&path) {
                 Self::create(&store.folder, &path)?;
             }
         }
         let opened = identity(&path);
         let flags = rusqlite::OpenFlags::default().difference(rusqlite::OpenFlags::SQLITE_OPEN_CREATE);
-        Self::prepared(Connection::open_with_flags(&path, flags)?, Some((path, opened)))
+        let cache = Self::prepared(Connection::open_with_flags(&path, flags)?, &store.folder, Some((path, opened)))?;
+        // SQLite finds the log by name, so a file that was replaced meanwhile has been given another's.
+        if cache.is_same_file() { Ok(cache) } else { Self::open(store) }
     }
 
     /// Made aside and moved in, so that a cache that exists has its tables.
@@ -83,26 +87,32 @@ impl Cache {
         let db = Connection::open(&draft)?;
         db.execute_batch(&format!("PRAGMA synchronous = OFF; BEGIN; {SCHEMA} COMMIT; PRAGMA journal_mode = WAL;"))?;
         db.close().map_err(|(_, error)| error)?;
-        std::fs::rename(draft, path).map_err(damaged)
+        std::fs::rename(draft, path).map_err(damaged)?;
+        seal::renew(path);
+        Ok(())
     }
 
-    pub fn in_memory() -> Result<Self> {
+    pub fn in_memory(folder: &Path) -> Result<Self> {
         let db = Connection::open_in_memory()?;
         db.execute_batch(SCHEMA)?;
-        Self::prepared(db, None)
+        Self::prepared(db, folder, None)
     }
 
-    fn prepared(db: Connection, file: Option<(PathBuf, Option<Identity>)>) -> Result<Self> {
+    fn prepared(db: Connection, folder: &Path, file: Option<(PathBuf, Option<Identity>)>) -> Result<Self> {
         db.busy_timeout(Duration::from_secs(60))?;
         db.set_prepared_statement_cache_capacity(96);
         // A checkpoint flushes twice, which would cost each command more than its own write.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY;")?;
-        Ok(Self { db, file })
+        Ok(Self { db, folder: folder.to_owned(), file })
     }
 
-    /// Whether nobody has deleted or replaced the file since it was opened.
+    /// Whether nobody has deleted, replaced or tampered with the file since it was opened.
     pub fn is_current(&self) -> bool {
+        self.is_same_file() && self.file.as_ref().is_none_or(|(path, _)| seal::is_intact(path))
+    }
+
+    fn is_same_file(&self) -> bool {
         self.file.as_ref().is_none_or(|(path, opened)| identity(path) == *opened)
     }
 
@@ -140,6 +150,7 @@ impl Cache {
             // A slow reader is not waited for: the next write tries again.
             self.db.busy_timeout(Duration::from_millis(5))?;
             self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+            seal::renew(path);
             self.db.busy_timeout(Duration::from_secs(60))?;
         }
         Ok(())
@@ -166,6 +177,10 @@ impl Map<'_> {
     pub fn tip(&self) -> Result<Option<Oid>> {
         let tip: Option<Option<String>> = self.value("SELECT tip FROM stamp", [])?;
         Ok(tip.ok_or_else(|| damaged("it has no stamp"))?.as_deref().and_then(parse_oid))
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.cache.folder
     }
 
     pub(super) fn stamp(&self, tip: Option<Oid>) -> Result<()> {
