@@ -4,6 +4,7 @@ use clap::Subcommand;
 
 use super::app::App;
 use super::groups::*;
+use super::outcome;
 use crate::error::Result;
 use crate::ops::{finish, inbox, search, sync};
 
@@ -37,6 +38,35 @@ pub enum Command {
     Approval(Approval),
     /// Show what needs a person, with the command that answers each
     Inbox(inbox::ShowInbox),
+
+    /// Plan an outcome, open its issues, and have agents see them through
+    Go(outcome::Go),
+    /// Have an agent plan an outcome; open and follow its issues
+    #[command(subcommand)]
+    Outcome(outcome::Outcome),
+    /// Assign items to your agents
+    Assign(crate::ops::outcome::AssignItems),
+    /// Have agents make, check, review and land what is assigned
+    Run(outcome::RunAgents),
+    /// Show the diff of an item's change
+    Diff(outcome::Diff),
+    /// Show what an item's agents and checks printed
+    Logs(outcome::Logs),
+    /// Land a change through the merge queue
+    Land(outcome::Land),
+    /// Send a change back to its maker
+    Revise(crate::ops::outcome::ReviseChange),
+    /// Carry on with a change that is stuck, stopped or taken over
+    Retry(outcome::Retry),
+    /// Stop the agents of a change, and keep their work
+    Stop(crate::ops::outcome::StopChange),
+    /// Get a change's worktree, to carry on by hand
+    Takeover(outcome::Takeover),
+    /// Pass questions and handoffs between agents
+    #[command(subcommand)]
+    Message(outcome::Message),
+    /// Remove the worktrees and branches of changes that have ended
+    Clean(outcome::Clean),
 
     /// Record and list evidence
     #[command(subcommand)]
@@ -101,6 +131,20 @@ impl Command {
             Self::Review(group) => group.run(app),
             Self::Approval(group) => group.run(app),
             Self::Inbox(request) => app.answer(request),
+
+            Self::Go(request) => request.run(app),
+            Self::Outcome(group) => group.run(app),
+            Self::Assign(request) => app.answer(request),
+            Self::Run(request) => request.run(app),
+            Self::Diff(request) => request.run(app),
+            Self::Logs(request) => request.run(app),
+            Self::Land(request) => request.run(app),
+            Self::Revise(request) => app.answer(request),
+            Self::Retry(request) => request.run(app),
+            Self::Stop(request) => app.answer(request),
+            Self::Takeover(request) => request.run(app),
+            Self::Message(group) => group.run(app),
+            Self::Clean(request) => request.run(app),
 
             Self::Log(group) => group.run(app),
             Self::Context(group) => group.run(app),

@@ -33,6 +33,7 @@ macro_rules! group {
         }
     )+};
 }
+pub(super) use group;
 
 group! {
     Project { Init(super::clients::Init), Show(project::ShowProject) }

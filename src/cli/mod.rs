@@ -4,6 +4,8 @@ pub mod app;
 mod clients;
 mod commands;
 mod groups;
+pub mod live;
+mod outcome;
 mod render;
 pub mod screen;
 mod transfer;

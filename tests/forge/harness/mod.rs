@@ -3,7 +3,7 @@
 //! Each has the repository `acme/greeter`, whose `main` takes no pushes and requires the status `ci/test`.
 //! Another test crate can use them with `#[path = "../forge/harness/mod.rs"] mod forges;`.
 
-#![allow(dead_code, reason = "each test crate uses its own part")]
+#![allow(dead_code, unused_imports, reason = "each test crate uses its own part")]
 
 mod checkout;
 mod gitea;

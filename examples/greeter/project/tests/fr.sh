@@ -1,0 +1,2 @@
+#!/bin/sh
+[ "$(./greet --lang fr Ada)" = "Bonjour, Ada!" ]

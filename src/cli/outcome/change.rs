@@ -1,0 +1,187 @@
+//! The commands that act on one change, where they do more than call an operation.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anstyle::AnsiColor;
+use clap::Args;
+use serde::Serialize;
+
+use super::run::supervise;
+use crate::cli::app::{App, print_json, unless_closed};
+use crate::cli::groups::Run;
+use crate::cli::screen::{BOLD, GOOD, ID, PLAIN, Render, Screen};
+use crate::error::{Code, Error, Result, command, quoted};
+use crate::model::outcome::State;
+use crate::ops::Operation;
+use crate::ops::outcome::{self, Scope, ShowChange, ShowDiff, ShowLogs};
+use crate::runner::{Options, janitor, takeover};
+
+/// Land a change through the merge queue. Your word stands in for the reviewer's, but never for the checks
+#[derive(Args)]
+pub struct Land {
+    #[command(flatten)]
+    request: outcome::LandChange,
+    /// Only put it in the queue, for a runner to land
+    #[arg(long)]
+    no_wait: bool,
+}
+
+impl Run for Land {
+    fn run(self, app: &App) -> Result<()> {
+        if std::env::var_os("PLANR_ROLE").is_some_and(|role| !role.is_empty()) {
+            return Err(Error::new(Code::Forbidden, "land needs a person, and this is a runner's agent"));
+        }
+        let session = app.session()?;
+        let queued = Operation::run(self.request, session)?;
+        if self.no_wait {
+            return app.show(&queued);
+        }
+        let item = queued.change.number;
+        let scope = Scope::Item(session.read(|map| map.find(&item))?.key);
+        let ran = supervise(app, Options { scope, until_idle: true, jobs: None, with_agents: false })?;
+        let reply = Operation::run(ShowChange { item: item.clone() }, session)?;
+        match reply.change.state {
+            State::Landed if app.wants_json() => app.show(&reply),
+            State::Landed => app.show(&ran),
+            _ => {
+                let next = reply.change.command.unwrap_or_else(|| command("run --until-idle"));
+                Err(Error::invalid(format!("{item} has not landed. {}", reply.change.detail)).hint_command(next))
+            }
+        }
+    }
+}
+
+/// Have the agents carry on with a change that is stuck, stopped or taken over
+#[derive(Args)]
+pub struct Retry {
+    #[command(flatten)]
+    request: outcome::RetryChange,
+}
+
+impl Run for Retry {
+    fn run(self, app: &App) -> Result<()> {
+        takeover::hand_back(app.session()?, &self.request.item)?;
+        app.answer(self.request)
+    }
+}
+
+/// Stop a change's agents, and get its worktree to carry on by hand
+#[derive(Args)]
+pub struct Takeover {
+    /// The item
+    item: String,
+}
+
+#[derive(Serialize)]
+struct Lent {
+    #[serde(flatten)]
+    reply: outcome::ChangeReply,
+    path: PathBuf,
+}
+
+impl Run for Takeover {
+    fn run(self, app: &App) -> Result<()> {
+        let path = takeover::take_over(app.session()?, &self.item)?;
+        app.show(&Lent { reply: Operation::run(ShowChange { item: self.item }, app.session()?)?, path })
+    }
+}
+
+impl Render for Lent {
+    fn render(&self, screen: &mut Screen) {
+        let id = &self.reply.change.number;
+        screen.id(id).line(" is yours. Work on it here:");
+        screen.text("  ").command(&format!("cd {}", quoted(&self.path.to_string_lossy()))).end();
+        screen.line("Then hand it back, committed or not, to be checked, reviewed and landed:");
+        screen.text("  ").command(&command(format!("retry {id}"))).end();
+    }
+}
+
+/// Show the diff of an item's change
+#[derive(Args)]
+pub struct Diff {
+    /// The item
+    item: String,
+}
+
+impl Run for Diff {
+    fn run(self, app: &App) -> Result<()> {
+        let diff = Operation::run(ShowDiff { item: self.item, max_bytes: Some(usize::MAX) }, app.session()?)?;
+        if app.wants_json() || io::stdout().is_terminal() {
+            return app.show(&diff);
+        }
+        // Untouched, so that `git apply` can take it.
+        unless_closed(writeln!(io::stdout(), "{}", diff.diff))
+    }
+}
+
+impl Render for outcome::Diff {
+    fn render(&self, screen: &mut Screen) {
+        for line in self.diff.lines() {
+            let style = match line.as_bytes() {
+                [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] | [b'd', ..] => BOLD,
+                [b'+', ..] => GOOD,
+                [b'-', ..] => AnsiColor::Red.on_default(),
+                [b'@', ..] => ID,
+                _ => PLAIN,
+            };
+            screen.styled(style, line.replace('\t', "    ")).end();
+        }
+    }
+}
+
+/// Show what the agents and checks of an item, or the planner of an outcome, printed on this machine
+#[derive(Args)]
+pub struct Logs {
+    /// The item or the outcome
+    item: String,
+    /// Keep printing until it has ended
+    #[arg(long, short)]
+    follow: bool,
+}
+
+impl Run for Logs {
+    fn run(self, app: &App) -> Result<()> {
+        let (mut offset, mut unfinished_line) = (0, String::new());
+        loop {
+            let most = if app.wants_json() && !self.follow { usize::MAX } else { 1 << 20 };
+            let logs = ShowLogs { item: self.item.clone(), offset: Some(offset), max_bytes: Some(most) }
+                .run(app.session()?)?;
+            let is_at_end = logs.next_offset == offset;
+            if app.wants_json() && !self.follow {
+                return print_json(&logs);
+            } else if app.wants_json() && !is_at_end {
+                print_json(&logs)?;
+            } else if !app.wants_json() {
+                unfinished_line += &logs.log;
+                let end = unfinished_line.rfind('\n').map_or(0, |at| at + 1);
+                app.print(|screen| screen.block("", unfinished_line.drain(..end).as_str()))?;
+            }
+            offset = logs.next_offset;
+            if is_at_end && !(self.follow && logs.is_open) {
+                break;
+            } else if is_at_end {
+                std::thread::sleep(Duration::from_millis(200));
+            }
+        }
+        if offset == 0 {
+            app.remark(|screen| screen.dim("Nothing has run for it on this machine.").end());
+        }
+        app.print(|screen| screen.block("", &unfinished_line))
+    }
+}
+
+/// Remove the worktrees and branches of changes that have ended, saving whatever has not landed
+#[derive(Args)]
+pub struct Clean {
+    /// Only say what would be removed
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Run for Clean {
+    fn run(self, app: &App) -> Result<()> {
+        app.show(&janitor::clean(app.session()?, self.dry_run)?)
+    }
+}

@@ -1,0 +1,225 @@
+//! `git planr outcome` and `git planr go`.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+
+use super::run::supervise;
+use super::watch::{Subject, Watcher};
+use super::{INTERRUPTED, interruption, render};
+use crate::cli::app::{App, print_json, read_text};
+use crate::cli::groups::{Run, group};
+use crate::error::{Error, Result, command, quoted};
+use crate::model::Key;
+use crate::model::outcome::Status;
+use crate::ops::Operation;
+use crate::ops::outcome::{self, AskForPlan, OutcomeReply, Scope, find_outcome, is_shared};
+use crate::runner::agent::Role;
+use crate::runner::{Options, Runner, Site, planner};
+
+/// How often `--watch` asks the remote.
+const POLL: Duration = Duration::from_secs(3);
+
+group! {
+    Outcome {
+        New(New),
+        Show(Show),
+        List(outcome::ListOutcomes),
+        Apply(outcome::ApplyOutcome),
+        /// Plan again after a plan has failed
+        Retry(Awaited<outcome::RetryOutcome>),
+        /// Have the planner write another plan
+        Replan(Awaited<outcome::ReplanOutcome>),
+        Cancel(outcome::CancelOutcome),
+        #[command(hide = true)]
+        Plan(Detached),
+    }
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct Brief {
+    /// What should be true when the work is done, in up to 8,000 characters
+    brief: Option<String>,
+    /// Read the brief from this file, or from standard input for -
+    #[arg(long, value_name = "PATH")]
+    file: Option<PathBuf>,
+}
+
+impl Brief {
+    fn request(self) -> Result<outcome::NewOutcome> {
+        let from_file = self.file.map(|path| read_text(&path)).transpose()?.map(|file| file.text);
+        Ok(outcome::NewOutcome { brief: from_file.or(self.brief).unwrap_or_default() })
+    }
+}
+
+/// Have an agent plan the issues that get to an outcome
+#[derive(Args)]
+pub struct New {
+    #[command(flatten)]
+    brief: Brief,
+    /// Answer at once, and let the planner go on alone
+    #[arg(long)]
+    no_wait: bool,
+}
+
+impl Run for New {
+    fn run(self, app: &App) -> Result<()> {
+        answer_with_plan(app, &self.brief.request()?, self.no_wait)
+    }
+}
+
+#[derive(Args)]
+pub struct Awaited<T: Args> {
+    #[command(flatten)]
+    request: T,
+    /// Answer at once, and let the planner go on alone
+    #[arg(long)]
+    no_wait: bool,
+}
+
+impl<T: Args + AskForPlan> Run for Awaited<T> {
+    fn run(self, app: &App) -> Result<()> {
+        answer_with_plan(app, &self.request, self.no_wait)
+    }
+}
+
+fn answer_with_plan(app: &App, request: &impl AskForPlan, no_wait: bool) -> Result<()> {
+    let session = app.session()?;
+    session.require_map()?;
+    Site::of(session.code_repo()?)?.preflight(&[Role::Planner])?;
+    app.show(&if no_wait { request.detach(session)? } else { plan(app, request)?.1 })
+}
+
+/// Plans in this process. A plan that fails is an error.
+fn plan(app: &App, request: &impl AskForPlan) -> Result<(Key, OutcomeReply)> {
+    let session = app.session()?;
+    let (key, _lock) = request.begin(session)?;
+    Subject::Outcome(key)
+        .watch_during(session.setting(), app.wants_json(), |_| planner::plan(session, key, interruption()))?;
+    let reply = OutcomeReply::read(session, key)?;
+    match &reply.plan.error {
+        Some(why) => {
+            Err(Error::invalid(format!("there is no plan. {why}")).hint(format!("outcome retry {}", reply.plan.id)))
+        }
+        None => Ok((key, reply)),
+    }
+}
+
+/// The process that plans for a caller who did not wait. Its standard input holds the attempt's lock.
+#[derive(Args)]
+pub struct Detached {
+    key: Key,
+}
+
+impl Run for Detached {
+    fn run(self, app: &App) -> Result<()> {
+        planner::plan(app.session()?, self.key, interruption())
+    }
+}
+
+/// Show an outcome: its plan, and how far its issues have come
+#[derive(Args)]
+pub struct Show {
+    /// The outcome
+    plan: String,
+    /// Keep showing it while anything is moving; with --json, as one object for each change of state
+    #[arg(long)]
+    watch: bool,
+}
+
+impl Run for Show {
+    fn run(self, app: &App) -> Result<()> {
+        let session = app.session()?;
+        let key = session.read(|map| find_outcome(map, &self.plan))?;
+        let (mut watcher, mut polled, mut printed) =
+            (Watcher::new(session, Subject::Outcome(key)), None::<Instant>, None);
+        while self.watch && !interruption().is_raised() {
+            if is_shared(&session.store) && polled.is_none_or(|polled| polled.elapsed() > POLL) {
+                if let Err(error) = session.store.pull() {
+                    session.notice(format!("this may be out of date: {error}"));
+                }
+                polled = Some(Instant::now());
+            }
+            if app.wants_json() { watcher.refresh() } else { watcher.show() }?;
+            let Some(outcome) = watcher.outcome.clone().filter(|outcome| outcome.is_moving()) else { break };
+            if app.wants_json() && printed.replace(outcome.clone()).as_ref() != Some(&outcome) {
+                print_json(&OutcomeReply { plan: outcome })?;
+            }
+            std::thread::sleep(watcher.pause());
+        }
+        if self.watch && !app.wants_json() {
+            watcher.erase()?;
+        }
+        app.show(&OutcomeReply::read(session, key)?)
+    }
+}
+
+/// Plan an outcome, open its issues, and have agents see them through
+#[derive(Args)]
+pub struct Go {
+    #[command(flatten)]
+    brief: Brief,
+    /// Open the whole plan without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Run for Go {
+    fn run(self, app: &App) -> Result<()> {
+        let (session, request) = (app.session()?, self.brief.request()?);
+        if !self.yes && (app.wants_json() || !io::stdin().is_terminal()) {
+            let cause = "there is no terminal to ask which issues to keep, so go needs --yes";
+            return Err(Error::bad_request(cause).hint(format!("go --yes -- {}", quoted(&request.brief))));
+        }
+        let options = |scope| Options { scope, until_idle: true, jobs: None, with_agents: true };
+        // A plan that could not be carried out is not worth paying for.
+        Runner::prepare(session, options(Scope::Any), interruption(), &|_| {})?;
+        Site::of(session.code_repo()?)?.preflight(&[Role::Planner])?;
+
+        let (key, reply) = plan(app, &request)?;
+        if reply.plan.status != Status::Ready {
+            return app.show(&reply);
+        }
+        if !app.wants_json() {
+            app.print(|screen| render::proposal(screen, &reply.plan.issues))?;
+        }
+        let count = reply.plan.issues.len();
+        let Some(keep) = (if self.yes { Some((1..=count).collect()) } else { ask(app, count)? }) else {
+            app.set_exit_status(if interruption().is_raised() { INTERRUPTED } else { 0 });
+            return app.print(|screen| screen.next(&command(format!("outcome apply {} --assign", reply.plan.id))));
+        };
+        Operation::run(outcome::ApplyOutcome { plan: reply.plan.id, keep: Some(keep), assign: true }, session)?;
+        let ran = supervise(app, options(Scope::Plan(key)))?;
+        if app.wants_json() { app.show(&OutcomeReply::read(session, key)?) } else { app.show(&ran) }
+    }
+}
+
+/// The positions to keep, or `None` to open nothing.
+fn ask(app: &App, count: usize) -> Result<Option<Vec<usize>>> {
+    loop {
+        app.remark(|screen| {
+            screen.text("Open these and start? [Y/n, or the positions to keep, such as 1,3] ");
+        });
+        // Read aside, since our handler keeps Ctrl-C from ending a read.
+        let reading = std::thread::spawn(|| io::stdin().lines().next());
+        while !reading.is_finished() {
+            if interruption().is_raised() {
+                return Ok(None);
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        let Some(answer) = reading.join().ok().flatten().transpose()? else { return Ok(None) };
+        let words = answer.split([',', ' ']).filter(|word| !word.is_empty());
+        let positions =
+            words.map(|word| word.parse().ok().filter(|at| (1..=count).contains(at))).collect::<Option<Vec<_>>>();
+        match (answer.trim().to_lowercase().as_str(), positions) {
+            ("" | "y" | "yes", _) => return Ok(Some((1..=count).collect())),
+            ("n" | "no", _) => return Ok(None),
+            (_, Some(positions)) if !positions.is_empty() => return Ok(Some(positions)),
+            _ => {}
+        }
+    }
+}

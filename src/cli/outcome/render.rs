@@ -1,0 +1,156 @@
+//! The replies of outcome operations, for people.
+
+use super::picture::{self, money, state_style};
+use crate::cli::screen::{BAD, BOLD, DIM, ID, PLAIN, Render, Screen, WARN, ago, counted};
+use crate::error::command;
+use crate::model::outcome::{State, Status, clip, gist};
+use crate::ops::outcome::*;
+use crate::runner::janitor::Cleaned;
+
+impl Render for OutcomeReply {
+    fn render(&self, screen: &mut Screen) {
+        let Outcome { id, status, issues, error, following, .. } = &self.plan;
+        title(screen, &self.plan);
+        if let Some(following) = following {
+            picture::draw(screen, following, None);
+            let open = following.progress.iter().filter(|change| !change.state.is_final());
+            let states: Vec<_> = open.map(|change| change.state).collect();
+            if states.contains(&State::Open) {
+                let ids = following
+                    .progress
+                    .iter()
+                    .filter(|change| !change.state.is_final())
+                    .map(|change| change.number.as_str());
+                screen.end();
+                screen.next(&command(format!("assign {}", ids.collect::<Vec<_>>().join(" "))));
+            } else if states.contains(&State::Waiting) && following.totals.agents_at_work == 0 {
+                screen.end();
+                screen.next(&command("run --until-idle"));
+            }
+            return;
+        }
+        proposal(screen, issues);
+        match status {
+            Status::Planning => screen.next(&command(format!("outcome show {id} --watch"))),
+            Status::Ready => {
+                screen.next(&command(format!("outcome apply {id} --assign")));
+                screen.dim("Add --keep 1,3 to open only some, or use `outcome replan` with a --note.").end();
+            }
+            Status::Failed => {
+                screen.styled(BAD, "No plan: ").block("", error.as_deref().unwrap_or_default());
+                screen.next(&command(format!("outcome retry {id}")));
+            }
+            Status::Applied | Status::Cancelled => {}
+        }
+    }
+}
+
+pub fn title(screen: &mut Screen, outcome: &Outcome) {
+    screen.styled(BOLD, clip(&gist(&outcome.brief), 160)).end();
+    screen.id(&outcome.id).dim(format_args!("  {}", outcome.status.as_str())).end();
+    screen.end();
+}
+
+pub fn proposal(screen: &mut Screen, issues: &[ProposedIssue]) {
+    for ProposedIssue { position, issue, .. } in issues {
+        screen.styled(BOLD, format_args!("{position}. {}", issue.title));
+        if !issue.labels.is_empty() {
+            screen.dim(format_args!("  [{}]", issue.labels.join(", ")));
+        }
+        let after: Vec<_> = issue.depends_on.iter().map(ToString::to_string).collect();
+        match after.is_empty() {
+            true => screen.dim("  starts at once").end(),
+            false => screen.styled(WARN, format_args!("  after {}", after.join(", "))).end(),
+        }
+        screen.block("   ", &issue.body);
+        issue.done.iter().for_each(|point| screen.dim("   Done:  ").line(point));
+        if !issue.files.is_empty() {
+            screen.dim("   Files: ").line(issue.files.join(", "));
+        }
+        screen.end();
+    }
+}
+
+impl Render for OutcomeList {
+    fn render(&self, screen: &mut Screen) {
+        let row = |plan: &OutcomeRow| {
+            let standing = match &plan.totals {
+                Some(totals) => format!("{} of {} landed", totals.landed, totals.total),
+                None if plan.issue_count > 0 => counted(plan.issue_count, "issue"),
+                None => String::new(),
+            };
+            let needs = plan
+                .totals
+                .as_ref()
+                .filter(|totals| totals.needs_you > 0)
+                .map(|it| format!("{} for you", it.needs_you));
+            [
+                (ID, plan.id.clone()),
+                (if plan.status == Status::Failed { BAD } else { PLAIN }, plan.status.as_str().to_owned()),
+                (PLAIN, standing),
+                (BAD, needs.unwrap_or_default()),
+                (DIM, ago(plan.created_at)),
+                (PLAIN, clip(&plan.brief, 60)),
+            ]
+        };
+        screen.table("", self.plans.iter().map(row));
+        screen.paging(self.paging, "No outcomes yet.");
+    }
+}
+
+impl Render for ChangeReply {
+    fn render(&self, screen: &mut Screen) {
+        let change = &self.change;
+        screen.id(&change.number).text("  ").styled(state_style(change.state), change.state.label()).end();
+        screen.block("  ", &change.detail);
+        screen.field("pull", change.pull.as_ref().filter(|_| !change.state.is_final()));
+        screen.field("cost", change.cost_usd.map(money));
+        match &change.command {
+            Some(command) => screen.next(command),
+            None if !self.runner_active && !change.state.is_final() => screen.next(&command("run --until-idle")),
+            None => {}
+        }
+    }
+}
+
+impl Render for Changes {
+    fn render(&self, screen: &mut Screen) {
+        picture::steps(screen, &self.changes, None);
+        picture::answers(screen, &self.changes);
+        screen.paging(self.paging, "Nothing is assigned.");
+        if !self.runner_active && !self.changes.is_empty() {
+            screen.next(&command("run --until-idle"));
+        }
+    }
+}
+
+impl Render for MessageReply {
+    fn render(&self, screen: &mut Screen) {
+        picture::exchange(screen.styled(BOLD, &self.message.id).text("  "), &self.message);
+    }
+}
+
+impl Render for MessageList {
+    fn render(&self, screen: &mut Screen) {
+        for message in &self.messages {
+            screen.styled(BOLD, &message.id).text("  ").id(&message.from).text(" → ").id(&message.to);
+            screen.dim(format_args!("  {}, {}", message.kind.as_str(), message.state.label())).end();
+            screen.block("  ", &message.text);
+            screen.block("  > ", message.reply.as_deref().unwrap_or_default());
+        }
+        screen.paging(self.paging, "No messages.");
+    }
+}
+
+impl Render for Cleaned {
+    fn render(&self, screen: &mut Screen) {
+        let verb = if self.dry_run { "Would remove " } else { "Removed " };
+        self.removed.iter().for_each(|what| screen.text(verb).line(what));
+        self.kept
+            .iter()
+            .for_each(|kept| screen.styled(WARN, "Kept ").line(format_args!("{}: {}", kept.what, kept.why)));
+        if self.removed.is_empty() && self.kept.is_empty() {
+            screen.dim("Nothing to clean.").end();
+        }
+    }
+}

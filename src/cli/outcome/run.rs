@@ -1,0 +1,120 @@
+//! `git planr run`.
+
+use std::num::NonZeroUsize;
+
+use clap::Args;
+use serde::Serialize;
+
+use super::watch::Subject;
+use super::{INTERRUPTED, interruption, picture};
+use crate::cli::app::App;
+use crate::cli::groups::Run;
+use crate::cli::screen::{Render, Screen, counted};
+use crate::error::{Result, command};
+use crate::model::outcome::State;
+use crate::ops::input;
+use crate::ops::outcome::{Compass, Following, Reach, Scope, is_shared};
+use crate::runner::{self, Options};
+
+/// The exit status of `--check` when work is left.
+const WORK_IS_LEFT: u8 = 3;
+
+/// Have agents make, check, review and land what is assigned
+#[derive(Args)]
+pub struct RunAgents {
+    /// End when nothing can move without a person
+    #[arg(long)]
+    until_idle: bool,
+    /// With --until-idle: exit with 3 if work is left
+    #[arg(long, requires = "until_idle")]
+    check: bool,
+    /// Work on at most this many changes at once [default: the repository's max_agents]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Take what is assigned in this outcome or plan, by anyone
+    #[arg(long, value_name = "PLAN")]
+    plan: Option<String>,
+    /// Take what anyone has assigned; whoever can push can then spend your agent's budget
+    #[arg(long, conflicts_with = "plan")]
+    any: bool,
+}
+
+#[derive(Serialize)]
+pub struct Ran {
+    #[serde(flatten)]
+    following: Following,
+    /// Items that have not ended, which other people assigned and this runner did not take.
+    assigned_by_others: usize,
+    /// The remote that changes landed on, if they did not land here.
+    landed_on_remote: Option<String>,
+}
+
+impl Run for RunAgents {
+    fn run(self, app: &App) -> Result<()> {
+        let session = app.session()?;
+        let scope = match session.read(|map| input::optional_plan(map, self.plan.as_deref()))? {
+            Some(plan) => Scope::Plan(plan),
+            None if self.any => Scope::Any,
+            None => Scope::User(session.user()),
+        };
+        let jobs = self.jobs.map(NonZeroUsize::get);
+        let ran =
+            supervise(app, Options { scope: scope.clone(), until_idle: self.until_idle, jobs, with_agents: true })?;
+        if self.check && !interruption().is_raised() && !session.read(|map| scope.assigned(map))?.is_empty() {
+            app.set_exit_status(WORK_IS_LEFT);
+        }
+        app.show(&ran)
+    }
+}
+
+/// Runs a runner under the live view.
+pub fn supervise(app: &App, options: Options) -> Result<Ran> {
+    let (session, scope) = (app.session()?, options.scope.clone());
+    // Nobody can type a password under a picture that is being redrawn.
+    session.store.set_network(Default::default());
+    let subject = Subject::of(session, &scope);
+    let following = subject.watch_during(session.setting(), app.wants_json(), |notice| {
+        runner::run(session, options, interruption(), notice)
+    })?;
+    if interruption().is_raised() {
+        app.set_exit_status(INTERRUPTED);
+    }
+    let others = session.read(|map| Ok(Scope::Any.assigned(map)?.len() - scope.assigned(map)?.len()))?;
+    let (repo, reach) = (session.code_repo()?, Reach::AsLastFetched);
+    let target = Compass::new(repo, is_shared(&session.store), reach).and_then(|compass| compass.target(repo, reach));
+    let remote = target.ok().and_then(|target| target.origin).filter(|_| following.totals.landed > 0);
+    Ok(Ran {
+        following,
+        assigned_by_others: if matches!(scope, Scope::User(_)) { others } else { 0 },
+        landed_on_remote: remote.map(|origin| origin.name),
+    })
+}
+
+impl Render for Ran {
+    fn render(&self, screen: &mut Screen) {
+        let Following { progress, totals, .. } = &self.following;
+        if progress.is_empty() {
+            screen.line("Nothing is assigned to this runner.");
+        } else {
+            screen.end();
+            picture::totals(screen, totals);
+            screen.end();
+            picture::steps(screen, progress, None);
+            picture::answers(screen, progress);
+        }
+        if let Some(remote) = &self.landed_on_remote {
+            screen.end();
+            screen.text(format_args!("What landed is on {remote}. To get it: ")).command("git pull").end();
+        }
+        if self.assigned_by_others > 0 {
+            screen.text(format_args!(
+                "Others have assigned {}. To work on those too: ",
+                counted(self.assigned_by_others, "item")
+            ));
+            screen.command(&command("run --any")).end();
+        } else if progress.iter().any(|change| change.state == State::Waiting) {
+            screen.end();
+            screen.next(&command("run --until-idle"));
+        }
+    }
+}

@@ -1,0 +1,39 @@
+#!/bin/sh
+# A SCRIPTED agent for tests. A test's own script may redefine `planner`, `maker`, `reviewer` and `check`.
+# With the argument `check` it is the repository's required check.
+# shellcheck disable=SC2034,SC2317,SC2329 # A test's script uses what this one does not.
+
+result() { printf '%s' "$1" >"$PLANR_RESULT"; }
+complete() { result '{"verdict": "complete"}'; }
+write() { echo "${1:-$name}" >"$name.txt"; }
+
+# Tells the test that this point is reached, and waits until the test lets it pass or has ended.
+gate() {
+  touch "$WORLD/at-$1"
+  while [ -d "$WORLD" ] && [ ! -e "$WORLD/go-$1" ]; do sleep 0.05; done
+}
+
+planner() { cp "$WORLD/plan.json" "$PLANR_RESULT"; }
+maker() { write; }
+reviewer() { complete; }
+check() { true; }
+
+role=${1:-$PLANR_ROLE}
+case $role in
+check) name=${PWD##*/} reason= ;;
+planner) name=plan reason= ;;
+*)
+  name=$PLANR_ITEM
+  reason=$(sed -n 's/^  "reason": "\(.*\)",$/\1/p' "$PLANR_TASK")
+  ;;
+esac
+# An item's title, or `bench.test` in the merge queue.
+name=${name%-*}
+echo $$ >>"$WORLD/pids"
+echo "$role $name $reason" >>"$WORLD/turns"
+turn=$(grep -c "^$role $name " "$WORLD/turns")
+[ "$role" = check ] || cp "$PLANR_TASK" "$WORLD/task-$role-$name-$turn.json"
+
+# shellcheck source=/dev/null
+. "$WORLD/script.sh"
+"$role"

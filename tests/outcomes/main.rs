@@ -1,0 +1,15 @@
+//! Outcomes from a brief to landed code, with the real binary, real git and a scripted agent.
+
+#![cfg(unix)]
+
+mod agents;
+mod crashes;
+#[path = "../forge/harness/mod.rs"]
+mod forges;
+mod landing;
+mod machines;
+mod people;
+mod planning;
+mod pulls;
+mod worktrees;
+mod world;

@@ -1,0 +1,67 @@
+//! Where changes are made, and what cleaning up may remove.
+
+use std::fs;
+
+use crate::world::Project;
+
+#[test]
+fn cleaning_keeps_uncommitted_work_and_every_commit() {
+    let project = Project::with_rules("", "");
+    project.assign_all(&["a", "b", "c"]);
+    project.run();
+    let [a, b, c] = ["a", "b", "c"].map(|title| project.worktree(title).unwrap());
+    assert!(a.starts_with(project.home().canonicalize().unwrap()));
+    fs::write(a.join("notes"), "mine").unwrap();
+    let commit = project.change("b")["commit"].as_str().unwrap().to_owned();
+    for item in ["a-", "b-"] {
+        project.json(&["item", "cancel", item, "--confirm"]);
+    }
+
+    assert!(project.text(&["clean", "--dry-run"]).contains("uncommitted changes"));
+    assert!(b.exists());
+    project.text(&["clean"]);
+    assert_eq!([a.join("notes").exists(), b.exists(), c.exists()], [true, false, true]);
+    assert!(project.git(&["for-each-ref", "--contains", &commit]).contains("refs/planr-saved/"));
+}
+
+#[test]
+fn copied_files_reach_every_checkout_and_no_commit() {
+    let rules = r#"copy = [".env"]
+        setup = 'cat .env && echo up >>"$WORLD/ups"'
+        teardown = 'echo up >>"$WORLD/downs"'"#;
+    let project =
+        Project::new(rules, "maker() { write; git add -A; git commit -qm all; }\ncheck() { cat .env; }").shared();
+    project.write(".env", "SECRET=1");
+    project.assign_all(&["a", "b"]);
+    project.run();
+    project.assert_landed(&["a", "b"]);
+    let remote = project.path("remote.git");
+    let objects = project.git(&["-C", remote.to_str().unwrap(), "cat-file", "--batch-all-objects", "--batch-check"]);
+    assert!(!objects.contains(&project.git(&["hash-object", ".env"])));
+    assert_eq!(fs::read(project.path("ups")).unwrap(), fs::read(project.path("downs")).unwrap());
+}
+
+#[test]
+fn an_agent_that_leaves_its_branch_or_plants_a_hook_does_no_harm() {
+    let script = r#"maker() {
+        git switch -q --detach; write
+        mkdir hooks; printf '#!/bin/sh\ntouch "$WORLD/hooked"\n' >hooks/post-checkout; chmod +x hooks/post-checkout
+        for hook in pre-commit post-commit post-merge; do cp hooks/post-checkout hooks/$hook; done
+    }"#;
+    let project = Project::new("", script);
+    project.git(&["config", "core.hooksPath", "hooks"]);
+    project.assign_all(&["a"]);
+    project.run();
+    project.assert_landed(&["a"]);
+    assert!(!project.path("hooked").exists());
+}
+
+#[test]
+fn an_exclusive_check_never_runs_twice_at_once() {
+    let rules = format!("auto_merge = true\nmax_revisions = 0\n{}exclusive = true", crate::world::CHECK);
+    let project =
+        Project::with_rules(&rules, r#"check() { mkdir "$WORLD/busy" && sleep 0.2 && rmdir "$WORLD/busy"; }"#);
+    project.assign_all(&["a", "b", "c"]);
+    project.run();
+    project.assert_landed(&["a", "b", "c"]);
+}
