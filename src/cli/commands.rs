@@ -30,6 +30,9 @@ pub enum Command {
     /// See the map as a whole
     #[command(subcommand)]
     Map(Map),
+    /// Write plans in Markdown, check them, and audit their work
+    #[command(subcommand)]
+    Plan(super::plans::Plan),
     /// Ask for reviews, and give verdicts
     #[command(subcommand)]
     Review(Review),
@@ -128,6 +131,7 @@ impl Command {
             Self::Item(group) => group.run(app),
             Self::Link(group) => group.run(app),
             Self::Map(group) => group.run(app),
+            Self::Plan(group) => group.save_and_run(app),
             Self::Review(group) => group.run(app),
             Self::Approval(group) => group.run(app),
             Self::Inbox(request) => app.answer(request),

@@ -51,6 +51,7 @@ group! {
     }
     Link { Add(link::AddLink), Remove(link::RemoveLink) }
     Map {
+        Build(super::plans::Build),
         Show(map::ShowMap),
         Status(map::MapStatus),
         Lane(map::Lane),

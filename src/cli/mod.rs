@@ -6,6 +6,7 @@ mod commands;
 mod groups;
 pub mod live;
 mod outcome;
+mod plans;
 mod render;
 pub mod screen;
 mod transfer;

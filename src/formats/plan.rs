@@ -8,6 +8,8 @@ pub const PRODUCT_SECTIONS: [&str; 3] = ["Problem", "Requirements", "Success Cri
 pub const BUILD_SECTIONS: [&str; 3] = ["Scope Decision", "Verification", "Acceptance Criteria"];
 /// The file of a product plan that has its required sections.
 pub const PRODUCT_FILE: &str = "PRODUCT.md";
+/// The file of a product plan that has its tasks.
+pub const TASKS_FILE: &str = "TASKS.md";
 const DECISIONS: &str = "Decisions";
 
 const TASK_GUIDE: &str = "<!--
@@ -60,7 +62,7 @@ pub fn product_template(title: &str, product: Product) -> Vec<TextFile> {
     vec![
         TextFile::new(PRODUCT_FILE, format!("# {title}\n\n{platform}{}", page(&spec))),
         TextFile::new("DESIGN.md", format!("# Design: {title}\n\n{}", page(&design))),
-        TextFile::new("TASKS.md", format!("# Candidate tasks: {title}\n\n{TASK_GUIDE}\n")),
+        TextFile::new(TASKS_FILE, format!("# Candidate tasks: {title}\n\n{TASK_GUIDE}\n")),
     ]
 }
 
@@ -98,11 +100,6 @@ pub fn section_state(file: &TextFile, section: &str) -> SectionState {
         }
     }
     state
-}
-
-/// The line where the first unresolved merge conflict starts.
-pub fn conflict_line(file: &TextFile) -> Option<usize> {
-    lines::scan(file).iter().find(|line| line.kind == Kind::Conflict).map(|line| line.number)
 }
 
 /// `None` if the file has no task.

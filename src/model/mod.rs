@@ -9,6 +9,7 @@ pub mod outcome;
 pub mod record;
 pub mod status;
 mod timestamp;
+pub mod versions;
 
 pub use history::History;
 pub use item::{ApprovalStanding, Ending, Hold, Item};

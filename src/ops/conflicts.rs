@@ -74,7 +74,16 @@ impl Operation for DismissConflict {
 }
 
 pub fn all(map: &Map) -> Result<Vec<Conflict>> {
-    Ok([of_items(map)?, loops(map)?].concat())
+    Ok([of_items(map)?, of_plans(map)?, loops(map)?].concat())
+}
+
+/// Overlapping edits of a plan's file. Their `item_id` is the plan's.
+pub fn of_plans(map: &Map) -> Result<Vec<Conflict>> {
+    let conflict = |(id, item_id, message)| {
+        let hint = command(format!("plan check {item_id}"));
+        Conflict { id, kind: ConflictKind::PlanFile, item_id, message, hint, loser: None }
+    };
+    Ok(super::plan::overlaps(map)?.into_iter().map(conflict).collect())
 }
 
 /// All but loops, which take the whole graph to find.

@@ -16,6 +16,7 @@ pub mod map;
 pub mod memory;
 pub mod outcome;
 pub mod pick;
+pub mod plan;
 pub mod project;
 pub mod review;
 pub mod rules;

@@ -1,7 +1,7 @@
 //! Exchanging records with the remote on request.
 
 use super::prelude::*;
-use super::{conflicts, project};
+use super::{conflicts, plan, project};
 
 /// Fetch the remote's map, merge it, and push what it lacks
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -22,8 +22,12 @@ impl Operation for SyncMap {
     type Reply = SyncReply;
 
     fn run(self, session: &Session) -> Result<SyncReply> {
+        if session.store.tip()?.is_some() {
+            plan::keep_copies_current(session);
+        }
         let synced = session.store.sync()?;
-        let conflicts = session.read(conflicts::of_items)?.len();
+        plan::keep_copies_current(session);
+        let conflicts = session.read(|map| Ok(conflicts::of_items(map)?.len() + conflicts::of_plans(map)?.len()))?;
         project::connect(session);
         let remote = session.store.home().map(|home| home.remote.clone()).unwrap_or_default();
         Ok(SyncReply { remote, received: synced.received, sent: synced.sent, conflicts })

@@ -4,6 +4,7 @@ mod items;
 mod map;
 mod memory;
 pub mod parts;
+mod plans;
 mod project;
 mod review;
 mod transfer;
