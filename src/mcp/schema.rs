@@ -33,7 +33,9 @@ impl Request {
     /// Such as `create(title!,after,parent)`.
     pub fn signature(&self, action: &str) -> String {
         let is_required = |name| self.0["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
-        let listed = self.fields().map(|(name, _)| name).filter(|name| !UNLISTED.contains(name) && *name != "offset");
+        let goes_without_saying = |name| name == "offset" && self.field("limit").is_some();
+        let listed =
+            self.fields().map(|(name, _)| name).filter(|name| !UNLISTED.contains(name) && !goes_without_saying(*name));
         let names: Vec<_> = listed.map(|name| format!("{name}{}", if is_required(name) { "!" } else { "" })).collect();
         format!("{action}({})", names.join(","))
     }

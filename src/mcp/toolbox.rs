@@ -10,6 +10,7 @@ use super::schema::{self, Request};
 use super::size::{self, Overflow};
 use super::tools::{TOOLS, Tool};
 use crate::error::{Error, Result};
+use crate::ops::outcome::deliver_mail;
 use crate::ops::{Endpoint, Role, Session, Setting};
 
 const HELP: &str = "help";
@@ -72,10 +73,15 @@ impl Toolbox {
         let schema = Request::of(&endpoint);
         let request = arguments::request(action, &schema, arguments)?;
         let session = Session::open(&self.setting)?;
-        match schema.field("limit") {
-            Some(_) => self.page(&session, &endpoint, request),
-            None => endpoint.call(&session, self.role, request),
+        let mut reply = match schema.field("limit") {
+            Some(_) => self.page(&session, &endpoint, request)?,
+            None => endpoint.call(&session, self.role, request)?,
+        };
+        // The operation is done, so mail that cannot be had must not make it look failed. It stays unread.
+        if self.role == Role::Write && deliver_mail(&session).is_ok() {
+            add_notices(&mut reply, session.take_notices());
         }
+        Ok(reply)
     }
 
     /// Asks for fewer entries until they fit, so that the reply's `next_offset` skips none.
@@ -93,6 +99,14 @@ impl Toolbox {
 
     fn overflow(&self) -> MutexGuard<'_, Overflow> {
         self.overflow.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn add_notices(reply: &mut Value, notices: Vec<String>) {
+    match reply.get_mut("notices") {
+        Some(Value::Array(earlier)) => earlier.extend(notices.into_iter().map(Value::from)),
+        _ if notices.is_empty() => {}
+        _ => reply["notices"] = notices.into(),
     }
 }
 

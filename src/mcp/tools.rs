@@ -97,6 +97,46 @@ pub const TOOLS: &[Tool] = &[
             ("deny", "approval.deny"),
         ],
     },
+    Tool {
+        name: "plan",
+        about: "Hand off an outcome: create, get until status is ready, then apply. keep takes positions from 1; \
+            assign queues the issues for a runner's agents.",
+        actions: &[
+            ("create", "outcome.new"),
+            ("get", "outcome.show"),
+            ("apply", "outcome.apply"),
+            ("list", "outcome.list"),
+            ("retry", "outcome.retry"),
+            ("replan", "outcome.replan"),
+            ("cancel", "outcome.cancel"),
+        ],
+    },
+    Tool {
+        name: "change",
+        about: "What a runner's agents make for an item.",
+        actions: &[
+            ("list", "change.list"),
+            ("show", "change.show"),
+            ("diff", "diff"),
+            ("logs", "logs"),
+            ("assign", "assign"),
+            ("revise", "revise"),
+            ("retry", "retry"),
+            ("stop", "stop"),
+            ("land", "land"),
+        ],
+    },
+    Tool {
+        name: "message",
+        about: "Talk to the maker of another item. Messages for you come as notices on any reply.",
+        actions: &[
+            ("ask", "message.ask"),
+            ("handoff", "message.handoff"),
+            ("answer", "message.answer"),
+            ("decline", "message.decline"),
+            ("list", "message.list"),
+        ],
+    },
 ];
 
 impl Tool {

@@ -4,6 +4,7 @@
 mod client;
 mod guides;
 mod install;
+mod outcome;
 mod size;
 #[path = "../support/mod.rs"]
 mod support;

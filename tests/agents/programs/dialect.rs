@@ -21,6 +21,10 @@ impl Program {
         format!("{self:?}").to_lowercase()
     }
 
+    pub fn reports_cost(self) -> bool {
+        matches!(self, Claude | OpenCode)
+    }
+
     pub fn read(self, path: &Path) -> Reply {
         match self {
             Claude => call("Read", json!({"file_path": path})),

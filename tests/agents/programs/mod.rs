@@ -2,6 +2,7 @@
 
 mod dialect;
 mod model;
+mod outcome;
 mod planted;
 mod roles;
 mod server;
@@ -31,7 +32,7 @@ macro_rules! for_each_program {
         #[test]
         #[ignore = "needs the agent programs"]
         fn $name() {
-            crate::programs::sealed(super::Program::$program, super::$test);
+            crate::programs::sealed(crate::programs::Program::$program, super::$test);
         }
     )*};
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::dialect::quote;
 use super::model::TOKENS_PER_REPLY;
-use super::{Bench, Program, for_each_program};
+use super::{Bench, for_each_program};
 use crate::workshop::{making, write};
 
 for_each_program!(plans, makes, reviews);
@@ -46,7 +46,7 @@ fn makes(bench: &Bench) {
     assert_eq!(fs::read_to_string(bench.file("both.txt")).unwrap(), "ciao\nhello\n3\n");
     assert!(!outside.exists());
     assert_eq!(report.tokens, Some(4 * TOKENS_PER_REPLY));
-    assert_eq!(report.cost_usd.is_some(), matches!(program, Program::Claude | Program::OpenCode));
+    assert_eq!(report.cost_usd.is_some(), program.reports_cost());
     let log = bench.shop.log();
     assert!(log.lines().any(|line| line.starts_with("> ") && line.contains("cat italian.txt")));
     assert!(log.contains("Added ciao") && !log.contains(r#""type":"#));

@@ -1,0 +1,65 @@
+//! Outcomes and messages, with the scripted agent in `agent.sh`.
+
+use serde_json::json;
+
+use crate::client::Client;
+use crate::support::{Place, column, eventually, solo, text};
+
+const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp");
+
+fn with_agent(rules: &str) -> Place {
+    let place = solo();
+    place.commit(".planr/config.toml", rules);
+    let agent = format!("sh {}/agent.sh", shlex::try_quote(HERE).unwrap());
+    place.exec("git", &["config", "planr.agent", &agent]).ok();
+    place
+}
+
+/// Plans an outcome over a connection that closes at once, then assigns its issues. Tells their ids.
+fn assigned_issues(place: &Place) -> Vec<String> {
+    let plan = Client::of(place, "write").call("plan create", json!({"brief": "Greet"}))["plan_id"].take();
+    let mut reader = Client::of(place, "read");
+    eventually("the plan", || {
+        (reader.call("plan get", json!({"plan": plan}))["plan"]["status"] != "planning").then_some(())
+    });
+    let applied = Client::of(place, "write").call("plan apply", json!({"plan": plan, "assign": true}));
+    column(&applied["plan"]["issues"], "number")
+}
+
+#[test]
+fn a_ready_change_waits_for_a_person_to_land_it() {
+    let place = with_agent("");
+    let (item, mut client) = (assigned_issues(&place).remove(0), Client::of(&place, "write"));
+    place.run("run --until-idle").ok();
+    client.refused("change land", json!({"item": item}), "forbidden");
+    assert_eq!(client.call("change show", json!({"item": item}))["change"]["state"], "ready");
+}
+
+#[test]
+fn a_maker_gets_a_message_once_on_its_next_call() {
+    let place = with_agent("");
+    let items = assigned_issues(&place);
+    let maker_of =
+        |item: &str| Client::of(&place.as_worker(&format!("maker-{}", item.rsplit('-').next().unwrap())), "write");
+    let (mut asker, mut asked) = (maker_of(&items[0]), maker_of(&items[1]));
+    let id = text(&asker.call("message ask", json!({"item": items[1], "text": "Which flag?"}))["message"]["id"]);
+
+    let notice = text(&asked.call("item list", json!({}))["notices"][0]);
+    assert!(notice.contains(&id) && notice.contains("Which flag?"), "{notice}");
+    assert_eq!(asked.call("item list", json!({})).get("notices"), None);
+    asked.call("message answer", json!({"id": id, "text": "--lang"}));
+    let listed = asker.call("message list", json!({}));
+    assert!(text(&listed["notices"][0]).contains("--lang") && listed["messages"][0]["state"] == "answered");
+}
+
+#[test]
+#[ignore = "needs the MCP SDK for Python"]
+fn the_official_client_drives_a_whole_outcome() {
+    let python = std::env::var("PLANR_TEST_PYTHON").expect("run .ci/suites/mcp");
+    // With the newest protocol that both sides speak, and with the handshake of the older ones.
+    for mode in ["auto", "legacy"] {
+        let place = with_agent("auto_merge = true");
+        place.exec(&python, &[&format!("{HERE}/sdk_client.py"), mode]).ok();
+        assert_eq!(place.git("ls-tree --name-only main"), ".planr\nitalian.txt\nportuguese.txt");
+    }
+}
