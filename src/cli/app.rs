@@ -50,6 +50,14 @@ impl App {
         Ok(self.session.get_or_init(|| session))
     }
 
+    /// Keeps a runner's agent from a person's decision. It guards against a mistake, not against one that means harm.
+    pub fn require_person(&self, command: &str) -> Result<()> {
+        if std::env::var_os("PLANR_ROLE").is_some_and(|role| !role.is_empty()) {
+            return Err(Error::new(Code::Forbidden, format!("{command} needs a person, and this is a runner's agent")));
+        }
+        Ok(())
+    }
+
     /// Runs an operation and shows its reply.
     pub fn answer<T: Operation<Reply: Render>>(&self, operation: T) -> Result<()> {
         self.show(&operation.run(self.session()?)?)

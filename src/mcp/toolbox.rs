@@ -77,6 +77,9 @@ impl Toolbox {
             Some(_) => self.page(&session, &endpoint, request)?,
             None => endpoint.call(&session, self.role, request)?,
         };
+        if endpoint.name == "outcome.new" {
+            reply["plan_id"] = reply["plan"]["id"].clone();
+        }
         // The operation is done, so mail that cannot be had must not make it look failed. It stays unread.
         if self.role == Role::Write && deliver_mail(&session).is_ok() {
             add_notices(&mut reply, session.take_notices());

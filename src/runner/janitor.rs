@@ -53,7 +53,7 @@ pub struct Janitor<'a> {
 pub fn clean(session: &Session, dry_run: bool) -> Result<Cleaned> {
     session.require_map()?;
     let (store, repo) = (&session.store, session.code_repo()?);
-    let site = Site::of(repo)?;
+    let site = Site::of(session)?;
     let target = Compass::new(repo, is_shared(store), Reach::Remote)?.target(repo, Reach::Remote)?;
     let origin = target.origin.as_ref().filter(|_| target.landing == Landing::PullRequest);
     let forge = origin.map(|origin| site::forge(repo, origin)).transpose()?;

@@ -23,7 +23,7 @@ type Planned = std::result::Result<Vec<Issue>, String>;
 
 /// Plans the outcome's latest attempt, and records the plan or why there is none. The caller holds the attempt's lock.
 pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
-    let (store, site) = (&session.store, Site::of(session.code_repo()?)?);
+    let (store, site) = (&session.store, Site::of(session)?);
     let draft = store.read(|map| outcome::draft(map, key))?;
     let (attempt, _) = draft.attempt.clone().ok_or_else(|| Error::invalid("nobody asked for a plan"))?;
     let planner = Planner { site: &site, key, draft: &draft, attempt: &attempt, stop: &stop.child() };
@@ -112,6 +112,7 @@ impl Planner<'_> {
                 sandbox: tools.sandbox,
                 max_cost_usd: tools.rules.max_cost_usd,
                 planr: &self.site.planr,
+                db: self.site.db.as_deref(),
             })?;
             costs.push(report.cost_usd);
             let reasons = match report.ending {

@@ -7,6 +7,7 @@ use super::forge::{Forge, Settings};
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repo, parse_oid};
 use crate::model::outcome::Commit;
+use crate::ops::Session;
 use crate::ops::outcome::{Origin, Places};
 
 /// All of it comes from the user's own configuration, and none from the map.
@@ -18,11 +19,13 @@ pub struct Site {
     pub notify: Option<String>,
     /// This program, which agents run as `git planr`.
     pub planr: PathBuf,
+    pub db: Option<PathBuf>,
     agents: [Option<String>; 3],
 }
 
 impl Site {
-    pub fn of(repo: &Repo) -> Result<Self> {
+    pub fn of(session: &Session) -> Result<Self> {
+        let repo = session.code_repo()?;
         let setting = |name: &str| repo.config(&format!("planr.{name}")).filter(|value| !value.trim().is_empty());
         Ok(Self {
             git_dir: repo.git_dir().to_owned(),
@@ -31,6 +34,7 @@ impl Site {
             sandbox: setting("sandbox"),
             notify: setting("notify"),
             planr: std::env::current_exe()?,
+            db: session.setting().db.as_ref().map(|db| session.setting().dir.join(db)),
             agents: ["planner", "agent", "reviewer"].map(|role| setting(role).or_else(|| setting("agent"))),
         })
     }

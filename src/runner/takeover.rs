@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// Stops the agents of an item, and gives the folder in which to carry on by hand.
 pub fn take_over(session: &Session, item: &str) -> Result<PathBuf> {
     let (store, repo) = (&session.store, session.code_repo()?);
-    let (site, target) = (Site::of(repo)?, target(session)?);
+    let (site, target) = (Site::of(session)?, target(session)?);
     let key = session.announce(|tx| {
         let mut dossier = Dossier::find(tx, item)?;
         dossier.require_assigned()?;

@@ -77,6 +77,7 @@ impl Workshop {
             sandbox: None,
             max_cost_usd: None,
             planr: &self.planr,
+            db: None,
         }
     }
 

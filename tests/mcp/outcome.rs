@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::client::Client;
-use crate::support::{Place, column, eventually, solo, text};
+use crate::support::{Place, World, column, eventually, solo, text};
 
 const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp");
 
@@ -50,6 +50,18 @@ fn a_maker_gets_a_message_once_on_its_next_call() {
     asked.call("message answer", json!({"id": id, "text": "--lang"}));
     let listed = asker.call("message list", json!({}));
     assert!(text(&listed["notices"][0]).contains("--lang") && listed["messages"][0]["state"] == "answered");
+}
+
+#[test]
+fn an_agent_reaches_a_map_that_is_kept_apart() {
+    let place = World::new().repository("code");
+    place.git("config planr.agent 'git planr context add Seen && echo ciao >italian.txt'");
+    place.commit(".planr/config.toml", "review = false");
+    place.json("--db ../apart init");
+    let item = text(&place.json("--db ../apart item create Greet")["item"]["id"]);
+    place.json(&format!("--db ../apart assign {item}"));
+    place.run("--db ../apart run --until-idle").ok();
+    assert_eq!(column(&place.json("--db ../apart context list")["contexts"], "content"), ["Seen"]);
 }
 
 #[test]

@@ -90,6 +90,9 @@ fn an_agent_cannot_approve() {
     }
     client.refused("work done", json!({"item": item, "summary": "Shipped"}), "invalid_transition");
     assert_eq!(place.run("mcp --role person").status, Some(2));
+    for answer in ["approve", "deny"] {
+        place.with_variable("PLANR_ROLE", "maker").refused(&format!("approval {answer} {item}"), "forbidden");
+    }
 
     place.json(&format!("approval approve {item}"));
     client.call("work done", json!({"item": item, "summary": "Shipped"}));

@@ -12,7 +12,7 @@ use super::run::supervise;
 use crate::cli::app::{App, print_json, unless_closed};
 use crate::cli::groups::Run;
 use crate::cli::screen::{BOLD, GOOD, ID, PLAIN, Render, Screen};
-use crate::error::{Code, Error, Result, command, quoted};
+use crate::error::{Error, Result, command, quoted};
 use crate::model::outcome::State;
 use crate::ops::Operation;
 use crate::ops::outcome::{self, Scope, ShowChange, ShowDiff, ShowLogs};
@@ -30,9 +30,7 @@ pub struct Land {
 
 impl Run for Land {
     fn run(self, app: &App) -> Result<()> {
-        if std::env::var_os("PLANR_ROLE").is_some_and(|role| !role.is_empty()) {
-            return Err(Error::new(Code::Forbidden, "land needs a person, and this is a runner's agent"));
-        }
+        app.require_person("land")?;
         let session = app.session()?;
         let queued = Operation::run(self.request, session)?;
         if self.no_wait {

@@ -89,7 +89,7 @@ impl<T: Args + AskForPlan> Run for Awaited<T> {
 fn answer_with_plan(app: &App, request: &impl AskForPlan, no_wait: bool) -> Result<()> {
     let session = app.session()?;
     session.require_map()?;
-    Site::of(session.code_repo()?)?.preflight(&[Role::Planner])?;
+    Site::of(session)?.preflight(&[Role::Planner])?;
     app.show(&if no_wait { request.detach(session)? } else { plan(app, request)?.1 })
 }
 
@@ -177,7 +177,7 @@ impl Run for Go {
         let options = |scope| Options { scope, until_idle: true, jobs: None, with_agents: true };
         // A plan that could not be carried out is not worth paying for.
         Runner::prepare(session, options(Scope::Any), interruption(), &|_| {})?;
-        Site::of(session.code_repo()?)?.preflight(&[Role::Planner])?;
+        Site::of(session)?.preflight(&[Role::Planner])?;
 
         let (key, reply) = plan(app, &request)?;
         if reply.plan.status != Status::Ready {

@@ -33,6 +33,8 @@ pub struct Turn<'a> {
     pub max_cost_usd: Option<f64>,
     /// The `git-planr` binary, which the agent runs as `git planr` and as its MCP server.
     pub planr: &'a Path,
+    /// The runner's `--db`, which the agent's commands need too.
+    pub db: Option<&'a Path>,
 }
 
 impl<'a> Turn<'a> {
@@ -64,10 +66,17 @@ impl<'a> Turn<'a> {
             _ => [self.file("bin"), self.change_folder()].iter().try_for_each(fs::create_dir_all),
         }
         .with_context(|| format!("cannot prepare {}", folder.display()))?;
+        let _command = self.write("bin/git-planr", format!("#!/bin/sh\nexec {} \"$@\"\n", self.planr_command()?))?;
         #[cfg(unix)]
-        std::os::unix::fs::symlink(self.planr, self.file("bin/git-planr"))?;
+        fs::set_permissions(_command, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
         self.write("task.json", serde_json::to_vec_pretty(self.task)?)?;
         Ok(())
+    }
+
+    /// Shell words that run this program on the runner's map.
+    pub(super) fn planr_command(&self) -> Result<String> {
+        let db = self.db.map(shell_word).transpose()?.map(|db| format!(" --db {db}"));
+        Ok(shell_word(self.planr)? + &db.unwrap_or_default())
     }
 
     /// The variables of the agent contract. An id that does not apply is empty, never inherited.
@@ -91,6 +100,15 @@ impl<'a> Turn<'a> {
         let process = process.envs(self.variables()).env("PATH", path).sandbox(self.sandbox).lock(self.lock);
         Ok(process.timeout(self.timeout).stop(self.stop).log(self.log))
     }
+}
+
+pub(super) fn shell_word(path: &Path) -> Result<String> {
+    Ok(shlex::try_quote(&text(path)?)?.into_owned())
+}
+
+pub(super) fn text(path: &Path) -> Result<String> {
+    let text = path.to_str().with_context(|| format!("agents need paths in UTF-8, unlike {}", path.display()));
+    text.map(str::to_owned)
 }
 
 /// The ending of an agent that did not exit well, whatever it may have answered.

@@ -185,6 +185,7 @@ impl<'a> Job<'a> {
             sandbox: tools.sandbox,
             max_cost_usd: self.order.budget,
             planr: &site.planr,
+            db: site.db.as_deref(),
         })?;
         if report.cost_usd.is_some() || report.tokens.is_some() || self.order.budget.is_some() {
             self.step(Step::Spent { usd: report.cost_usd, tokens: report.tokens });

@@ -16,7 +16,7 @@ impl<'a> Runner<'a> {
     pub fn prepare(session: &'a Session, options: Options, stop: &Stop, notice: &'a dyn Fn(&str)) -> Result<Self> {
         session.require_map()?;
         let (store, repo) = (&session.store, session.code_repo()?);
-        let site = Arc::new(Site::of(repo)?);
+        let site = Arc::new(Site::of(session)?);
         if store.home().is_some()
             && let Err(error) = store.pull()
             && is_shared(store)

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use super::launch::text;
 use super::transcript::{string, sum};
 use super::{Adapter, Launch, Probe, Transcript};
 use crate::formats::settings;
 use crate::runner::agent::Role;
+use crate::runner::agent::turn::text;
 use crate::runner::process::Exit;
 
 const SIGNED_OUT: i32 = 41;

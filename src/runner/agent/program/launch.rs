@@ -1,10 +1,11 @@
 //! How a program is started for one turn.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use crate::runner::agent::turn::{shell_word, text};
 use crate::runner::agent::{Role, Turn};
 
 pub struct Launch<'a> {
@@ -59,16 +60,10 @@ impl<'a> Launch<'a> {
 
 /// Sets the folder and the ids itself, since the programs differ in which of them they pass on to a server.
 fn server_script(turn: &Turn) -> Result<String> {
-    let quote = |path: &Path| Ok::<_, anyhow::Error>(shlex::try_quote(&text(path)?)?.into_owned());
     let mut script = String::new();
     for (name, value) in turn.variables() {
-        script += &format!("export {name}={}\n", quote(value.as_ref())?);
+        script += &format!("export {name}={}\n", shell_word(value.as_ref())?);
     }
     let role = if turn.task.role == Role::Maker { "write" } else { "read" };
-    Ok(script + &format!("cd {} && exec {} mcp --role {role}\n", quote(turn.checkout)?, quote(turn.planr)?))
-}
-
-pub fn text(path: &Path) -> Result<String> {
-    let text = path.to_str().with_context(|| format!("agent programs need paths in UTF-8, unlike {}", path.display()));
-    text.map(str::to_owned)
+    Ok(script + &format!("cd {} && exec {} mcp --role {role}\n", shell_word(turn.checkout)?, turn.planr_command()?))
 }
