@@ -112,6 +112,22 @@ pub const TOOLS: &[Tool] = &[
         ],
     },
     Tool {
+        name: "document",
+        about: "Product and build plans in Markdown. save writes the file name with text; build makes tasks items.",
+        actions: &[
+            ("list", "plan.list"),
+            ("show", "plan.show"),
+            ("new", "plan.new"),
+            ("refine", "plan.refine"),
+            ("split", "plan.split"),
+            ("save", "plan.save"),
+            ("check", "plan.check"),
+            ("build", "map.build"),
+            ("audit", "plan.audit"),
+            ("archive", "plan.archive"),
+        ],
+    },
+    Tool {
         name: "change",
         about: "What a runner's agents make for an item.",
         actions: &[

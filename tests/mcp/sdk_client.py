@@ -9,7 +9,8 @@ import os
 import sys
 from typing import Any
 
-from mcp import Client, StdioServerParameters
+from mcp.client import Client
+from mcp.client.stdio import StdioServerParameters
 from mcp.types import TextContent
 
 

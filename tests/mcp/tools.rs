@@ -25,6 +25,16 @@ fn ten_tools_at_most_fit_in_ten_thousand_bytes() {
 }
 
 #[test]
+fn the_manual_lists_every_action() {
+    for tool in Client::of(&solo(), "write").tools() {
+        let names = tool["inputSchema"]["properties"]["action"]["enum"].as_array().unwrap();
+        let names: Vec<_> = names.iter().map(|name| format!("`{}`", text(name))).collect();
+        let row = format!("| `{}` | {} |", text(&tool["name"]), names.join(", "));
+        assert!(include_str!("../../docs/mcp.md").contains(&row), "docs/mcp.md lacks {row}");
+    }
+}
+
+#[test]
 fn an_agent_works_through_an_item_and_its_review() {
     let place = solo();
     let (mut maker, mut checker) = (Client::of(&place, "write"), Client::of(&place.as_worker("checker"), "write"));
