@@ -6,6 +6,7 @@
 mod collector;
 mod command;
 mod commits;
+mod durable;
 mod objects;
 mod refs;
 mod remote;

@@ -1,13 +1,12 @@
-//! Reading objects, and writing them so that they survive a power cut.
+//! Reading objects, and making new ones.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
-use std::io::Write as _;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use gix::objs::{Kind, Write as _, WriteTo};
-use gix::odb::pack::data::entry::Header;
+use gix::objs::{Kind, WriteTo};
 
+use super::durable::Object;
 use super::{Oid, Repo};
 use crate::error::{Error, Result};
 
@@ -26,7 +25,7 @@ pub struct Author<'a> {
 /// New objects, held in memory until [`Batch::flush`].
 pub struct Batch<'a> {
     pub(super) repo: &'a Repo,
-    objects: Vec<(Oid, Kind, Vec<u8>)>,
+    objects: Vec<Object>,
     positions: HashMap<Oid, usize>,
     written: RefCell<Written>,
 }
@@ -166,50 +165,11 @@ impl Batch<'_> {
     }
 
     fn write_loose(&self) -> Result<Written> {
-        let objects = self.repo.common_dir().join("objects");
-        let mut folders = BTreeSet::new();
-        for (id, kind, data) in &self.objects {
-            let folder = objects.join(id.to_hex_with_len(2).to_string());
-            if !folder.exists() {
-                folders.insert(objects.clone());
-            }
-            self.repo.inner.objects.write_buf_with_known_id(*kind, data, *id)?;
-            folders.insert(folder);
-        }
-        folders.iter().try_for_each(|folder| flush_folder(folder)).map(|()| Written::Loose)
+        self.repo.store_loose(&self.objects)?;
+        Ok(Written::Loose)
     }
 
     fn write_pack(&self) -> Result<Written> {
-        let count = u32::try_from(self.objects.len()).map_err(|_| Error::bad_request("too many objects"))?;
-        let mut pack = [*b"PACK", 2u32.to_be_bytes(), count.to_be_bytes()].concat();
-        let mut deflate = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-        for (_, kind, data) in &self.objects {
-            let header = match kind {
-                Kind::Blob => Header::Blob,
-                Kind::Tree => Header::Tree,
-                Kind::Commit => Header::Commit,
-                Kind::Tag => Header::Tag,
-            };
-            header.write_to(data.len() as u64, &mut pack)?;
-            deflate.write_all(data)?;
-            pack.extend(deflate.reset(Vec::new())?);
-        }
-        let mut hasher = gix::hash::hasher(self.repo.inner.object_hash());
-        hasher.update(&pack);
-        pack.extend(hasher.try_finalize()?.as_bytes());
-        let durable = ["-c", "core.fsync=all", "-c", "core.fsyncMethod=fsync"];
-        let said = self.repo.git().args(durable).args(["index-pack", "--stdin", "--keep"]).input(pack).run()?;
-        let folder = self.repo.common_dir().join("objects/pack");
-        flush_folder(&folder)?;
-        Ok(Written::Packed(said.strip_prefix("keep\t").map(|name| folder.join(format!("pack-{name}.keep")))))
-    }
-}
-
-/// A new name is durable only once its folder is. Windows has no such call, and needs none.
-pub(super) fn flush_folder(folder: &Path) -> Result<()> {
-    match cfg!(unix).then(|| std::fs::File::open(folder)?.sync_all()) {
-        // Git removes a folder once it has packed what was in it.
-        Some(Err(error)) if error.kind() != std::io::ErrorKind::NotFound => Err(error.into()),
-        _ => Ok(()),
+        self.repo.store_pack(&self.objects).map(Written::Packed)
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use gix::refs::Target;
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit, RefLog};
 
-use super::objects::flush_folder;
+use super::durable::flush_folder;
 use super::{Oid, Repo};
 use crate::error::{Error, Result};
 
