@@ -1,7 +1,7 @@
 //! Questions about the unfinished work as a whole: its longest chain, its bottlenecks and its loops.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -25,6 +25,8 @@ pub struct Graph {
     moments: DiGraph<(), ()>,
     /// Its strongly connected parts, each before those that lead to it.
     parts: Vec<Vec<NodeIndex>>,
+    /// For each moment, the place of its part.
+    places: Vec<usize>,
 }
 
 /// How much waits for one item.
@@ -35,6 +37,22 @@ pub struct Pressure {
     /// All that waits for it, directly or not.
     pub total: usize,
 }
+
+/// What lies ahead of one item. Nothing that comes before the item bears on it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Outlook {
+    pub key: Key,
+    /// The number of items on the longest chain that starts with work on this one; 0 for a gate.
+    pub chain: u32,
+    /// The item after it on that chain.
+    pub next: Option<Key>,
+    /// As [`Pressure::total`], or 0 if it waits itself.
+    pub holds_up: usize,
+    pub is_on_loop: bool,
+}
+
+/// For each moment: how many items the longest chain from it passes through, and its next moment.
+type Chains = Vec<(u32, Option<NodeIndex>)>;
 
 fn start(item: usize) -> NodeIndex {
     NodeIndex::new(2 * item)
@@ -67,15 +85,18 @@ impl Graph {
             blocks.into_iter().filter_map(|(from, to)| Some((end(*index.get(&from)?), start(*index.get(&to)?)))),
         );
         let moments = DiGraph::from_edges(edges);
-        Self { nodes, parts: kosaraju_scc(&moments), moments }
+        let (parts, mut places) = (kosaraju_scc(&moments), vec![0; moments.node_count()]);
+        for (place, part) in parts.iter().enumerate() {
+            part.iter().for_each(|moment| places[moment.index()] = place);
+        }
+        Self { nodes, moments, parts, places }
     }
 
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
 
-    /// For each moment: how many items the longest chain from it passes through, and its next moment.
-    fn chains(&self) -> Vec<(u32, Option<NodeIndex>)> {
+    fn chains(&self) -> Chains {
         let mut chains = vec![(0, None); self.moments.node_count()];
         for part in &self.parts {
             let [moment] = part[..] else { continue };
@@ -99,22 +120,44 @@ impl Graph {
     /// The longest chain of work that is left, first item first.
     pub fn critical_lane(&self) -> Vec<Key> {
         let chains = self.chains();
-        let first = (0..self.nodes.len()).map(start).max_by_key(|it| (chains[it.index()].0, Reverse(*it)));
-        let steps = std::iter::successors(first, |moment| chains[moment.index()].1);
-        let worked = steps.filter(|it| is_start(*it) && chains[it.index()].1 == Some(end(item_of(*it))));
-        let nodes = worked.map(|moment| self.nodes[item_of(moment)]);
-        nodes.filter(|node| node.status != Status::Blocked).map(|node| node.key).collect()
+        let worked = (0..self.nodes.len()).filter(|item| self.is_worked(&chains, *item));
+        let first = worked.max_by_key(|item| (chains[start(*item).index()].0, Reverse(*item)));
+        std::iter::successors(first, |item| self.next_worked(&chains, *item)).map(|item| self.nodes[item].key).collect()
+    }
+
+    /// Whether the longest chain from an item begins with work on the item itself.
+    fn is_worked(&self, chains: &Chains, item: usize) -> bool {
+        self.nodes[item].status != Status::Blocked && chains[start(item).index()].1 == Some(end(item))
+    }
+
+    fn next_worked(&self, chains: &Chains, item: usize) -> Option<usize> {
+        let steps = std::iter::successors(Some(end(item)), |moment| chains[moment.index()].1);
+        steps.filter(|moment| is_start(*moment)).map(item_of).find(|item| self.is_worked(chains, *item))
+    }
+
+    /// The outlook of each item that is `wanted`.
+    pub fn outlooks(&self, wanted: impl Fn(Key) -> bool) -> Vec<Outlook> {
+        let items: Vec<_> = (0..self.nodes.len()).filter(|item| wanted(self.nodes[*item].key)).collect();
+        let (chains, totals) = (self.chains(), HashMap::<_, _>::from_iter(self.held_up_by(items.iter().copied())));
+        let outlook = |item: usize| {
+            let is_worked = self.is_worked(&chains, item);
+            Outlook {
+                key: self.nodes[item].key,
+                chain: if is_worked { chains[start(item).index()].0 } else { 0 },
+                next: is_worked.then(|| self.next_worked(&chains, item)).flatten().map(|next| self.nodes[next].key),
+                holds_up: totals.get(&item).copied().unwrap_or(0),
+                is_on_loop: self.is_on_loop(start(item)) || self.is_on_loop(end(item)),
+            }
+        };
+        items.into_iter().map(outlook).collect()
     }
 
     /// The `limit` items that wait for nothing themselves and hold up the most.
     pub fn pressure(&self, limit: usize) -> Vec<Pressure> {
-        let direct = |item: usize| self.moments.neighbors(end(item)).filter(|next| is_start(*next)).map(item_of);
-        let is_front = |item: &usize| self.nodes[*item].status != Status::Pending && direct(*item).next().is_some();
-        let front: Vec<_> = (0..self.nodes.len()).filter(is_front).collect();
-        let mut ranked: Vec<_> = front.chunks(128).flat_map(|items| self.count_downstream(items)).collect();
+        let mut ranked = self.held_up_by(0..self.nodes.len());
         ranked.sort_by_key(|(item, total)| (Reverse(*total), *item));
         let pressure = |(item, total)| {
-            let mut waiting: Vec<_> = direct(item).collect();
+            let mut waiting: Vec<_> = self.dependents(item).collect();
             waiting.sort_unstable();
             Pressure {
                 key: self.nodes[item].key,
@@ -125,17 +168,28 @@ impl Graph {
         ranked.into_iter().take(limit).map(pressure).collect()
     }
 
-    /// One pass serves 128 items: each is a bit that flows along the edges.
+    fn dependents(&self, item: usize) -> impl Iterator<Item = usize> {
+        self.moments.neighbors(end(item)).filter(|next| is_start(*next)).map(item_of)
+    }
+
+    /// Those of `items` that wait for nothing and block something, each with how many items wait for it.
+    fn held_up_by(&self, items: impl Iterator<Item = usize>) -> Vec<(usize, usize)> {
+        let is_front =
+            |item: &usize| self.nodes[*item].status != Status::Pending && self.dependents(*item).next().is_some();
+        items.filter(is_front).collect::<Vec<_>>().chunks(128).flat_map(|items| self.count_downstream(items)).collect()
+    }
+
+    /// One pass serves 128 items: each is a bit that flows along the edges, through the parts that it reaches.
     fn count_downstream(&self, items: &[usize]) -> Vec<(usize, usize)> {
-        let mut reached = vec![0u128; self.moments.node_count()];
+        let mut reached = BTreeMap::<usize, u128>::new();
         for (bit, item) in items.iter().enumerate() {
-            reached[end(*item).index()] = 1 << bit;
+            *reached.entry(self.places[end(*item).index()]).or_default() |= 1 << bit;
         }
         let mut totals: Vec<_> = items.iter().map(|item| (*item, 0)).collect();
-        for part in self.parts.iter().rev() {
-            let bits = part.iter().fold(0, |bits, moment| bits | reached[moment.index()]);
-            for moment in part.iter().filter(|_| bits != 0) {
-                self.moments.neighbors(*moment).for_each(|next| reached[next.index()] |= bits);
+        while let Some((place, bits)) = reached.pop_last() {
+            for moment in &self.parts[place] {
+                let onward = self.moments.neighbors(*moment).map(|next| self.places[next.index()]);
+                onward.filter(|next| *next != place).for_each(|next| *reached.entry(next).or_default() |= bits);
                 let mut left = if is_start(*moment) { bits } else { 0 };
                 while left != 0 {
                     totals[left.trailing_zeros() as usize].1 += 1;
@@ -148,13 +202,17 @@ impl Graph {
 
     /// One shortest loop from each knot of items that wait for each other. Each item comes before the next.
     pub fn loops(&self) -> Vec<Vec<Key>> {
-        let is_knot = |part: &&Vec<NodeIndex>| part.len() > 1 || self.moments.contains_edge(part[0], part[0]);
-        let mut loops: Vec<_> = self.parts.iter().filter(is_knot).filter_map(|part| self.loop_in(part)).collect();
+        let knots = self.parts.iter().filter(|part| self.is_on_loop(part[0]));
+        let mut loops: Vec<_> = knots.filter_map(|part| self.loop_in(part)).collect();
         // A loop of parents is a knot of starts and a knot of ends.
         let members = |keys: &Vec<Key>| keys.iter().copied().collect::<std::collections::BTreeSet<_>>();
         loops.sort_by_cached_key(members);
         loops.dedup_by_key(|keys| members(keys));
         loops
+    }
+
+    fn is_on_loop(&self, moment: NodeIndex) -> bool {
+        self.parts[self.places[moment.index()]].len() > 1 || self.moments.contains_edge(moment, moment)
     }
 
     fn loop_in(&self, part: &[NodeIndex]) -> Option<Vec<Key>> {

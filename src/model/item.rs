@@ -14,18 +14,28 @@ pub struct Item {
     pub spec: Spec,
     pub created: Timestamp,
     pub updated: Timestamp,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub hold: Option<Hold>,
     /// The last progress that any of its workers reported.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub percent: Option<u8>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub progress_note: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub submitted: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub ending: Option<Ending>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub approval: Option<ApprovalStanding>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub verdict: Option<Verdict>,
     /// The commit that holds its work.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub commit: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub retries: u32,
     /// Its records hold a race that nobody has looked at.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub contested: bool,
 }
 

@@ -133,7 +133,7 @@ fn between_items(map: &Map, entry: &Entry) -> Result<Option<(ConflictKind, Strin
 
 fn loops(map: &Map) -> Result<Vec<Conflict>> {
     let mut conflicts = Vec::new();
-    for keys in map.graph(None)?.loops() {
+    for keys in map.loops()? {
         let members = map.entries(keys.iter().copied())?;
         let on_loop: std::collections::HashSet<_> = keys.iter().collect();
         let link = members.iter().find_map(|to| Some((*to.spec.after.iter().find(|it| on_loop.contains(it))?, to)));

@@ -52,7 +52,7 @@ impl Operation for ShowInbox {
 
     fn run(self, session: &Session) -> Result<Inbox> {
         let sources = [approvals, stuck_work, stranded, races, set_aside];
-        let mut needs = session.read(|map| sources.iter().map(|source| source(map)).collect::<Result<Vec<_>>>())?;
+        let mut needs = session.survey(|map| sources.iter().map(|source| source(map)).collect::<Result<Vec<_>>>())?;
         if let Ok(places) = session.places() {
             needs.insert(0, session.read(|map| super::outcome::needs(map, &places))?);
         }

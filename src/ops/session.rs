@@ -129,6 +129,12 @@ impl Session {
         self.store.read(ask)
     }
 
+    /// A read of the critical lane, the bottlenecks or the loops.
+    pub fn survey<T>(&self, ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
+        self.require_map()?;
+        self.store.survey(ask)
+    }
+
     /// A local write, which travels with the next push, pick or sync unless it is [urgent](Self::share_soon).
     pub fn write<T>(&self, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
         self.require_map()?;

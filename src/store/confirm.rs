@@ -1,9 +1,16 @@
 //! Writes that count only if the remote takes them by compare-and-swap, such as picks.
 
+use std::time::Duration;
+
+use super::outbox::Ticket;
 use super::sync::{Contention, Swap};
-use super::{Store, Tx};
+use super::transaction::Draft;
+use super::{Home, Store, Tx, now};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, RefUpdate};
+
+/// How often a worker looks whether another's push has taken its change along.
+const GLANCE: Duration = Duration::from_millis(5);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Confirmation {
@@ -64,9 +71,65 @@ impl Store {
         alongside: &[RefUpdate],
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
     ) -> Result<(T, Confirmation), Failure> {
-        if self.home.is_none() {
+        let Some(home) = &self.home else {
             return Ok((self.write(by, change).map_err(Failure::Change)?, Confirmation::Local));
+        };
+        // A change that moves other refs must never travel without them.
+        if alongside.is_empty()
+            && let Some(confirmed) = self.push_together(home, by, change)?
+        {
+            return Ok(confirmed);
         }
+        self.push_alone(by, alongside, change)
+    }
+
+    /// Whichever worker of this clone gets the turn pushes for all that wait. `None` leaves it to [`Self::push_alone`].
+    fn push_together<T>(
+        &self,
+        home: &Home,
+        by: &str,
+        change: &mut impl FnMut(&mut Tx) -> Result<T>,
+    ) -> Result<Option<(T, Confirmation)>> {
+        let (mut contention, mut turn) = (Contention::new(self.network().timeout), None);
+        while let Some((reply, ticket)) = self.enqueue(by, change)? {
+            while turn.is_none() && self.queued_with(&ticket)?.is_some() {
+                turn = self.try_lock("network")?;
+                std::thread::sleep(if turn.is_none() { GLANCE } else { Duration::ZERO });
+            }
+            let has_pushed = turn.is_some() && self.push_outbox(home, &ticket, contention.retries)?;
+            if let Some(theirs) = self.remote_tip()?
+                && ticket.draft.is_in(&self.repo, self.repo.tree_of(theirs)?)?
+            {
+                self.absorb(theirs)?;
+                return Ok(Some((reply, Confirmation::Remote { retries: contention.retries })));
+            }
+            if has_pushed {
+                self.back_off(home, &mut contention)?;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Tells whether there was still anything to push for `ticket`.
+    fn push_outbox(&self, home: &Home, ticket: &Ticket, retries: u32) -> Result<bool> {
+        self.leave_a_gap();
+        let Some((theirs, files)) = self.queued_with(ticket)? else { return Ok(false) };
+        let (mut all, began) = (ticket.draft.clone(), now());
+        all.files = files;
+        let taken = self.push_draft(home, &all, self.tip()?, Some(theirs), &[]);
+        self.dequeue(theirs, &all.files, taken.clone().ok().flatten())?;
+        if taken?.is_some() {
+            self.note_win(began, retries);
+        }
+        Ok(true)
+    }
+
+    fn push_alone<T>(
+        &self,
+        by: &str,
+        alongside: &[RefUpdate],
+        change: &mut impl FnMut(&mut Tx) -> Result<T>,
+    ) -> Result<(T, Confirmation), Failure> {
         let (home, _turn) = self.turn()?;
         let mut is_fresh = self.remote_tip()?.is_none();
         if is_fresh {
@@ -93,21 +156,36 @@ impl Store {
                     continue;
                 }
             };
-            let mut batch = self.repo.batch();
-            let union = self.union(&mut batch, ours, theirs)?;
-            let commit = draft.commit(&mut batch, Some(union.tree), union.parent)?;
-            let arrived = |tree: Oid| {
-                draft.files.iter().try_fold(true, |all, file| Ok(all && self.repo.entry(tree, &file.path)?.is_some()))
-            };
-            if let Swap::Taken = self.swap_remote(home, &batch, theirs, commit, alongside, arrived)? {
+            if self.push_draft(home, &draft, ours, theirs, alongside)?.is_some() {
                 return Ok((reply, confirmed));
             }
-            contention.wait(home)?;
-            // After a pause, the tip that the lost round fetched is likely stale again.
-            if contention.retries > 1 {
-                self.fetch(home)?;
-            }
+            self.back_off(home, &mut contention)?;
             is_fresh = true;
         }
+    }
+
+    /// The commit that the remote took, or `None` if another clone got there first.
+    fn push_draft(
+        &self,
+        home: &Home,
+        draft: &Draft,
+        ours: Option<Oid>,
+        theirs: Option<Oid>,
+        alongside: &[RefUpdate],
+    ) -> Result<Option<Oid>> {
+        let mut batch = self.repo.batch();
+        let union = self.union(&mut batch, ours, theirs)?;
+        let commit = draft.commit(&mut batch, Some(union.tree), union.parent)?;
+        let swap = self.swap_remote(home, &batch, theirs, commit, alongside, |tree| draft.is_in(&self.repo, tree))?;
+        Ok(matches!(swap, Swap::Taken).then_some(commit))
+    }
+
+    fn back_off(&self, home: &Home, contention: &mut Contention) -> Result<()> {
+        contention.wait(home)?;
+        // After a pause, the tip that the lost round fetched is likely stale again.
+        if contention.retries > 1 {
+            self.fetch(home)?;
+        }
+        Ok(())
     }
 }

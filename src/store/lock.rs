@@ -16,6 +16,13 @@ impl Lock {
         Ok(Self(file))
     }
 
+    /// Any number may hold it this way at once.
+    pub(super) fn share(folder: &Path, name: &str) -> Result<Self> {
+        let file = open(folder, name)?;
+        file.lock_shared()?;
+        Ok(Self(file))
+    }
+
     pub(super) fn try_take(folder: &Path, name: &str) -> Result<Option<Self>> {
         let file = open(folder, name)?;
         match file.try_lock() {

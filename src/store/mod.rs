@@ -7,6 +7,8 @@ mod home;
 mod lock;
 mod merge;
 pub mod notes;
+mod outbox;
+mod pace;
 mod sync;
 mod transaction;
 
@@ -98,6 +100,20 @@ impl Store {
             }
             ask(&snapshot)
         })
+    }
+
+    /// As [`Self::read`], for questions about the graph as a whole, which it first makes cheap to answer.
+    pub fn survey<T>(&self, mut ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
+        if let Some(answer) = self.read(|map| (!map.has_shifted()?).then(|| ask(map)).transpose())? {
+            return Ok(answer);
+        }
+        self.with_cache(|cache| {
+            let _lock = self.write_lock();
+            let update = cache.begin_write_at(&self.repo, self.tip()?)?;
+            update.update_outlook()?;
+            update.commit()
+        })?;
+        self.read(ask)
     }
 
     /// The files that the map has at `to` and did not have at `from`.

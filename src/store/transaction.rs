@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use super::{MAP_REF, Map, Store};
 use crate::error::{Code, Error, Result};
-use crate::git::{Author, Batch, Oid};
+use crate::git::{Author, Batch, Oid, Repo};
 use crate::model::record::{Body, FORMAT, Header, RecordFile, RecordId, RecordPath, Subject};
 use crate::model::{Key, Timestamp};
 
@@ -95,9 +95,16 @@ impl Tx<'_> {
         self.files.extend(files);
         Ok(count)
     }
+
+    /// Reads on as if the map had these files, which are no part of this change.
+    pub(super) fn assume(&mut self, mut files: Vec<RecordFile>) -> Result<()> {
+        files.sort();
+        self.map.take_in(files).map(|_| self.map.forget_made_ready())
+    }
 }
 
 /// The files of a transaction that is not stored yet.
+#[derive(Clone)]
 pub(super) struct Draft {
     pub files: Vec<RecordFile>,
     by: String,
@@ -123,6 +130,10 @@ impl Draft {
         let tree = batch.edit_tree(tree, &edits)?;
         let author = Author { name: &self.by, seconds: self.at.millis() / 1000 };
         batch.commit(tree, parent.as_slice(), author, &self.message())
+    }
+
+    pub fn is_in(&self, repo: &Repo, tree: Oid) -> Result<bool> {
+        self.files.iter().try_fold(true, |all, file| Ok(all && repo.entry(tree, &file.path)?.is_some()))
     }
 
     /// Kinds and keys only: text in a message would outlive its redaction.

@@ -30,9 +30,9 @@ impl Operation for Lane {
     type Reply = CriticalLane;
 
     fn run(self, session: &Session) -> Result<CriticalLane> {
-        session.read(|map| {
-            let graph = map.graph(input::optional_plan(map, self.plan.as_deref())?)?;
-            let (keys, paging) = self.page.of_list(graph.critical_lane());
+        session.survey(|map| {
+            let plan = input::optional_plan(map, self.plan.as_deref())?;
+            let (keys, paging) = self.page.of_list(map.critical_lane(plan)?);
             Ok(CriticalLane { critical: ItemView::of_keys(map, keys)?, paging })
         })
     }
@@ -72,10 +72,10 @@ impl Operation for ShowPressure {
     type Reply = PressureList;
 
     fn run(self, session: &Session) -> Result<PressureList> {
-        session.read(|map| {
-            let graph = map.graph(input::optional_plan(map, self.plan.as_deref())?)?;
+        session.survey(|map| {
+            let plan = input::optional_plan(map, self.plan.as_deref())?;
             let mut pressure = Vec::new();
-            for found in graph.pressure(self.limit.unwrap_or(10)) {
+            for found in map.pressure(plan, self.limit.unwrap_or(10))? {
                 let item = ItemView::at(map, found.key)?.abridged();
                 let downstream = ItemView::of_keys(map, found.direct.iter().copied().take(3))?;
                 pressure.push(Bottleneck {

@@ -26,7 +26,7 @@ pub fn would_unlock(map: &Map, entry: &Entry, most: usize) -> Result<Vec<Entry>>
     while let Some(key) = waiting.pop_front().filter(|_| unlocked.len() < most) {
         let Some(next) = map.entry(key)?.filter(|_| seen.insert(key)) else { continue };
         let may_start = matches!(next.status, Status::Pending | Status::Blocked);
-        if may_start && rules::waits_for(map, &next)?.iter().all(|blocker| closing.contains(blocker)) {
+        if may_start && !map.waits_beyond(&next, &closing)? {
             if next.status == Status::Pending { unlocked.push(next) } else { waiting.extend(map.held_by(key)?) }
         }
     }

@@ -10,6 +10,7 @@ use crate::model::{History, Item, Key};
 
 /// Files read at a time, which bounds the memory that a cold start takes.
 const CHUNK: usize = 2048;
+const BULK: usize = 1024;
 
 /// The file at `path`, or why it cannot be a record. Only a failure to read the repository is an error.
 pub fn load(repo: &Repo, path: String, blob: Oid) -> Result<Result<RecordFile, Unreadable>> {
@@ -62,10 +63,11 @@ impl Map<'_> {
     }
 
     fn clear(&self) -> Result<()> {
-        for table in ["records", "problems", "redacted", "items", "folds", "links", "tally"] {
+        for table in ["records", "problems", "redacted", "items", "folds", "links", "outlook", "shifted", "tally"] {
             self.execute(&format!("DELETE FROM {table}"), [])?;
         }
-        self.execute("INSERT INTO words (words) VALUES ('delete-all')", [])
+        self.execute("INSERT INTO words (words) VALUES ('delete-all')", [])?;
+        self.execute("INSERT INTO recall (recall) VALUES ('delete-all')", [])
     }
 
     fn set_aside(&self, path: &str, why: &Unreadable) -> Result<()> {
@@ -75,6 +77,10 @@ impl Map<'_> {
 
     /// Stores sorted files and folds their items anew. Tells which items' statuses may have changed.
     fn insert(&self, files: &[RecordFile]) -> Result<Vec<Key>> {
+        if files.len() >= BULK {
+            // Indexes are written all over, and a page that does not fit is written to the log again and again.
+            self.cache.db.execute_batch("PRAGMA cache_size = -32768")?;
+        }
         let mut touched = Vec::new();
         let folder = |file: &RecordFile| file.path.rfind('/').unwrap_or(0);
         for group in files.chunk_by(|one, other| one.path[..folder(one)] == other.path[..folder(other)]) {

@@ -39,7 +39,7 @@ pub struct Row {
 }
 
 /// Lists come in the order of picking: by priority, then oldest first.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ItemFilter {
     /// Empty for any.
     pub statuses: Vec<Status>,
@@ -70,11 +70,20 @@ impl ItemFilter {
         Self { statuses: Status::ALL.iter().copied().filter(|it| !it.is_settled()).collect(), ..Self::default() }
     }
 
+    /// Whether it narrows by nothing but status and plan.
+    fn is_tallied(&self) -> bool {
+        *self == Self { plan: self.plan, offset: self.offset, limit: self.limit, ..Self::with_status(&self.statuses) }
+    }
+
     fn conditions(&self) -> Conditions {
         let mut all = Conditions::default();
         // A holder is the narrower index; the plus keeps SQLite off the other.
         let status = if self.parent.or(self.reviews).is_some() { "+status" } else { "status" };
         match self.statuses[..] {
+            // Named one by one, they let SQLite read the start of each status's index and not sort them all.
+            [] if self.limit.is_some() && self.is_tallied() => {
+                all.require(format!("status IN ({})", status_list(Status::ALL.iter().copied())));
+            }
             [] => {}
             [only] => all.require(format!("{status} = {}", status_list([only]))),
             _ => all.require(format!("{status} IN ({})", status_list(self.statuses.iter().copied()))),
@@ -184,6 +193,10 @@ impl Map<'_> {
 
     /// Of the items that pass `filter`, on all of its pages.
     pub fn counts_where(&self, filter: &ItemFilter) -> Result<Counts> {
+        if filter.is_tallied() {
+            let passes = |(status, _): &(Status, u64)| filter.statuses.is_empty() || filter.statuses.contains(status);
+            return Ok(self.counts(filter.plan)?.counts.into_iter().filter(passes).collect());
+        }
         let conditions = filter.conditions();
         let sql = format!("SELECT status, count(*) FROM items WHERE {} GROUP BY status", conditions.sql());
         self.tally(&sql, conditions.values())

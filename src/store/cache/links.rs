@@ -1,6 +1,6 @@
 //! What an item waits for, and what waits for it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use rusqlite::params;
 
@@ -70,6 +70,18 @@ impl Map<'_> {
     /// Its own blockers that are not closed.
     pub fn unmet_blockers(&self, key: Key) -> Result<Vec<Key>> {
         self.values(&unmet(), [key])
+    }
+
+    /// Whether it, or an ancestor, waits for anything but `these`.
+    pub fn waits_beyond(&self, entry: &Entry, these: &BTreeSet<Key>) -> Result<bool> {
+        let enough = format!("{} LIMIT ?", unmet());
+        for it in if entry.waiting { self.lineage(entry)? } else { Vec::new() } {
+            let blockers = self.values::<Key>(&enough, params![it.key, limit(Some(these.len() + 1))])?;
+            if blockers.iter().any(|blocker| !these.contains(blocker)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(super) fn has_unmet_blocker(&self, key: Key) -> Result<bool> {

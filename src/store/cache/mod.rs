@@ -5,6 +5,7 @@ mod columns;
 mod intake;
 mod items;
 mod links;
+mod outlook;
 mod records;
 mod refresh;
 mod seal;
@@ -29,7 +30,7 @@ use crate::model::record::Body;
 
 const SCHEMA: &str = include_str!("schema.sql");
 /// Every process that opens the cache first reads its whole log, so the log is kept short.
-const MAX_LOG_BYTES: u64 = 384 << 10;
+const MAX_LOG_BYTES: u64 = 128 << 10;
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
@@ -85,7 +86,9 @@ impl Cache {
         Self::remove(folder);
         let draft = folder.join("cache-draft");
         let db = Connection::open(&draft)?;
-        db.execute_batch(&format!("PRAGMA synchronous = OFF; BEGIN; {SCHEMA} COMMIT; PRAGMA journal_mode = WAL;"))?;
+        // A write changes a few bytes in each of some twenty pages, and the log takes each page whole.
+        let settings = "PRAGMA page_size = 1024; PRAGMA synchronous = OFF;";
+        db.execute_batch(&format!("{settings} BEGIN; {SCHEMA} COMMIT; PRAGMA journal_mode = WAL;"))?;
         db.close().map_err(|(_, error)| error)?;
         std::fs::rename(draft, path).map_err(damaged)?;
         seal::renew(path);
@@ -104,6 +107,8 @@ impl Cache {
         // A checkpoint flushes twice, which would cost each command more than its own write.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY;")?;
+        // Or SQLite compiles a statement again for each value of its `LIMIT ?`.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         Ok(Self { db, folder: folder.to_owned(), file })
     }
 

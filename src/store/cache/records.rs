@@ -40,10 +40,13 @@ impl RecordFilter {
         all.given("area = ?", self.subject.map(|subject| subject.area).or(self.area).map(Area::word));
         all.given("tag = ?", self.tag.clone());
         all.given("at >= ?", self.since);
-        // A subject is the narrower index; the plus keeps SQLite off the other.
-        let kind = if self.subject.is_some() { "+kind" } else { "kind" };
-        if !self.kinds.is_empty() {
-            all.require(format!("{kind} IN ('{}')", self.kinds.join("', '")));
+        match self.kinds[..] {
+            [] => {}
+            // These pile up on a subject, and have an index for that.
+            [only @ ("log" | "context")] => all.require(format!("kind = '{only}'")),
+            // A subject is the narrower index; the plus keeps SQLite off the other.
+            _ if self.subject.is_some() => all.require(format!("+kind IN ('{}')", self.kinds.join("', '"))),
+            _ => all.require(format!("kind IN ('{}')", self.kinds.join("', '"))),
         }
         all
     }

@@ -42,8 +42,17 @@ impl Map<'_> {
             old.map(|old| self.count(old.plan, status, -1)).transpose()?;
             self.count(spec.plan, status, 1)?;
         }
-        let is_moved = old.is_some_and(|old| (old.parent, old.reviews) != (spec.parent, spec.reviews));
-        let holders = [old.and_then(|old| old.holder()), spec.holder()].into_iter().flatten().filter(|_| is_moved);
+        if !is_same_row {
+            // What it waited for before can no longer be found from it.
+            let left = old.into_iter().flat_map(|old| old.after.iter().copied().chain(old.holder()));
+            left.chain([key]).try_for_each(|key| self.shift(key))?;
+        }
+        let Some(old) = old else {
+            // A link to an item that was not here held nothing up.
+            return Ok([key].into_iter().chain(spec.holder()).chain(self.dependents(key)?).collect());
+        };
+        let is_moved = (old.parent, old.reviews) != (spec.parent, spec.reviews);
+        let holders = [old.holder(), spec.holder()].into_iter().flatten().filter(|_| is_moved);
         Ok(holders.chain([key]).collect())
     }
 
@@ -88,6 +97,10 @@ impl Map<'_> {
         Ok(ready)
     }
 
+    pub(in crate::store) fn forget_made_ready(&self) {
+        self.readied.take();
+    }
+
     /// Tells which other items must be looked at in turn.
     fn reconsider(&self, key: Key) -> Result<Vec<Key>> {
         let (Some(Entry { item, status: was, .. }), Some((was_depth, was_waiting))) =
@@ -102,7 +115,7 @@ impl Map<'_> {
         let waiting = is_tangled || inherits || (!item.spec.after.is_empty() && self.has_unmet_blocker(key)?);
         let status = standing(&item, if is_tangled { Gates::default() } else { self.gates(key)? }, waiting);
 
-        let (is_new, mut reached) = (was_depth < 0, Vec::new());
+        let mut reached = Vec::new();
         if (status, depth, waiting) != (was, was_depth, was_waiting) {
             let update = "UPDATE items SET status = ?, depth = ?, waiting = ? WHERE key = ?";
             self.execute(update, params![status, depth, waiting, key])?;
@@ -112,13 +125,17 @@ impl Map<'_> {
             self.count(item.spec.plan, was, -1)?;
             self.count(item.spec.plan, status, 1)?;
         }
+        let part = |it: Status| (it.is_settled(), it == Status::Pending, it == Status::Blocked);
+        if part(status) != part(was) {
+            self.shift(key)?;
+        }
         if (depth, waiting) != (was_depth, was_waiting) {
             reached.extend(self.held_by(key)?);
         }
-        if is_new || (status != was && (status.is_settled() || was.is_settled())) {
+        if status != was && (status.is_settled() || was.is_settled()) {
             reached.extend(item.spec.holder());
         }
-        if is_new || status.satisfies() != was.satisfies() {
+        if status.satisfies() != was.satisfies() {
             reached.extend(self.dependents(key)?);
         }
         Ok(reached)

@@ -7,8 +7,9 @@ CREATE TABLE records (
   hash TEXT, series TEXT, tag TEXT, text TEXT
 );
 CREATE INDEX records_by_subject ON records (key, area, role, seq, hash);
+CREATE INDEX records_of_memory ON records (key, kind, seq, at) WHERE kind = 'log' OR kind = 'context';
 CREATE INDEX records_by_kind ON records (kind, at);
-CREATE INDEX records_by_time ON records (at);
+CREATE INDEX records_by_time ON records (at, seq, hash);
 
 CREATE TABLE problems (path TEXT PRIMARY KEY, newer INTEGER, cause TEXT) WITHOUT ROWID;
 CREATE TABLE redacted (path TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -32,10 +33,21 @@ CREATE TABLE folds (key INTEGER PRIMARY KEY, item TEXT);
 CREATE TABLE links (target INTEGER, blocks INTEGER, source INTEGER, PRIMARY KEY (target, blocks, source)) WITHOUT ROWID;
 CREATE INDEX links_by_source ON links (source, blocks);
 
+-- What lies ahead of each unsettled item. It is out of date for whatever leads to an item in `shifted`.
+CREATE TABLE outlook (
+  key INTEGER PRIMARY KEY, chain INTEGER, next INTEGER, holds_up INTEGER, is_on_loop INTEGER,
+  rank INTEGER, created INTEGER, position INTEGER
+);
+CREATE INDEX outlook_by_chain ON outlook (chain DESC, rank, created, position);
+CREATE INDEX outlook_by_pressure ON outlook (holds_up DESC, rank, created, position) WHERE holds_up > 0;
+CREATE INDEX outlook_on_loop ON outlook (is_on_loop) WHERE is_on_loop;
+CREATE TABLE shifted (key INTEGER PRIMARY KEY);
+
 -- `plan` is -1 for the whole map.
 CREATE TABLE tally (plan INTEGER, status INTEGER, count INTEGER, PRIMARY KEY (plan, status)) WITHOUT ROWID;
 
--- The row id is the `doc` of a record. `context` repeats the text of contexts alone, for recall.
+-- The row id is the `doc` of a record. `recall` repeats the contexts alone, so that a pick reads nothing else.
 CREATE VIRTUAL TABLE words USING fts5 (
-  title, text, context, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+  title, text, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
 );
+CREATE VIRTUAL TABLE recall USING fts5 (title, text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');

@@ -10,6 +10,10 @@ use crate::model::Item;
 use crate::model::record::{Body, Record};
 
 const MAX_WORDS: usize = 24;
+/// Ranking reads every match, so a search with more than these is ordered by title and age instead.
+const MAX_RANKED: usize = 1000;
+/// Recall goes by the rarest words that together are in no more contexts than these.
+const MAX_RECALLED: usize = 200;
 
 #[derive(Debug, Clone)]
 pub struct Hit {
@@ -37,40 +41,81 @@ impl Map<'_> {
 
     pub(super) fn index_memory(&self, doc: i64, body: &Body) -> Result<()> {
         let Some((title, text)) = body.searchable() else { return Ok(()) };
-        let column = if matches!(body, Body::Context(_)) { "context" } else { "text" };
-        self.execute(&format!("INSERT INTO words (rowid, title, {column}) VALUES (?, ?, ?)"), params![doc, title, text])
+        if matches!(body, Body::Context(_)) {
+            self.execute("INSERT INTO recall (rowid, title, text) VALUES (?, ?, ?)", params![doc, title, text])?;
+        }
+        self.execute("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", params![doc, title, text])
     }
 
     /// What has every word of `query`. Failing that, the last word may be the start of one.
     pub fn search(&self, query: &str, most: usize) -> Result<Vec<Hit>> {
-        let query = phrases(query).collect::<Vec<_>>().join(" ");
-        match self.hits(&query, most)? {
-            none if none.is_empty() && !query.is_empty() => self.hits(&format!("{query}*"), most),
-            hits => Ok(hits),
+        let words = phrases(query).collect::<Vec<_>>().join(" ");
+        for query in [words.clone(), format!("{words}*")].iter().filter(|_| !words.is_empty()) {
+            match self.matches("words", query, MAX_RANKED + 1)? {
+                0 => {}
+                1..=MAX_RANKED => return self.hits(self.best("words", query, most)?),
+                _ => return self.hits(self.newest(query, most)?),
+            }
         }
+        Ok(Vec::new())
     }
 
     /// The contexts that have most in common with `text`.
     pub fn recall(&self, text: &str, most: usize) -> Result<Vec<Hit>> {
-        if !self.exists("SELECT 1 FROM records WHERE kind = 'context'", [])? {
-            return Ok(Vec::new());
-        }
+        let count = "SELECT count(*) FROM (SELECT 1 FROM records WHERE kind = 'context' LIMIT ?)";
         // Short words match nearly everything. The quotes count two.
         let words: Vec<_> = phrases(text).filter(|phrase| phrase.len() > 5).collect();
-        if words.is_empty() { Ok(Vec::new()) } else { self.hits(&format!("context : ({})", words.join(" OR ")), most) }
+        let words = match self.value::<u32>(count, [MAX_RECALLED as u32 + 1])?.unwrap_or(0) as usize {
+            0 => Vec::new(),
+            1..=MAX_RECALLED => words,
+            _ => self.rarest(words)?,
+        };
+        if words.is_empty() { Ok(Vec::new()) } else { self.hits(self.best("recall", &words.join(" OR "), most)?) }
     }
 
-    fn hits(&self, query: &str, most: usize) -> Result<Vec<Hit>> {
-        if query.is_empty() {
-            return Ok(Vec::new());
+    fn rarest(&self, words: Vec<String>) -> Result<Vec<String>> {
+        let count = |word: String| Ok((self.matches("recall", &word, MAX_RECALLED + 1)?, word));
+        let (mut counted, mut total) = (words.into_iter().map(count).collect::<Result<Vec<_>>>()?, 0);
+        counted.sort();
+        counted.retain(|(count, _)| {
+            total += count;
+            *count > 0 && total <= MAX_RECALLED
+        });
+        Ok(counted.into_iter().map(|(_, word)| word).collect())
+    }
+
+    /// How many documents match, counted no further than `most`.
+    fn matches(&self, index: &str, query: &str, most: usize) -> Result<usize> {
+        let sql = format!("SELECT count(*) FROM (SELECT 1 FROM {index} WHERE {index} MATCH ? LIMIT ?)");
+        Ok(self.value::<u32>(&sql, params![query, limit(Some(most))])?.unwrap_or(0) as usize)
+    }
+
+    fn best(&self, index: &str, query: &str, most: usize) -> Result<Vec<Scored>> {
+        let sql = format!(
+            "SELECT rowid, -bm25({index}, 4.0) AS score FROM {index} WHERE {index} MATCH ? ORDER BY score DESC LIMIT ?"
+        );
+        self.every(&sql, params![query, limit(Some(most))], |row| row.try_into())
+    }
+
+    /// Matches in a title score 1 and come first. The rest score 0.
+    fn newest(&self, query: &str, most: usize) -> Result<Vec<Scored>> {
+        let (in_title, mut found) = (format!("title : ({query})"), Vec::new());
+        for (query, score) in [(in_title.clone(), 1.0), (format!("({query}) NOT {in_title}"), 0.0)] {
+            let sql = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?";
+            let docs = self.values::<i64>(sql, params![query, limit(Some(most - found.len()))])?;
+            found.extend(docs.into_iter().map(|doc| (doc, score)));
         }
-        let sql = "SELECT rowid, -bm25(words, 4.0) AS score FROM words WHERE words MATCH ? ORDER BY score DESC LIMIT ?";
-        let values = params![query, limit(Some(most))];
-        let mut hits = Vec::new();
-        for (doc, score) in self.every::<(i64, f64)>(sql, values, |row| row.try_into())? {
-            let records = self.records_from(&format!("{FILE} WHERE doc = ?"), [doc])?;
-            hits.extend(records.into_iter().map(|record| Hit { record, score }));
+        Ok(found)
+    }
+
+    fn hits(&self, found: Vec<Scored>) -> Result<Vec<Hit>> {
+        let (sql, mut hits) = (format!("{FILE} WHERE doc = ?"), Vec::new());
+        for (doc, score) in found {
+            hits.extend(self.records_from(&sql, [doc])?.into_iter().map(|record| Hit { record, score }));
         }
         Ok(hits)
     }
 }
+
+/// A document and its score.
+type Scored = (i64, f64);

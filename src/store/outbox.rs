@@ -1,0 +1,85 @@
+//! Changes that wait for this clone's next compare-and-swap push, so that many workers need only one.
+//!
+//! Each change is validated on top of those before it, and all of them on one tip of the remote. Once the remote is
+//! seen anywhere else, they are void, and their workers choose again.
+
+use serde::{Deserialize, Serialize};
+
+use super::transaction::Draft;
+use super::{Lock, Store, Tx};
+use crate::error::Result;
+use crate::git::{Oid, parse_oid};
+use crate::model::record::RecordFile;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Outbox {
+    /// The remote's tip.
+    base: String,
+    /// Paths and texts.
+    files: Vec<(String, String)>,
+}
+
+impl Outbox {
+    fn files(&self) -> Vec<RecordFile> {
+        self.files.iter().cloned().map(|(path, text)| RecordFile { path, text }).collect()
+    }
+}
+
+/// A change that was put in the outbox.
+pub(super) struct Ticket {
+    pub draft: Draft,
+    /// Shared by all who wait, which shows whether anyone still does.
+    _waiting: Lock,
+}
+
+impl Store {
+    /// Puts `change` in the outbox. `None` if it refuses or changes nothing, which only the latest map can tell.
+    pub(super) fn enqueue<T>(
+        &self,
+        by: &str,
+        change: &mut impl FnMut(&mut Tx) -> Result<T>,
+    ) -> Result<Option<(T, Ticket)>> {
+        let _lock = self.lock("outbox")?;
+        let Some(theirs) = self.remote_tip()? else { return Ok(None) };
+        self.absorb(theirs)?;
+        // What killed workers have left must not turn into picks hours later.
+        let is_wanted = self.try_lock("waiting")?.is_none();
+        let current = self.outbox_on(theirs).filter(|_| is_wanted);
+        let mut outbox = current.unwrap_or_else(|| Outbox { base: theirs.to_string(), files: Vec::new() });
+        let mut on_top = |tx: &mut Tx| tx.assume(outbox.files()).and_then(|()| change(tx));
+        let (reply, draft) = match self.draft(by, true, &mut on_top) {
+            Ok((reply, draft, _)) if !draft.files.is_empty() => (reply, draft),
+            _ => return Ok(None),
+        };
+        outbox.files.extend(draft.files.iter().cloned().map(|file| (file.path, file.text)));
+        self.save(&outbox)?;
+        Ok(Some((reply, Ticket { draft, _waiting: Lock::share(&self.folder, "waiting")? })))
+    }
+
+    /// The remote's tip and all that waits to go on top of it, if the change of `ticket` is still among that.
+    pub(super) fn queued_with(&self, ticket: &Ticket) -> Result<Option<(Oid, Vec<RecordFile>)>> {
+        let _lock = self.lock("outbox")?;
+        let queued = self.remote_tip()?.and_then(|theirs| Some((theirs, self.outbox_on(theirs)?.files())));
+        Ok(queued.filter(|(_, files)| ticket.draft.files.iter().all(|own| files.contains(own))))
+    }
+
+    /// Takes out the `sent` files after a push on top of `base`. If it was `taken`, later changes stay valid.
+    pub(super) fn dequeue(&self, base: Oid, sent: &[RecordFile], taken: Option<Oid>) -> Result<()> {
+        let _lock = self.lock("outbox")?;
+        let Some(Outbox { mut files, .. }) = self.outbox_on(base) else { return Ok(()) };
+        files.retain(|(path, _)| taken.is_some() && sent.iter().all(|file| file.path != *path));
+        self.save(&Outbox { base: taken.unwrap_or(base).to_string(), files })
+    }
+
+    fn outbox_on(&self, base: Oid) -> Option<Outbox> {
+        let outbox: Outbox = serde_json::from_slice(&std::fs::read(self.folder.join("outbox")).ok()?).ok()?;
+        (parse_oid(&outbox.base) == Some(base)).then_some(outbox)
+    }
+
+    /// It needs no flush, since it means nothing once its workers are gone.
+    fn save(&self, outbox: &Outbox) -> Result<()> {
+        let draft = self.folder.join("outbox-draft");
+        std::fs::write(&draft, serde_json::to_vec(outbox)?)?;
+        Ok(std::fs::rename(draft, self.folder.join("outbox"))?)
+    }
+}
