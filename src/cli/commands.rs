@@ -22,22 +22,16 @@ pub enum Command {
     /// Close an item whose children, reviews and approval are settled
     Close(finish::CloseItem),
     /// Create, show, list and reshape items
-    #[command(subcommand)]
     Item(Item),
     /// Make one item wait for another
-    #[command(subcommand)]
     Link(Link),
     /// See the map as a whole
-    #[command(subcommand)]
     Map(Map),
     /// Write plans in Markdown, check them, and audit their work
-    #[command(subcommand)]
     Plan(super::plans::Plan),
     /// Ask for reviews, and give verdicts
-    #[command(subcommand)]
     Review(Review),
     /// Hold a close for a person's decision
-    #[command(subcommand)]
     Approval(Approval),
     /// Show what needs a person, with the command that answers each
     Inbox(inbox::ShowInbox),
@@ -45,7 +39,6 @@ pub enum Command {
     /// Plan an outcome, open its issues, and have agents see them through
     Go(outcome::Go),
     /// Have an agent plan an outcome; open and follow its issues
-    #[command(subcommand)]
     Outcome(outcome::Outcome),
     /// Assign items to your agents
     Assign(crate::ops::outcome::AssignItems),
@@ -66,33 +59,25 @@ pub enum Command {
     /// Get a change's worktree, to carry on by hand
     Takeover(outcome::Takeover),
     /// Pass questions and handoffs between agents
-    #[command(subcommand)]
     Message(outcome::Message),
     /// Remove the worktrees and branches of changes that have ended
     Clean(outcome::Clean),
 
     /// Record and list evidence
-    #[command(subcommand)]
     Log(Log),
     /// Record and list discoveries and decisions
-    #[command(subcommand)]
     Context(Context),
     /// Leave and list short notes
-    #[command(subcommand)]
     Note(Note),
     /// Write and read longer accounts
-    #[command(subcommand)]
     Story(Story),
     /// Keep and read reports and other texts
-    #[command(subcommand)]
     Artifact(Artifact),
     /// Search items and all that is remembered about them
     Search(search::Search),
     /// Show an item with its logs and contexts
-    #[command(subcommand)]
     Trace(Trace),
     /// List what has happened
-    #[command(subcommand)]
     Event(Event),
 
     /// Give a coding agent the map's MCP server, in this repository's settings for it
@@ -114,10 +99,8 @@ pub enum Command {
     /// List the races between clones that need a look
     Conflicts(Conflicts),
     /// Get stale, overrun and failed work moving again
-    #[command(subcommand)]
     Recover(Recover),
     /// Start or show the project
-    #[command(subcommand)]
     Project(Project),
 }
 

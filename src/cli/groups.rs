@@ -39,6 +39,17 @@ macro_rules! group {
         #[allow(clippy::large_enum_variant, reason = "there is one of these in a process")]
         pub enum $name { $($(#[$meta])* $variant($arguments)),+ }
 
+        // Clap defers the building of arguments, but not that of subcommands, so a group is given as arguments.
+        impl clap::Args for $name {
+            fn augment_args(command: clap::Command) -> clap::Command {
+                <Self as clap::Subcommand>::augment_subcommands(command).subcommand_required(true).arg_required_else_help(true)
+            }
+
+            fn augment_args_for_update(command: clap::Command) -> clap::Command {
+                <Self as clap::Subcommand>::augment_subcommands_for_update(command)
+            }
+        }
+
         impl $name {
             pub fn run(self, app: &crate::cli::app::App) -> crate::error::Result<()> {
                 match self { $(Self::$variant(arguments) => crate::cli::groups::Run::run(arguments, app)),+ }
