@@ -76,7 +76,8 @@ group! {
     Link { Add(link::AddLink), Remove(link::RemoveLink) }
     Map {
         Build(super::plans::Build),
-        Show(map::ShowMap),
+        Show(super::views::Show),
+        Watch(super::views::Watch),
         Status(map::MapStatus),
         Lane(map::Lane),
         Pressure(map::ShowPressure),

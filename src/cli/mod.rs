@@ -10,6 +10,7 @@ mod plans;
 mod render;
 pub mod screen;
 mod transfer;
+mod views;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

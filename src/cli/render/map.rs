@@ -1,14 +1,7 @@
 //! The map as a whole.
 
 use crate::cli::screen::*;
-use crate::ops::map::{ClosePreview, CriticalLane, Overview, PressureList, WholeMap, WouldUnlock};
-
-impl Render for WholeMap {
-    fn render(&self, screen: &mut Screen) {
-        screen.items("", &self.items);
-        screen.counts(&self.counts);
-    }
-}
+use crate::ops::map::{ClosePreview, CriticalLane, Overview, PressureList, WouldUnlock};
 
 impl Render for Overview {
     fn render(&self, screen: &mut Screen) {

@@ -27,11 +27,14 @@ impl Render for Picked {
 
 impl Render for Packet {
     fn render(&self, screen: &mut Screen) {
-        screen.text(match (self.peek, self.confirmed) {
-            (true, _) => "Would pick ",
-            (false, true) => "Picked ",
-            (false, false) => "Picked (provisional) ",
-        });
+        screen.styled(
+            WARN,
+            match (self.peek, self.confirmed) {
+                (true, _) => "Would pick ",
+                (false, true) => "",
+                (false, false) => "Provisional: ",
+            },
+        );
         screen.item_in_full(&self.item, &self.state);
         let handoffs = self.target.iter().map(|it| ("About", it));
         for (heading, handoff) in handoffs.chain(self.upstream_handoffs.iter().map(|it| ("After", it))) {
@@ -63,7 +66,7 @@ impl Render for Packet {
         let id = &self.item.id;
         screen.next(&command(match () {
             () if self.peek => format!("pick {id}"),
-            () if self.item.reviews.is_some() => format!("review close {id} --verdict complete --close-target"),
+            () if self.item.reviews.is_some() => "review close -h".to_owned(),
             () => format!("done {id} --summary 'What changed'"),
         }));
     }

@@ -94,6 +94,11 @@ impl ItemView {
         })
     }
 
+    /// The end of its id, which names it just as well.
+    pub fn key(&self) -> &str {
+        self.id.rsplit('-').next().unwrap_or(&self.id)
+    }
+
     /// Cut down, for an item that a reply only mentions.
     pub fn abridged(self) -> Self {
         Self {

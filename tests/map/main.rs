@@ -1,0 +1,15 @@
+//! The map in one repository, through the real program.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod fold;
+mod gates;
+mod items;
+mod leases;
+mod memory;
+mod picks;
+mod reference;
+mod reviews;
+mod terminal;
+mod views;
