@@ -25,7 +25,10 @@ use crate::error::Error;
 
 impl From<gix::Error> for Error {
     fn from(error: gix::Error) -> Self {
-        anyhow::Error::new(error).into()
+        // gix repeats a message at each layer that passes it on.
+        let mut causes: Vec<_> = anyhow::Chain::new(&error).map(ToString::to_string).collect();
+        causes.dedup();
+        Self::internal(causes.join(": "))
     }
 }
 

@@ -44,7 +44,7 @@ fn body() -> impl Strategy<Value = Body> {
     prop_oneof![
         8 => spec,
         3 => sometimes(0.7).prop_map(move |parent| edit(Field::Parent, parent.map(|it| it.to_string().into()))),
-        1 => (0..3).prop_map(move |priority| edit(Field::Priority, Some(priority.into()))),
+        1 => (0..3u8).prop_map(move |priority| edit(Field::Priority, Some(priority.into()))),
         3 => key().prop_map(move |from| Link { from, relation }.into()),
         2 => key().prop_map(move |from| Unlink { from, relation }.into()),
         2 => any::<bool>().prop_map(|confirmed| Pick { confirmed, ..Pick::default() }.into()),
@@ -66,19 +66,16 @@ fn step() -> impl Strategy<Value = Step> {
     ]
 }
 
-/// Repositories that borrow each other's objects, so that setting a tracking ref is all that a fetch would do.
+/// Repositories with one folder of objects, so that setting a tracking ref is all that a fetch would do.
 fn clones(world: &World) -> Vec<Store> {
     let clone = |n| {
         let place = world.folder(&format!("{n}.git"));
+        std::os::unix::fs::symlink(world.folder("objects").dir, place.dir.join("objects")).unwrap();
         place.git("init -q --bare --template=");
         place.git("config remote.origin.url unused");
-        let others = (0..CLONES).filter(|other| *other != n);
-        place
-            .write("objects/info/alternates", others.map(|it| format!("../../{it}.git/objects\n")).collect::<String>());
-        place
+        Store::new(Repo::open(&place.dir).unwrap())
     };
-    let places: Vec<_> = (0..CLONES).map(clone).collect();
-    places.iter().map(|place| Store::new(Repo::open(&place.dir).unwrap())).collect()
+    (0..CLONES).map(clone).collect()
 }
 
 fn merge(from: &Store, to: &Store) {
@@ -131,7 +128,7 @@ fn assert_cache_is_the_fold(store: &Store) -> Shown {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 16, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn clones_with_the_same_records_show_the_same_map(

@@ -3,10 +3,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(unix)]
 mod fold;
 mod gates;
 mod items;
 mod leases;
+mod manual;
 mod memory;
 mod picks;
 mod reference;

@@ -11,9 +11,10 @@ fn text_from_the_map_never_drives_the_terminal() {
     here.exec(PROGRAM, &["note", "add", nasty, "--item", &id]).ok();
     let views = ["tree", "diagram", "mermaid", "dot"].map(|view| format!("map show --view {view}"));
     let others = ["item list", "trace item a", "search title", "event list", "pick"].map(String::from);
+    let colors = regex::Regex::new("\u{1b}\\[[0-9;]*m").unwrap();
     for line in views.iter().chain(&others) {
         let shown = here.run(line).ok();
-        let without_colors = regex::Regex::new("\u{1b}\\[[0-9;]*m").unwrap().replace_all(&shown, "").into_owned();
+        let without_colors = colors.replace_all(&shown, "").into_owned();
         assert!(!without_colors.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']), "{line}: {shown:?}");
         assert!(shown.contains("title"), "{line}: {shown:?}");
     }
