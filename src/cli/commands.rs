@@ -102,6 +102,20 @@ pub enum Command {
     Recover(Recover),
     /// Start or show the project
     Project(Project),
+    /// Show the items that a commit, a file or a line was written for
+    Why(crate::ops::why::Why),
+    /// Take a secret out of the map and its history, in every clone
+    Redact(super::upkeep::RedactText),
+    /// Check this clone's map, hooks and remote
+    Doctor(crate::ops::doctor::Doctor),
+    /// Remove the map, the hooks and the settings from this clone
+    Uninstall(crate::ops::uninstall::Uninstall),
+    /// Print a script that completes commands in your shell
+    Completions(super::manual::Completions),
+    /// Print the manual page, or install it for `git planr --help`
+    Man(super::manual::Manual),
+    #[command(subcommand, hide = true)]
+    Hook(super::hook::Hook),
 }
 
 impl Command {
@@ -154,6 +168,13 @@ impl Command {
             Self::Conflicts(request) => request.run(app),
             Self::Recover(group) => group.run(app),
             Self::Project(group) => group.run(app),
+            Self::Why(request) => app.answer(request),
+            Self::Redact(request) => request.run(app),
+            Self::Doctor(request) => super::upkeep::doctor(app, request),
+            Self::Uninstall(request) => app.answer(request),
+            Self::Completions(request) => request.run(),
+            Self::Man(request) => request.run(app),
+            Self::Hook(hook) => hook.run(app),
         }
     }
 }

@@ -4,12 +4,15 @@ pub mod app;
 mod clients;
 mod commands;
 mod groups;
+mod hook;
 pub mod live;
+mod manual;
 mod outcome;
 mod plans;
 mod render;
 pub mod screen;
 mod transfer;
+mod upkeep;
 mod views;
 
 use std::ffi::OsString;

@@ -120,7 +120,7 @@ impl Git {
         let limit = self.timeout.unwrap_or(Duration::MAX);
         let Ok(stdout) = stdout.recv_timeout(limit) else {
             end(child);
-            return Err(Error::new(Code::Unreachable, format!("git got no answer in {} s", limit.as_secs())));
+            return Err(Error::new(Code::Unreachable, format!("git got no answer in {:.0} s", limit.as_secs_f32())));
         };
         let status = child.wait()?.code();
         // An ssh that stays behind to share its connection keeps this pipe open.

@@ -6,8 +6,13 @@ use std::sync::{Arc, OnceLock};
 use super::{Git, Oid, Transport, parse_oid};
 use crate::error::{Error, Result, quoted};
 
-/// gix flushes nothing unless told to. A ref that outlives its objects in a power cut breaks the user's own git.
-const DURABLE: [&str; 2] = ["core.fsync=committed,reference", "core.fsyncMethod=fsync"];
+const OVERRIDES: [&str; 3] = [
+    // gix flushes nothing unless told to. A ref that outlives its objects in a power cut breaks the user's own git.
+    "core.fsync=committed,reference",
+    "core.fsyncMethod=fsync",
+    // It would overlook for a second the pack that a fetch, a bulk write or a repack has just made.
+    "gitoxide.objects.refreshAfter=0",
+];
 
 #[derive(Clone)]
 pub struct Repo {
@@ -23,7 +28,7 @@ impl Repo {
     pub fn discover(dir: &Path) -> Result<Self> {
         let upwards = gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() };
         let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(dir, upwards, |options, _| {
-            options.config_overrides(DURABLE)
+            options.config_overrides(OVERRIDES)
         });
         match found {
             Ok(found) => Self::checked(found.into()),
@@ -33,7 +38,7 @@ impl Repo {
 
     /// The repository at exactly `dir`, a checkout or a git directory.
     pub fn open(dir: &Path) -> Result<Self> {
-        let options = gix::open::Options::default().config_overrides(DURABLE);
+        let options = gix::open::Options::default().config_overrides(OVERRIDES);
         Self::checked(gix::open_opts(dir, options).map_err(|error| explain(dir, error))?)
     }
 

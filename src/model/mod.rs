@@ -7,6 +7,7 @@ mod item;
 mod key;
 pub mod outcome;
 pub mod record;
+pub mod secret;
 pub mod status;
 mod timestamp;
 pub mod versions;

@@ -4,6 +4,7 @@ use super::input;
 use super::prelude::*;
 use super::view::PROJECT_ID;
 use crate::model::record::{Project, Subject};
+use crate::store::Home;
 
 /// Start a map in this repository, or join the one on its remote
 #[derive(Debug, Default, Args)]
@@ -36,6 +37,9 @@ pub struct ProjectReply {
     pub project: ProjectView,
     /// The remote that the map is shared through.
     pub remote: Option<String>,
+    /// The remote that it will be shared through, once the repository has one of that name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub awaited_remote: Option<String>,
     /// Whether that remote has been seen to have it.
     pub published: bool,
     pub worker_id: String,
@@ -58,9 +62,9 @@ impl Operation for Init {
 
     fn run(self, session: &Session) -> Result<Initialized> {
         let name = self.name.as_deref().map(|name| input::line("name", name)).transpose()?;
-        if self.local && session.store.home().is_some() {
+        if self.local && session.store.repo().config_flag("planr.share") != Some(false) {
             session.store.repo().git().args(["config", "planr.share", "false"]).run()?;
-            return self.run(&Session::open(session.setting())?);
+            return Self { local: false, ..self }.run(&Session::open(session.setting())?);
         }
         let start = match session.store.tip()? {
             Some(_) => Start::Existing,
@@ -100,6 +104,8 @@ impl Operation for ShowProject {
             Ok(ProjectReply {
                 project: ProjectView { id: PROJECT_ID, name, description, status: "active" },
                 remote: session.store.home().map(|home| home.remote.clone()),
+                awaited_remote: Home::remote_name(session.store.repo())
+                    .filter(|_| session.store.home().is_none() && session.setting().db.is_none()),
                 published: session.store.remote_tip()?.is_some(),
                 worker_id: session.worker().to_owned(),
                 remaining: map.counts(None)?,
@@ -127,17 +133,9 @@ pub(super) fn join(session: &Session) -> Result<bool> {
 
 /// Makes plain git carry the map. Every command works without that, so a failure is only told.
 pub(super) fn connect(session: &Session) {
-    if let Err(error) = add_refspecs(session) {
+    if session.setting().db.is_none()
+        && let Err(error) = session.store.add_settings().and_then(|()| session.store.install_hooks())
+    {
         session.notice(format!("plain git will not carry the map: {error}"));
     }
-}
-
-fn add_refspecs(session: &Session) -> Result<()> {
-    let Some(home) = session.store.home() else { return Ok(()) };
-    let _lock = session.store.lock("setup")?;
-    let (repo, key) = (session.store.repo().reopen()?, format!("remote.{}.fetch", home.remote));
-    for refspec in home.refspecs().iter().filter(|refspec| !repo.config_values(&key).contains(refspec)) {
-        repo.git().args(["config", "--add", &key, refspec]).run()?;
-    }
-    Ok(())
 }

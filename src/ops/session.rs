@@ -197,6 +197,9 @@ impl Session {
         if let Err(error) = self.store.absorb_fetched() {
             self.notice(format!("the fetched map is not merged yet: {error}"));
         }
+        if let Err(error) = self.store.restore_hooks() {
+            self.notice(format!("plain git no longer carries the map: {error}"));
+        }
         if had_map || project::join(self)? {
             return Ok(());
         }

@@ -25,11 +25,15 @@ impl Operation for SyncMap {
         if session.store.tip()?.is_some() {
             plan::keep_copies_current(session);
         }
+        let received = session.store.absorb_fetched().unwrap_or(0);
         let synced = session.store.sync()?;
         plan::keep_copies_current(session);
         let conflicts = session.read(|map| Ok(conflicts::of_items(map)?.len() + conflicts::of_plans(map)?.len()))?;
         project::connect(session);
         let remote = session.store.home().map(|home| home.remote.clone()).unwrap_or_default();
-        Ok(SyncReply { remote, received: synced.received, sent: synced.sent, conflicts })
+        if synced.are_notes_refused {
+            session.notice(format!("{remote} did not take the notes that tie commits to items"));
+        }
+        Ok(SyncReply { remote, received: received + synced.received, sent: synced.sent, conflicts })
     }
 }

@@ -1,6 +1,7 @@
 //! The one remote that a map is shared through, and the names of its refs here and there.
 
 use crate::git::Repo;
+use crate::model::Key;
 
 pub const MAP_REF: &str = "refs/planr/map";
 pub const NOTES_REF: &str = "refs/notes/planr";
@@ -26,14 +27,20 @@ pub(super) struct Shared {
 impl Home {
     /// `None` if `planr.share` is off or there is no such remote.
     pub fn of(repo: &Repo) -> Option<Self> {
-        let remote = repo.config("planr.remote").unwrap_or_else(|| "origin".to_owned());
+        let remote = Self::remote_name(repo)?;
         let url = repo.config_values(&format!("remote.{remote}.url")).into_iter().next()?;
         let map_ref = match repo.config("planr.remoteRef") {
             Some(name) if name.starts_with("refs/") => name,
             Some(branch) => format!("refs/heads/{branch}"),
             None => MAP_REF.to_owned(),
         };
-        (repo.config_flag("planr.share") != Some(false)).then_some(Self { remote, url, map_ref })
+        Some(Self { remote, url, map_ref })
+    }
+
+    /// The remote that the map is for, which need not exist. `None` if `planr.share` is off.
+    pub fn remote_name(repo: &Repo) -> Option<String> {
+        let remote = repo.config("planr.remote").unwrap_or_else(|| "origin".to_owned());
+        (repo.config_flag("planr.share") != Some(false)).then_some(remote)
     }
 
     /// The notes' ref on the remote. A host that takes only branches gets them as one too.
@@ -49,6 +56,16 @@ impl Home {
             _ => format!("+{}*:{}*", map.remote, map.tracking),
         };
         [of_map, format!("+{}*:{}*", notes.remote, notes.tracking)]
+    }
+
+    /// Where the user's fetches put the map as well, if it is a branch on the remote.
+    pub(super) fn branch_tracking(&self) -> Option<String> {
+        Some(format!("refs/remotes/{}/{}", self.remote, self.map_ref.strip_prefix("refs/heads/")?))
+    }
+
+    /// Changes with the URL or the ref. It is a hash, since a URL may hold a password.
+    pub(super) fn address(&self) -> String {
+        Key::derived(&[&self.url, &self.map_ref]).to_string()
     }
 
     pub(super) fn map(&self) -> Shared {

@@ -1,11 +1,11 @@
 //! Merging two maps: the union of their files, less those that either has redacted.
 
-use std::collections::BTreeSet;
-
+use super::redact::{self, is_marker};
 use super::{MAP_REF, Store, cache, now};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Author, Batch, Change, Oid};
-use crate::model::record::{Area, RecordId, RecordPath, Redaction};
+use crate::model::record::{Area, Header, RecordId, RecordPath};
+use crate::model::secret::Secrets;
 
 pub(super) struct Union {
     pub tree: Oid,
@@ -17,20 +17,18 @@ pub(super) struct Union {
     pub parent: Option<Oid>,
     /// From ours to theirs.
     changes: Vec<Change>,
+    /// Set if only one side had some marker: as much of what it took out as could be told.
+    secrets: Option<Secrets>,
 }
 
 impl Store {
     pub(super) fn union(&self, batch: &mut Batch, ours: Option<Oid>, theirs: Option<Oid>) -> Result<Union> {
         let (our_tree, their_tree) = (self.tree(ours)?, self.tree(theirs)?);
         if let (Some(tree), None) = (our_tree, their_tree) {
-            return Ok(Union {
-                tree,
-                gained: 0,
-                own: self.repo.diff(None, our_tree)?.len(),
-                parent: None,
-                changes: Vec::new(),
-            });
+            let own = self.repo.diff(None, our_tree)?.len();
+            return Ok(Union { tree, gained: 0, own, parent: None, changes: Vec::new(), secrets: None });
         }
+        their_tree.map(|tree| self.ensure_is_map(tree)).transpose()?;
         let changes = self.repo.diff(our_tree, their_tree)?;
         self.complete(changes.iter().filter_map(|change| change.new))?;
         let redacted = self.redacted([our_tree, their_tree])?;
@@ -40,21 +38,34 @@ impl Store {
             let kept = if redacted.contains(&change.path) { None } else { self.choose(change)? };
             gained += usize::from(kept.is_some() && kept != change.old);
             if kept != change.new {
-                parent = parent.filter(|_| !is_marker(&change.path));
+                parent = parent.filter(|_| kept.is_some() && !is_marker(&change.path));
                 edits.push((change.path.clone(), kept));
             }
+        }
+        let mut secrets = None;
+        if changes.iter().any(|change| is_marker(&change.path)) {
+            let (found, copies) = self.late_copies(&changes, &redacted)?;
+            edits.retain(|(path, _)| !copies.contains_key(path));
+            edits.extend(redact::edits(batch, &copies, &Header::derived(1))?);
+            (secrets, parent) = (Some(found), parent.filter(|_| copies.is_empty()));
         }
         let tree = match their_tree {
             Some(tree) if edits.is_empty() => tree,
             base => batch.edit_tree(base, &edits)?,
         };
-        Ok(Union { tree, gained, own: edits.iter().filter(|(_, kept)| kept.is_some()).count(), parent, changes })
+        let own = edits.iter().filter(|(_, kept)| kept.is_some()).count();
+        Ok(Union { tree, gained, own, parent, changes, secrets })
     }
 
     /// Merges `theirs` into the local map, and tells how many files that brought.
     ///
     /// What is only ours goes in one commit on top of theirs, so the shared history stays a plain chain.
     pub(super) fn absorb(&self, theirs: Oid) -> Result<usize> {
+        let gained = self.merge_in(theirs)?;
+        self.finish_forgetting().map(|()| gained)
+    }
+
+    fn merge_in(&self, theirs: Oid) -> Result<usize> {
         loop {
             let ours = self.tip()?;
             if ours == Some(theirs) {
@@ -62,6 +73,8 @@ impl Store {
             }
             if self.home.as_ref().is_some_and(|home| self.repo.is_partial(&home.remote)) {
                 // Before the lock, since no local write waits for the network.
+                self.complete(self.tree(Some(theirs))?.into_iter())?;
+                self.ensure_is_map(self.repo.tree_of(theirs)?)?;
                 let changes = self.repo.diff(self.tree(ours)?, self.tree(Some(theirs))?)?;
                 self.complete(changes.iter().filter_map(|change| change.new))?;
             }
@@ -72,10 +85,12 @@ impl Store {
             let merged = if union.tree == self.repo.tree_of(theirs)? {
                 theirs
             } else if Some(union.tree) == self.tree(ours)? {
-                return Ok(0);
+                // Their map is from before a marker of ours, and a ref now reaches it.
+                return union.secrets.map_or(Ok(()), |_| self.remember_to_forget()).map(|()| 0);
             } else {
                 commit_union(&mut batch, &union)?
             };
+            union.secrets.as_ref().map(|secrets| self.begin_forgetting(secrets)).transpose()?;
             if batch.swap_ref(MAP_REF, ours, merged)? {
                 self.note_arrivals(&union.changes);
                 return Ok(union.gained);
@@ -83,7 +98,18 @@ impl Store {
         }
     }
 
-    /// Fetches the blobs that a partial clone left out. Missing is not malformed.
+    /// `planr.remoteRef` can name a branch of code by mistake, which must be neither merged nor pushed to.
+    fn ensure_is_map(&self, tree: Oid) -> Result<()> {
+        let Some(home) = self.home.as_ref().filter(|home| home.map_ref != MAP_REF) else { return Ok(()) };
+        let files = self.repo.diff(None, self.repo.entry(tree, Area::Project.word())?).unwrap_or_default();
+        if files.iter().any(|file| RecordPath::parse(&format!("{}/{}", Area::Project, file.path)).is_some()) {
+            return Ok(());
+        }
+        let cause = format!("planr.remoteRef names {}, which on {} is no map", home.map_ref, home.remote);
+        Err(Error::bad_request(cause).hint_command("git config planr.remoteRef planr-map"))
+    }
+
+    /// Fetches the objects that a partial clone left out. Missing is not malformed.
     pub(super) fn complete(&self, blobs: impl Iterator<Item = Oid>) -> Result<()> {
         match self.home.as_ref().filter(|home| self.repo.is_partial(&home.remote)) {
             Some(home) => self.repo.fetch_missing(&home.remote, &blobs.collect::<Vec<_>>(), self.network()),
@@ -103,27 +129,6 @@ impl Store {
         }
         Ok(Some(ours.min(theirs)))
     }
-
-    /// The paths that the markers of these trees name. A marker cannot remove a marker.
-    fn redacted(&self, trees: [Option<Oid>; 2]) -> Result<BTreeSet<String>> {
-        let mut paths = BTreeSet::new();
-        for tree in trees.into_iter().flatten() {
-            let folder = self.repo.entry(tree, Area::Redactions.word())?;
-            for change in self.repo.diff(None, folder).unwrap_or_default() {
-                let Some(blob) = change.new else { continue };
-                let file = cache::load(&self.repo, format!("{}/{}", Area::Redactions, change.path), blob)?;
-                if let Some(marker) = file.ok().and_then(|file| file.read().ok()) {
-                    paths.extend(marker.get::<Redaction>().into_iter().flat_map(|it| it.paths.clone()));
-                }
-            }
-        }
-        paths.retain(|path| !is_marker(path));
-        Ok(paths)
-    }
-}
-
-fn is_marker(path: &str) -> bool {
-    RecordPath::parse(path).is_some_and(|path| path.subject.area == Area::Redactions)
 }
 
 pub(super) fn commit_union(batch: &mut Batch, union: &Union) -> Result<Oid> {

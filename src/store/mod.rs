@@ -3,21 +3,29 @@
 mod cache;
 mod clock;
 mod confirm;
+mod forget;
 mod home;
+mod hooks;
 mod lock;
 mod merge;
 pub mod notes;
 mod outbox;
 mod pace;
+mod redact;
+mod settings;
 mod sync;
 mod transaction;
+mod upkeep;
 
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 pub use cache::{Entry, Hit, ItemFilter, Map, Problem, RecordFilter, Row};
 pub use confirm::Confirmation;
+pub use forget::scrub_working_copies;
 pub use home::{Home, MAP_REF, NOTES_REF};
+pub use hooks::Hooks;
 pub use lock::Lock;
 pub use sync::Synced;
 pub use transaction::{Tx, now, random_key};
@@ -33,6 +41,7 @@ pub struct Store {
     folder: PathBuf,
     home: Option<Home>,
     network: Cell<Network>,
+    deadline: Cell<Option<Instant>>,
     /// An open cache that no call is using.
     idle: RefCell<Option<Cache>>,
 }
@@ -44,6 +53,7 @@ impl Store {
             home: Home::of(&repo),
             repo,
             network: Cell::default(),
+            deadline: Cell::default(),
             idle: RefCell::default(),
         }
     }
@@ -66,8 +76,14 @@ impl Store {
         self.network.set(network);
     }
 
+    /// Ends all network calls, and all waiting for them, by this time.
+    pub fn set_deadline(&self, deadline: Instant) {
+        self.deadline.set(Some(deadline));
+    }
+
     pub fn network(&self) -> Network {
-        self.network.get()
+        let left = self.deadline.get().map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        Network { timeout: left.unwrap_or(self.network.get().timeout), ..self.network.get() }
     }
 
     /// The map's commit. It is cheap to read, and changes whenever the map does.

@@ -79,7 +79,6 @@ impl Store {
     /// A commit that is or follows `theirs`, and has the lines of `ours` too.
     fn unite_notes(&self, batch: &mut Batch, ours: Option<Oid>, theirs: Option<Oid>) -> Result<Option<Oid>> {
         let changes = self.repo.diff(self.tree(ours)?, self.tree(theirs)?)?;
-        self.complete(changes.iter().filter_map(|change| change.new))?;
         let mut own = BTreeMap::<Oid, Lines>::new();
         for change in changes {
             if let Some((commit, blob)) = parse_oid(&change.path.replace('/', "")).zip(change.old) {
@@ -92,6 +91,10 @@ impl Store {
     }
 
     pub(super) fn absorb_notes(&self, theirs: Oid) -> Result<()> {
+        self.complete(self.tree(Some(theirs))?.into_iter())?;
+        let changes = self.repo.diff(self.tree(self.repo.read_ref(NOTES_REF)?)?, self.tree(Some(theirs))?)?;
+        // Before the lock, since no local write waits for the network.
+        self.complete(changes.iter().filter_map(|change| change.new))?;
         let _lock = self.lock("notes")?;
         loop {
             let ours = self.repo.read_ref(NOTES_REF)?;

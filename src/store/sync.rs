@@ -4,15 +4,19 @@ use std::time::{Duration, Instant};
 
 use super::home::Shared;
 use super::merge::commit_union;
-use super::{Home, Lock, Store};
+use super::{Home, Lock, NOTES_REF, Store};
 use crate::error::{Code, Error, Result};
 use crate::git::{Batch, Oid, RefUpdate};
+
+/// A remote also refuses a push while another holds the ref's lock. That is over after this long.
+const LOCK_PAUSE: Duration = Duration::from_millis(250);
 
 /// How many records a sync moved.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Synced {
     pub received: usize,
     pub sent: usize,
+    pub are_notes_refused: bool,
 }
 
 /// What became of a compare-and-swap push.
@@ -28,10 +32,16 @@ impl Store {
         self.home.as_ref().map_or(Ok(None), |home| self.repo.read_ref(&home.map().seen))
     }
 
+    /// Whether what was seen was seen at another URL or ref than the map's home has now.
+    fn has_moved(&self, home: &Home) -> bool {
+        std::fs::read_to_string(self.folder.join("home")).is_ok_and(|last| last != home.address())
+    }
+
     /// Whether this clone has records or notes that the remote was not seen to have. Needs no network.
     pub fn has_unshared(&self) -> Result<bool> {
         let Some(home) = &self.home else { return Ok(false) };
-        Ok(self.tree(self.tip()?)? != self.tree(self.remote_tip()?)? || self.has_unshared_notes(home)?)
+        let has_records = self.tree(self.tip()?)? != self.tree(self.remote_tip()?)?;
+        Ok(has_records || self.has_moved(home) || self.has_unshared_notes(home)?)
     }
 
     /// Merges in what the user's own fetches have brought. With nothing new it reads three small files.
@@ -48,6 +58,7 @@ impl Store {
         if let Some(_turn) = self.try_lock("network")?.filter(|_| received > 0 || self.tip() == Ok(Some(map))) {
             // A good guess saves the next push a round trip, and a wrong one only loses its compare-and-swap.
             self.repo.set_ref(&home.map().seen, Some(map))?;
+            self.finish_forgetting()?;
         }
         std::fs::write(stamp, fetched)?;
         Ok(received)
@@ -63,7 +74,9 @@ impl Store {
     pub fn sync(&self) -> Result<Synced> {
         let (home, _turn) = self.turn()?;
         let received = self.fetch(home)?;
-        Ok(Synced { received, sent: self.send(home)? })
+        let (notes, sent) = (self.repo.read_ref(NOTES_REF)?, self.send(home)?);
+        let are_notes_refused = self.repo.read_ref(NOTES_REF)? == notes && self.has_unshared_notes(home)?;
+        Ok(Synced { received, sent, are_notes_refused })
     }
 
     /// Pushes what the remote lacks, fetching only if it has moved. With nothing to send, it makes no call.
@@ -74,11 +87,31 @@ impl Store {
 
     /// The network calls of one clone take turns, so that they never race each other. Local writes go on.
     pub(super) fn turn(&self) -> Result<(&Home, Lock)> {
-        let home = self.home.as_ref().ok_or_else(|| {
-            Error::bad_request("this map is not shared: it has no remote, or planr.share is off")
-                .hint_command("git remote -v")
+        let home = self.home.as_ref().ok_or_else(|| match Home::remote_name(&self.repo) {
+            Some(remote) => Error::bad_request(format!("this map is not shared: there is no remote called {remote}"))
+                .hint_command("git remote -v"),
+            None => Error::bad_request("this map is not shared: planr.share is off")
+                .hint_command("git config planr.share true"),
         })?;
-        Ok((home, self.lock("network")?))
+        let turn = if self.deadline.get().is_some() { self.turn_in_time(home)? } else { self.lock("network")? };
+        let (stamp, has_moved) = (self.folder.join("home"), self.has_moved(home));
+        if has_moved {
+            [home.map(), home.notes()].iter().try_for_each(|it| self.repo.set_ref(&it.seen, None))?;
+        }
+        if has_moved || !stamp.exists() {
+            std::fs::write(stamp, home.address())?;
+        }
+        Ok((home, turn))
+    }
+
+    fn turn_in_time(&self, home: &Home) -> Result<Lock> {
+        while !self.network().timeout.is_zero() {
+            if let Some(turn) = self.try_lock("network")? {
+                return Ok(turn);
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        Err(Error::new(Code::Locked, format!("another command is still waiting for {}", home.remote)).hint("sync"))
     }
 
     pub(super) fn fetch(&self, home: &Home) -> Result<usize> {
@@ -89,7 +122,7 @@ impl Store {
         };
         self.repo.fetch(&home.remote, &shared.each_ref().map(refspec), self.network())?;
         // A remote without a map is no order to delete ours.
-        let received = self.remote_tip()?.map_or(Ok(0), |theirs| self.absorb(theirs))?;
+        let received = self.remote_tip()?.map_or_else(|| self.finish_forgetting().map(|()| 0), |it| self.absorb(it))?;
         self.repo.read_ref(&shared[1].seen)?.map(|notes| self.absorb_notes(notes)).transpose()?;
         self.note_exchange();
         self.tidy();
@@ -97,7 +130,7 @@ impl Store {
     }
 
     fn send(&self, home: &Home) -> Result<usize> {
-        let mut contention = Contention::new(self.network().timeout);
+        let (mut contention, mut sent) = (Contention::new(self.network().timeout), 0);
         loop {
             let Some(ours) = self.tip()? else { return Ok(0) };
             let theirs = self.remote_tip()?;
@@ -107,14 +140,24 @@ impl Store {
                 Some(theirs) if union.tree == self.repo.tree_of(theirs)? => theirs,
                 _ => commit_union(&mut batch, &union)?,
             };
-            match self.swap_remote(home, &batch, theirs, commit, &[], |_| Ok(false))? {
-                Swap::Taken if !self.has_unshared_notes(home)? || contention.retries > 2 => return Ok(union.own),
-                // Only the notes lost their race.
-                Swap::Taken => drop(self.fetch(home)?),
-                Swap::Lost => {}
+            if let Swap::Taken = self.swap_remote(home, &batch, theirs, commit, &[], |_| Ok(false))? {
+                sent += union.own;
+                if !self.notes_lost_a_race(home)? {
+                    return Ok(sent);
+                }
             }
             contention.wait(home)?;
         }
+    }
+
+    /// Whether the remote lacks notes of ours because its own have moved, and not because it takes none.
+    fn notes_lost_a_race(&self, home: &Home) -> Result<bool> {
+        if !self.has_unshared_notes(home)? {
+            return Ok(false);
+        }
+        let before = self.repo.read_ref(&home.notes().seen)?;
+        self.fetch(home)?;
+        Ok(self.repo.read_ref(&home.notes().seen)? != before)
     }
 
     /// Moves the remote's map from `old` to `new`, with `alongside` in one atomic push, or else with the notes.
@@ -128,10 +171,47 @@ impl Store {
         alongside: &[RefUpdate],
         arrived: impl Fn(Oid) -> Result<bool>,
     ) -> Result<Swap> {
+        let outcome = match self.swap_once(home, batch, (old, new), alongside.is_empty(), alongside, &arrived) {
+            // Without the notes, too: a host that takes none may refuse the whole push for them.
+            Err(refusal) if refusal.code == Code::Forbidden => {
+                std::thread::sleep(LOCK_PAUSE);
+                self.swap_once(home, batch, (old, new), false, alongside, &arrived)
+            }
+            outcome => outcome,
+        };
+        // For `doctor`, which pushes nothing.
+        let _ = match &outcome {
+            Err(it) if it.code == Code::Forbidden && alongside.is_empty() => {
+                std::fs::write(self.refusal(), &it.message)
+            }
+            Ok(Swap::Taken) => std::fs::remove_file(self.refusal()),
+            _ => Ok(()),
+        };
+        outcome
+    }
+
+    /// Why the remote refused the last push, unless it has taken one since.
+    pub fn last_refusal(&self) -> Option<String> {
+        std::fs::read_to_string(self.refusal()).ok()
+    }
+
+    fn refusal(&self) -> std::path::PathBuf {
+        self.folder.join("refused")
+    }
+
+    fn swap_once(
+        &self,
+        home: &Home,
+        batch: &Batch,
+        (old, new): (Option<Oid>, Oid),
+        with_notes: bool,
+        alongside: &[RefUpdate],
+        arrived: impl Fn(Oid) -> Result<bool>,
+    ) -> Result<Swap> {
         let map = (old != Some(new)).then(|| RefUpdate { name: home.map_ref.clone(), old, new: Some(new) });
         batch.flush()?;
         let mut notes_batch = self.repo.batch();
-        let notes = if alongside.is_empty() { self.notes_update(&mut notes_batch, home)? } else { None };
+        let notes = if with_notes { self.notes_update(&mut notes_batch, home)? } else { None };
         let updates: Vec<_> = map.iter().chain(&notes).chain(alongside).cloned().collect();
         if updates.is_empty() {
             return Ok(Swap::Taken);
@@ -140,8 +220,9 @@ impl Store {
         let is_accepted = |update: &RefUpdate| pushed.as_ref().is_ok_and(|it| it.accepted.contains(&update.name));
         if let Some(notes) = notes.filter(is_accepted).and_then(|notes| notes.new) {
             notes_batch.set_ref(&home.notes().seen, notes)?;
+            self.absorb_notes(notes)?;
         }
-        if map.as_ref().is_none_or(is_accepted) {
+        if map.iter().chain(alongside).all(is_accepted) {
             batch.set_ref(&home.map().seen, new)?;
             self.absorb(new)?;
             if map.is_some() {
@@ -152,9 +233,9 @@ impl Store {
         }
 
         // Hosts word a refusal differently, so the remote's tip decides what happened.
-        self.fetch(home)?;
+        self.fetch(home).map_err(|error| pushed.as_ref().err().cloned().unwrap_or(error))?;
         let now = self.remote_tip()?;
-        if now == Some(new) || self.tree(now)?.map_or(Ok(false), arrived)? {
+        if map.is_some() && (now == Some(new) || self.tree(now)?.map_or(Ok(false), arrived)?) {
             Ok(Swap::Taken)
         } else if now != old {
             Ok(Swap::Lost)

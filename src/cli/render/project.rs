@@ -10,7 +10,10 @@ use crate::ops::sync::SyncReply;
 impl ProjectReply {
     fn sharing(&self) -> String {
         match &self.remote {
-            None => "The map stays in this repository.".to_owned(),
+            None => match &self.awaited_remote {
+                Some(remote) => format!("The map stays in this repository until you add the remote {remote} and push."),
+                None => "The map stays in this repository.".to_owned(),
+            },
             Some(remote) if self.published => format!("The map is shared through {remote}."),
             Some(remote) => format!("The map goes to {remote} with your next `git push` or `{}`.", command("sync")),
         }

@@ -102,7 +102,7 @@ impl RecordPath {
     }
 
     /// Logs are JSON, since programs write them. The rest is TOML, for people.
-    pub(super) fn is_json(kind: &str) -> bool {
+    pub(in crate::model) fn is_json(kind: &str) -> bool {
         kind == "log"
     }
 }

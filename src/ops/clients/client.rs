@@ -20,6 +20,12 @@ crate::model::words! {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Clients(Option<Client>);
 
+impl From<Client> for Clients {
+    fn from(client: Client) -> Self {
+        Self(Some(client))
+    }
+}
+
 impl Clients {
     pub fn each(self) -> impl Iterator<Item = Client> {
         Client::ALL.iter().copied().filter(move |client| self.0.is_none_or(|only| only == *client))

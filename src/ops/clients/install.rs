@@ -62,6 +62,11 @@ impl Operation for Install {
 }
 
 impl Install {
+    /// What installing would do for one client.
+    pub fn preview(&self, session: &Session, client: Client) -> Result<Installation> {
+        Ok(self.draft(session, client)?.0)
+    }
+
     fn draft(&self, session: &Session, client: Client) -> Result<(Installation, PathBuf, String)> {
         let file = client.file(session.checkout());
         let by_hand = |error: Error| error.hint(format!("prompt mcp --client {client}"));

@@ -75,7 +75,14 @@ impl Map<'_> {
     /// Up to two records of one kind whose ids start with `prefix`.
     pub fn records_starting<T: Kind>(&self, prefix: &str) -> Result<Vec<Record>> {
         let sql = format!("{FILE} WHERE kind = ?1 AND ?2 != '' AND hash >= ?2 AND hash < ?2 || 'g' LIMIT 2");
-        self.records_from(&sql, [T::NAME, prefix])
+        let mut found = self.records_from(&sql, [T::NAME, prefix])?;
+        if found.is_empty() && !prefix.is_empty() {
+            // The stub of a redacted record goes by the hash of that record.
+            found = self.records_from(&format!("{FILE} WHERE kind = ? AND instr(text, 'stands_for')"), [T::NAME])?;
+            found.retain(|stub| stub.id.to_string().starts_with(prefix));
+            found.truncate(2);
+        }
+        Ok(found)
     }
 
     /// Records as they are stored, byte for byte.

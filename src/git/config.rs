@@ -1,0 +1,11 @@
+//! Changing a repository's own config.
+
+use super::Repo;
+use crate::error::Result;
+
+impl Repo {
+    /// Removes one value of a key, and leaves its others.
+    pub fn remove_config(&self, key: &str, value: &str) -> Result<()> {
+        self.git().args(["config", "--local", "--fixed-value", "--unset-all", key, value]).run().map(drop)
+    }
+}

@@ -1,0 +1,105 @@
+//! Checks of this machine and this clone.
+
+use std::process::{Command, Stdio};
+
+use super::{Check, Doctor};
+use crate::git::Git;
+use crate::ops::conflicts;
+use crate::ops::prelude::*;
+use crate::store::{Hooks, MAP_REF};
+
+/// The first with `merge-tree --merge-base`.
+const OLDEST_GIT: [u32; 2] = [2, 40];
+/// So many files that are set aside are named.
+const NAMED: usize = 10;
+
+pub(super) fn git() -> Result<Check> {
+    let said = Git::in_dir(".").arg("--version").run()?;
+    let numbers: Vec<u32> = said.split([' ', '.']).filter_map(|word| word.parse().ok()).take(2).collect();
+    let [major, minor] = OLDEST_GIT;
+    Ok(match numbers.as_slice() < OLDEST_GIT.as_slice() {
+        true => Check::warning("git", format!("{said}; landing changes needs {major}.{minor} or later"), None),
+        false => Check::good("git", said),
+    })
+}
+
+pub(super) fn program() -> Check {
+    match which::which("git-planr") {
+        Ok(path) => Check::good("program", path.display().to_string()),
+        Err(_) => {
+            let own = std::env::current_exe().ok().filter(|path| path.file_stem().is_some_and(|it| it == "git-planr"));
+            let folder = own.as_deref().and_then(|path| Some(crate::error::quoted(path.parent()?.to_str()?)));
+            let hint = folder.map(|folder| format!("export PATH={folder}:\"$PATH\""));
+            Check::problem("program", "git-planr is not on PATH, so git and its hooks cannot run it", hint)
+        }
+    }
+}
+
+pub(super) fn manual() -> Check {
+    match Command::new("man").args(["-w", "git-planr"]).stdout(Stdio::null()).stderr(Stdio::null()).status() {
+        Ok(status) if status.success() => Check::good("manual", "`git planr --help` opens it"),
+        Ok(_) => Check::warning("manual", "not installed, so `git planr --help` fails", command("man --install")),
+        Err(_) => Check::good("manual", format!("there is no man here; use `{}`", command("help"))),
+    }
+}
+
+/// What in the map itself needs a look.
+pub(super) fn records(session: &Session) -> Result<Vec<Check>> {
+    let (problems, races) = session.store.read(|map| Ok((map.problems()?, conflicts::all(map)?.len())))?;
+    let aside = |text| Check::warning("records", text, None);
+    let mut checks =
+        Vec::from_iter(problems.iter().take(NAMED).map(|it| aside(format!("{} is set aside: {}", it.path, it.cause))));
+    checks.extend((problems.len() > NAMED).then(|| aside(format!("{} more are set aside", problems.len() - NAMED))));
+    checks
+        .extend((races > 0).then(|| Check::warning("conflicts", format!("to look at: {races}"), command("conflicts"))));
+    Ok(checks)
+}
+
+impl Doctor {
+    pub(super) fn refs(&self, session: &Session) -> Result<Check> {
+        let (store, broken) = (&session.store, session.store.broken_refs());
+        if broken.is_empty() {
+            return Ok(Check::good("refs", "all can be read"));
+        }
+        let mut fault = format!("damaged: {}", broken.join(", "));
+        if broken.iter().any(|name| name == MAP_REF) {
+            if store.home().is_none() {
+                let advice = format!("{fault}; point it at the map's latest commit, which git lists as dangling");
+                return Ok(Check::problem("refs", advice, "git fsck --no-reflogs".to_owned()));
+            }
+            fault += "; the remote's map takes its place, and `git fsck` lists the commits of any unshared writes";
+        }
+        self.mendable("refs", fault, || broken.iter().try_for_each(|name| store.drop_ref(name)))
+    }
+
+    pub(super) fn map(&self, session: &Session) -> Result<Check> {
+        if session.store.tip()?.is_none() {
+            return Ok(Check::problem("map", "this repository has no map yet", command("init")));
+        }
+        if self.fix {
+            session.store.discard_cache();
+        }
+        let counts = session.store.read(|map| map.counts(None))?;
+        Ok(Check::good("map", format!("items: {}, of which settled: {}", counts.total, counts.settled)))
+    }
+
+    pub(super) fn settings(&self, session: &Session) -> Result<Check> {
+        let missing = session.store.missing_settings()?;
+        if missing.is_empty() {
+            let fetch = if session.store.home().is_some() { "fetch and pull bring the map, and " } else { "" };
+            return Ok(Check::good("config", format!("{fetch}notes follow an amend or a rebase")));
+        }
+        let lines: Vec<_> = missing.iter().map(|(key, value)| format!("{key} = {value}")).collect();
+        self.mendable("config", format!("missing: {}", lines.join(", ")), || session.store.add_settings())
+    }
+
+    pub(super) fn hooks(&self, session: &Session) -> Result<Check> {
+        match session.store.hooks()? {
+            Hooks::Running => Ok(Check::good("hooks", "pre-push and post-merge carry the map")),
+            Hooks::Off => Ok(Check::good("hooks", "turned off, so `git push` does not carry the map")),
+            Hooks::Missing => {
+                self.mendable("hooks", "not in place to carry the map".to_owned(), || session.store.install_hooks())
+            }
+        }
+    }
+}

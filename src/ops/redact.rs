@@ -1,0 +1,80 @@
+//! Taking a secret out of the map, here and on the remote.
+
+use super::input::{Intent, Mode};
+use super::prelude::*;
+use crate::model::record::{Area, RecordPath};
+use crate::model::secret::Secrets;
+use crate::store::scrub_working_copies;
+
+#[derive(Debug)]
+pub struct Redact {
+    pub text: String,
+    pub intent: Intent,
+}
+
+/// A file that holds the text. No title is given, since that may be where it is.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Holder {
+    pub path: String,
+    pub kind: Option<String>,
+    pub area: Option<Area>,
+    pub key: Option<Key>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Redacted {
+    pub mode: Mode,
+    pub records: Vec<Holder>,
+    pub remote: Option<String>,
+    /// The remote's map still has the text, until a sync gets through.
+    pub pending: bool,
+}
+
+impl Operation for Redact {
+    type Reply = Redacted;
+
+    fn run(self, session: &Session) -> Result<Redacted> {
+        let (mode, mut secrets, store) = (self.intent.mode()?, Secrets::of(&self.text)?, &session.store);
+        session.require_map()?;
+        let unreached = store.home().and_then(|_| store.pull().err());
+        let paths = match mode {
+            Mode::Preview => store.find_secrets(&mut secrets)?,
+            Mode::Apply => store.redact(session.worker(), &mut secrets)?,
+        };
+        let is_published = store.remote_tip()?.is_some();
+        let mut trouble = unreached;
+        if mode == Mode::Apply {
+            // With `--db`, the store does not know this checkout.
+            session.checkout().map(|checkout| scrub_working_copies(checkout, &secrets)).transpose()?;
+            trouble = trouble.or_else(|| (is_published && store.is_forgetting()).then(|| store.publish().err())?);
+            tell_of_branches(session, &secrets)?;
+        }
+        trouble.inspect(|error| session.notice(error.to_string()));
+        if paths.is_empty() && !store.is_forgetting() {
+            return Err(Error::not_found("no record of the map holds that text"));
+        }
+        let holder = |path: String| {
+            let parsed = RecordPath::parse(&path);
+            let (area, key) = parsed.as_ref().map(|it| (it.subject.area, it.subject.key)).unzip();
+            Holder { kind: parsed.map(|it| it.kind), area, key, path }
+        };
+        Ok(Redacted {
+            mode,
+            records: paths.into_iter().map(holder).collect(),
+            remote: store.home().filter(|_| is_published).map(|home| home.remote.clone()),
+            pending: store.is_forgetting(),
+        })
+    }
+}
+
+/// The branch of a change is named after its item.
+fn tell_of_branches(session: &Session, secrets: &Secrets) -> Result<()> {
+    for name in session.code().map(|repo| repo.ref_names(&["refs/heads"])).transpose()?.unwrap_or_default() {
+        let branch = name.trim_start_matches("refs/heads/");
+        if secrets.rename(branch) != branch {
+            let [old, new] = [branch, &secrets.rename(branch)].map(crate::error::quoted);
+            session.notice(format!("a branch has an old id in its name; `git branch -m {old} {new}` renames it here"));
+        }
+    }
+    Ok(())
+}

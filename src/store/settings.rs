@@ -1,0 +1,43 @@
+//! The lines of git config that make plain git carry the map and its notes.
+
+use super::{NOTES_REF, Store};
+use crate::error::Result;
+
+/// A key, and one of its values.
+pub type ConfigLine = (String, String);
+
+impl Store {
+    pub fn missing_settings(&self) -> Result<Vec<ConfigLine>> {
+        let repo = self.repo.reopen()?;
+        let refspecs =
+            self.home.iter().flat_map(|it| it.refspecs().map(|spec| (format!("remote.{}.fetch", it.remote), spec)));
+        // With this, git copies a note to the commit that an amend or a rebase makes.
+        let wanted = refspecs.chain([("notes.rewriteRef".to_owned(), NOTES_REF.to_owned())]);
+        Ok(wanted.filter(|(key, value)| !repo.config_values(key).contains(value)).collect())
+    }
+
+    /// Adds what is missing, and drops what was made for another remote or ref.
+    pub fn add_settings(&self) -> Result<()> {
+        let _lock = self.lock("setup")?;
+        let missing = self.missing_settings()?;
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let current: Vec<_> = self.home.iter().flat_map(|home| home.refspecs()).collect();
+        for (key, value) in self.settings()?.iter().filter(|(_, it)| it != NOTES_REF && !current.contains(it)) {
+            self.repo.remove_config(key, value)?;
+        }
+        missing
+            .iter()
+            .try_for_each(|(key, value)| self.repo.git().args(["config", "--add", key, value]).run().map(drop))
+    }
+
+    /// Those that this clone's config has, for any remote.
+    pub fn settings(&self) -> Result<Vec<ConfigLine>> {
+        let asked = self.repo.git().args(["config", "--local", "--null", "--get-regexp"]);
+        let found = asked.arg(r"^(remote\..*\.fetch|notes\.rewriteref)$").output()?.text();
+        let lines = found.split_terminator('\0').filter_map(|line| line.split_once('\n'));
+        let ours = lines.filter(|(_, value)| *value == NOTES_REF || value.contains(":refs/planr-remotes"));
+        Ok(ours.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+    }
+}

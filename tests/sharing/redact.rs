@@ -1,0 +1,170 @@
+//! A secret that is redacted is gone, and stays gone.
+
+use git_planr::git::Repo;
+use git_planr::model::Key;
+use git_planr::model::record::{RecordFile, RecordId};
+use git_planr::store::Store;
+
+use crate::support::*;
+
+const SECRET: &str = "Zq7_hunter2.Xy";
+
+/// The places that have `word` in any case: objects that a ref or a reflog reaches, then names and texts of files.
+fn traces(place: &Place, word: &str) -> String {
+    place.sh(&format!(
+        "git rev-list --objects --all --reflog | cut -d' ' -f1 | git cat-file --batch | grep -ai {word}
+         grep -rlai {word} . --exclude-dir=objects; find . -iname '*{word}*'"
+    ))
+}
+
+#[track_caller]
+fn assert_gone(places: &[&Place]) {
+    for place in places.iter().copied().chain([&places[0].world.remote()]) {
+        assert_eq!(traces(place, "hunter2"), "", "in {}", place.worker);
+    }
+}
+
+fn redact(place: &Place) -> serde_json::Value {
+    place.json(&format!("redact {SECRET} --confirm"))
+}
+
+#[test]
+fn every_copy_goes_and_every_effect_stays() {
+    let [ann, bob] = team(["ann", "bob"]);
+    [&ann, &bob].iter().for_each(|place| drop(place.git("config core.logAllRefUpdates always")));
+    let item = ann.create(&format!("'Use {SECRET}' --label {SECRET} --priority 3"));
+    let key = Key::of_id(&item).unwrap();
+    ann.create(&format!("Next --after {item} --description 'See {item}'"));
+    ann.json(&format!("item update {key} --description 'It is {SECRET}'"));
+    ann.json(&format!("item update {key} --description Plain"));
+    ann.json("pick");
+    ann.commit("code", "");
+    // The review's artifact quotes the first 400 bytes of this.
+    ann.json(&format!("done --review --summary '{} {SECRET}'", "x".repeat(387)));
+    ann.json(&format!("review close {key} --verdict not-complete --findings 'Hide {SECRET}'"));
+    let story = ann.json(&format!("story add Tale --text 'Once {SECRET}'"))["story"]["id"].clone();
+    ann.json(&format!("plan new 'Rotate {SECRET}'"));
+    ann.sh("git push -q && git fetch -q");
+    bob.sh("git pull -q && git worktree add -q ../side");
+    let side = bob.within("../side");
+    side.json("plan list");
+    side.json(&format!("review artifact {}", text(&ann.json("artifact list")["artifacts"][0]["item_id"])));
+    [&ann, &bob, &side].iter().for_each(|place| assert_ne!(traces(place, "hunter2"), ""));
+    let statuses = column(&ann.json("item list")["items"], "status");
+
+    let (tip, preview) = (ann.tip(), ann.run(&format!("redact {SECRET} --preview")).ok());
+    assert!(tip == ann.tip() && !preview.contains("hunter2"), "{preview}");
+    let said = ann.sh(&format!("echo {SECRET} | git planr redact - --confirm"));
+    assert!(said.contains("gone from the map on origin") && said.contains("A host may keep"), "{said}");
+    bob.git("fetch -q");
+    bob.offline().json("item list");
+    assert_gone(&[&ann, &bob, &side]);
+
+    assert_eq!(column(&bob.json("item list")["items"], "status"), statuses);
+    let shown = bob.item(&item);
+    assert_eq!([&shown["title"], &shown["description"]], ["Use [redacted]", "Plain"]);
+    assert_eq!(bob.json(&format!("story show {}", text(&story)))["story"]["id"], story);
+    assert_eq!(bob.conflict_kinds(), [""; 0]);
+    side.json("plan list");
+    assert_eq!(bob.json("sync")["sent"], 0);
+    ann.git("gc -q --prune=now");
+    assert_eq!(ann.sh("git cat-file --batch-all-objects --batch | grep -ai hunter2; true"), "");
+}
+
+/// Two clones that both have an item with the secret in its title.
+fn leaked() -> (Place, Place, String) {
+    let [ann, bob] = team(["ann", "bob"]);
+    let key = Key::of_id(&ann.create(&format!("'Use {SECRET} or swordfish'"))).unwrap();
+    converge(&[&ann, &bob]);
+    (ann, bob, key.to_string())
+}
+
+#[test]
+fn an_offline_clone_keeps_its_work_and_brings_nothing_back() {
+    for way in ["git planr sync", "git push -q", "git planr pick"] {
+        let (ann, bob, key) = leaked();
+        bob.git("fetch -q");
+        bob.create("Own");
+        bob.json(&format!("review request {key}"));
+        bob.json(&format!("note add --item {key} 'Tried {SECRET} twice'"));
+        redact(&ann);
+        bob.sh(way);
+        ann.json("sync");
+        assert_gone(&[&ann, &bob]);
+        assert_eq!(ann.titles(), ["Own", "Review: Use [redacted] or swordfish", "Use [redacted] or swordfish"]);
+        assert!(ann.stores("Tried [redacted] twice"));
+        assert_eq!(ann.json("sync")["sent"], 0);
+    }
+}
+
+#[test]
+fn a_redaction_made_offline_says_so_and_reaches_later_copies() {
+    let (ann, bob, key) = leaked();
+    let ran = ann.offline().run(&format!("redact {SECRET} --confirm"));
+    assert!(ran.status == Some(1) && ran.stdout.contains("still in the map on origin"), "{ran:?}");
+    bob.json(&format!("review request {key}"));
+    bob.json("sync");
+    ann.git("fetch -q");
+    assert_eq!(ann.run("doctor").status, Some(1));
+    ann.sh(ran.stdout.lines().find_map(|line| line.strip_prefix("Next: ")).unwrap());
+    bob.json("sync");
+    assert_gone(&[&ann, &bob]);
+    assert_eq!(bob.titles().len(), 2);
+}
+
+#[test]
+fn two_secrets_taken_out_of_one_record_at_once_both_go() {
+    let (ann, bob, _) = leaked();
+    bob.offline().run("redact swordfish --confirm");
+    redact(&ann);
+    converge(&[&bob, &ann]);
+    assert_gone(&[&ann, &bob]);
+    assert_eq!(traces(&ann, "swordfish") + &traces(&bob, "swordfish") + &traces(&ann.world.remote(), "swordfish"), "");
+    assert_eq!(ann.titles(), ["[redacted]"]);
+}
+
+#[test]
+fn a_stub_can_be_redacted_again() {
+    let (ann, bob, key) = leaked();
+    redact(&ann);
+    ann.json("redact swordfish --confirm");
+    bob.json("sync");
+    assert_eq!(bob.item(&key)["title"], "Use [redacted] or [redacted]");
+    assert_eq!(traces(&bob, "swordfish"), "");
+}
+
+#[test]
+fn a_map_that_is_a_branch_leaves_no_trace_in_its_tracking_ref() {
+    let ann = World::new().clone_as("ann");
+    ann.sh(&format!("git config planr.remoteRef map && git planr init && git planr item create {SECRET}"));
+    ann.sh("git push -q && git fetch -q && git rev-parse origin/map");
+    redact(&ann);
+    assert_gone(&[&ann]);
+}
+
+#[test]
+fn records_of_a_newer_program_and_broken_files_are_covered() {
+    let [ann] = team(["ann"]);
+    let file = |kind: &str, text: String| RecordFile {
+        path: format!("project/009-{kind}-{}.toml", RecordId::of(text.as_bytes())),
+        text,
+    };
+    let newer = file("novel", format!("format = 1\nseq = 9\nkind = 'novel'\nkeep = 42\n[deep]\nlist = ['{SECRET}']\n"));
+    let store = Store::new(Repo::open(&ann.dir).unwrap());
+    store.write("ann", |tx| tx.put_files(vec![newer.clone(), file("item", format!("{SECRET} ]]"))])).unwrap();
+    drop(store);
+    assert_eq!(redact(&ann)["records"].as_array().unwrap().len(), 2);
+    assert_gone(&[&ann]);
+    assert!(ann.stores("keep = 42"));
+}
+
+#[test]
+fn a_text_that_is_short_absent_or_structural_changes_nothing() {
+    let ann = solo();
+    ann.json(&format!("item update {} --priority 2", ann.create("One")));
+    let tip = ann.tip();
+    ann.refused("redact One --confirm", "bad_request");
+    ann.refused("redact nowhere --confirm", "not_found");
+    ann.refused("redact priority --confirm", "bad_request");
+    assert_eq!(ann.tip(), tip);
+}
