@@ -30,7 +30,9 @@ fn sees_an_outcome_through(bench: &Bench) {
         }
     });
     bench.shop.commit(&[(".planr/config.toml", "auto_merge = true\n")]);
-    bench.sh(&format!("git planr init && git config planr.agent {}", program.name()));
+    let offer = bench.sh("git planr init && ! git planr go --yes Greet");
+    assert!(offer.contains("claude is installed") && offer.contains("git config planr.agent claude"), "{offer}");
+    bench.sh(&format!("git config planr.agent {}", program.name()));
     println!("{}", bench.sh("git planr go --yes 'Greet in Italian'"));
 
     assert_eq!(bench.shop.git(&["show", "main:italian.txt"]), "CIAO");
