@@ -42,7 +42,7 @@ pub fn unsettled() -> String {
 
 /// SQLite's `LIMIT`, where -1 is none.
 pub fn limit(limit: Option<usize>) -> i64 {
-    limit.and_then(|limit| i64::try_from(limit).ok()).unwrap_or(-1)
+    limit.map_or(-1, |limit| i64::try_from(limit).unwrap_or(i64::MAX))
 }
 
 /// A `WHERE` clause with its values.
