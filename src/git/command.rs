@@ -76,6 +76,12 @@ impl Git {
         self
     }
 
+    /// `git diff` that runs no helper, and whose layout is the same whatever the user has configured.
+    pub fn plain_diff(self) -> Self {
+        let diff = self.args(["-c", "core.quotePath=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color"]);
+        diff.args(["--src-prefix=a/", "--dst-prefix=b/"])
+    }
+
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self

@@ -35,7 +35,7 @@ impl Operation for ShowDiff {
     fn run(self, session: &Session) -> Result<Diff> {
         let (repo, dossier) = (session.code_repo()?, session.read(|map| Dossier::find(map, &self.item))?);
         let (base, commit) = range(repo, &dossier)?;
-        let git = repo.git().args(["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--patch-with-stat"]);
+        let git = repo.git().plain_diff().arg("--patch-with-stat");
         // With its own attributes, a change could mark its files as binary and so hide them.
         let mut diff = git
             .env("GIT_ATTR_SOURCE", base.to_string())

@@ -126,7 +126,7 @@ fn reading(repo: &Repo) -> Git {
 }
 
 fn diffing(repo: &Repo) -> Git {
-    reading(repo).args(["diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames"])
+    reading(repo).plain_diff().arg("--no-renames")
 }
 
 fn inspect(repo: &Repo, base: Option<Oid>, logged: Option<Oid>, owned: &[String], diff: bool) -> Result<GitEvidence> {
