@@ -3,9 +3,11 @@
 use super::plan::bounded;
 use super::{ChangeView, Dossier, Following, Scope, is_runner_active};
 use crate::model::outcome::{Halt, Stage, Step};
+use crate::model::record::{ANNOTATION_TAG, Context};
 use crate::ops::input::{Page, Paging};
 use crate::ops::prelude::*;
 use crate::ops::rules;
+use crate::ops::view::{ContextView, clip};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ChangeReply {
@@ -153,7 +155,7 @@ impl Operation for LandChange {
     }
 }
 
-/// Send a change back to its maker
+/// Send a change back to its maker, with its new annotations
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReviseChange {
@@ -170,9 +172,25 @@ impl Operation for ReviseChange {
     fn run(self, session: &Session) -> Result<ChangeReply> {
         let message = bounded("message", &self.message)?;
         say(session, &self.item, |tx, dossier| {
-            dossier.put(tx, Step::RevisionRequested { message: message.clone() }).map(drop)
+            let message = [vec![message.clone()], new_annotations(tx, dossier)?].concat().join("\n");
+            dossier.put(tx, Step::RevisionRequested { message }).map(drop)
         })
     }
+}
+
+/// What was annotated since a person last sent the change back, oldest first.
+fn new_annotations(map: &Map, dossier: &Dossier) -> Result<Vec<String>> {
+    let records = dossier.history.records().iter();
+    let sent_back = records.filter(|it| matches!(it.get(), Some(Step::RevisionRequested { .. })));
+    let (tag, since) = (Some(ANNOTATION_TAG.to_owned()), sent_back.map(|it| it.at()).max());
+    let filter = RecordFilter { tag, since, ..RecordFilter::of::<Context>().on(dossier.key()).at_most(50) };
+    let remarks = ContextView::list(map, &map.records(&filter)?)?.into_iter().rev().filter_map(|it| it.remark);
+    let told = remarks.map(|remark| {
+        let line = remark.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let place = remark.file.map(|file| format!(" at {file}{line}")).unwrap_or_default();
+        clip(&format!("Annotation ({}){place}: {}", remark.severity, remark.message), 2000)
+    });
+    Ok(told.collect())
 }
 
 /// Have the agents carry on with a change that is stuck, stopped or taken over
