@@ -9,3 +9,4 @@ pub mod model;
 pub mod ops;
 pub mod runner;
 pub mod store;
+pub mod web;

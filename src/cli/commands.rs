@@ -84,6 +84,11 @@ pub enum Command {
     Install(crate::ops::clients::Install),
     /// Serve the map to an agent, over MCP on standard input and output
     Mcp(super::clients::Mcp),
+    /// Serve pages and the HTTP API on this machine
+    Serve(super::serve::Serve),
+    /// Make, list and revoke tokens for the HTTP API
+    #[command(subcommand)]
+    Token(super::serve::Token),
     /// Print instructions for an agent, and change no settings
     Prompt(crate::ops::clients::ShowPrompt),
     /// Print the working rules and where you stand, for the start of an agent's conversation
@@ -158,6 +163,8 @@ impl Command {
 
             Self::Install(request) => app.answer(request),
             Self::Mcp(request) => request.run(app),
+            Self::Serve(request) => request.run(app),
+            Self::Token(group) => group.run(app),
             Self::Prompt(request) => request.run(app),
             Self::Prime(request) => app.answer(request),
 

@@ -11,6 +11,7 @@ mod outcome;
 mod plans;
 mod render;
 pub mod screen;
+mod serve;
 mod transfer;
 mod upkeep;
 mod views;

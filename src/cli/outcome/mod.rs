@@ -31,7 +31,7 @@ group! {
 }
 
 /// Raised by Ctrl-C or a request to end. A second one ends the program at once; its agents still end after it.
-fn interruption() -> &'static Stop {
+pub(super) fn interruption() -> &'static Stop {
     static STOP: OnceLock<Stop> = OnceLock::new();
     STOP.get_or_init(|| {
         let stop = Stop::new();

@@ -1,0 +1,153 @@
+//! Tokens for the HTTP server. Each is a file of this clone, named by its hash; none is ever in the map.
+
+use std::fs;
+use std::path::PathBuf;
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use sha2::{Digest, Sha256};
+
+use super::prelude::*;
+use super::{Role, input};
+use crate::store::{Store, now};
+
+const ID_CHARS: usize = 10;
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Grant {
+    /// The start of the token's hash.
+    pub id: String,
+    pub role: Role,
+    pub name: Option<String>,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Issued {
+    /// Shown this once.
+    pub token: String,
+    #[serde(flatten)]
+    pub grant: Grant,
+}
+
+#[derive(Debug, Clone)]
+pub struct Tokens {
+    folder: PathBuf,
+}
+
+/// 256 random bits that are safe in a URL, a header and a cookie.
+pub fn secret() -> Result<String> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(|error| Error::internal(format!("no random numbers: {error}")))?;
+    Ok(format!("planr_{}", BASE64_URL_SAFE_NO_PAD.encode(bytes)))
+}
+
+pub fn hash(secret: &str) -> String {
+    Sha256::digest(secret).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Tokens {
+    pub fn of(store: &Store) -> Self {
+        Self { folder: store.folder().join("tokens") }
+    }
+
+    pub fn issue(&self, role: Role, name: Option<String>, lifetime_seconds: Option<u64>) -> Result<Issued> {
+        let (token, created_at) = (secret()?, now());
+        let (hash, expires_at) = (hash(&token), lifetime_seconds.map(|seconds| created_at.plus_seconds(seconds)));
+        let grant = Grant { id: hash[..ID_CHARS].to_owned(), role, name, created_at, expires_at };
+        fs::create_dir_all(&self.folder)?;
+        let file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        serde_json::to_writer(&file, &grant)?;
+        file.as_file().sync_all()?;
+        file.persist(self.folder.join(hash)).map_err(|failure| failure.error)?;
+        Ok(Issued { token, grant })
+    }
+
+    /// What `token` allows, unless it is unknown, revoked or expired.
+    pub fn check(&self, token: &str) -> Option<Grant> {
+        live_grant(&self.folder.join(hash(token)))
+    }
+
+    /// Oldest first.
+    fn all(&self) -> Vec<(PathBuf, Grant)> {
+        let paths = self.folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
+        let mut all: Vec<_> = paths.filter_map(|path| live_grant(&path).map(|grant| (path, grant))).collect();
+        all.sort_by_key(|(_, grant)| grant.created_at);
+        all
+    }
+}
+
+fn live_grant(path: &std::path::Path) -> Option<Grant> {
+    let grant: Grant = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    grant.expires_at.is_none_or(|end| now() < end).then_some(grant)
+}
+
+/// Make a token for a script or an agent
+#[derive(Debug, Args)]
+pub struct NewToken {
+    /// What it may do
+    #[arg(long, value_parser = ["read", "write"], default_value = "read")]
+    pub role: String,
+    /// What it is for
+    #[arg(long)]
+    pub name: Option<String>,
+}
+
+impl Operation for NewToken {
+    type Reply = Issued;
+
+    fn run(self, session: &Session) -> Result<Issued> {
+        session.require_map()?;
+        let name = self.name.map(|name| input::line("name", &name)).transpose()?;
+        Tokens::of(&session.store).issue(self.role.parse().map_err(Error::bad_request)?, name, None)
+    }
+}
+
+/// List this clone's tokens and signed-in browsers
+#[derive(Debug, Args)]
+pub struct ListTokens {}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct TokenList {
+    pub tokens: Vec<Grant>,
+}
+
+impl Operation for ListTokens {
+    type Reply = TokenList;
+
+    fn run(self, session: &Session) -> Result<TokenList> {
+        Ok(TokenList { tokens: Tokens::of(&session.store).all().into_iter().map(|(_, grant)| grant).collect() })
+    }
+}
+
+/// End a token or a browser's sign-in, at once
+#[derive(Debug, Args)]
+pub struct RevokeToken {
+    /// Its id, its name, or the token itself
+    pub token: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Revoked {
+    pub revoked: Vec<Grant>,
+}
+
+impl Operation for RevokeToken {
+    type Reply = Revoked;
+
+    fn run(self, session: &Session) -> Result<Revoked> {
+        let (mut revoked, hash) = (Vec::new(), hash(&self.token));
+        for (path, grant) in Tokens::of(&session.store).all() {
+            if grant.id == self.token || grant.name.as_ref() == Some(&self.token) || path.ends_with(&hash) {
+                fs::remove_file(path)?;
+                revoked.push(grant);
+            }
+        }
+        if revoked.is_empty() {
+            // What was typed may be a secret, so it is not repeated.
+            return Err(Error::not_found("this clone has no such token").hint("token list"));
+        }
+        Ok(Revoked { revoked })
+    }
+}

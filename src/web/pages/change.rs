@@ -1,0 +1,114 @@
+//! What agents are doing to an item, and what a person can say to it.
+
+use maud::{Markup, html};
+
+use super::forms::{self, Prompt};
+use super::parts::*;
+use super::state;
+use crate::error::{self, Result};
+use crate::model::outcome::State;
+use crate::model::record::Decision;
+use crate::ops::item::Shown;
+use crate::ops::outcome::{ChangeView, Dossier, Following, ShowChange, ShowLogs};
+use crate::ops::{Operation, Session};
+
+const LOG_BYTES: usize = 32_000;
+
+/// `None` unless the item is assigned to agents.
+pub fn of(session: &Session, id: &str) -> Result<Option<ChangeView>> {
+    if !session.read(|map| Ok(Dossier::find(map, id)?.change.is_assigned()))? {
+        return Ok(None);
+    }
+    Ok(Some(ShowChange { item: id.to_owned() }.run(session)?.change))
+}
+
+/// Whether `verb` is what moves the change on.
+pub fn calls_for(change: &ChangeView, verb: &str) -> bool {
+    change.command.as_ref().is_some_and(|line| *line == error::command(format!("{verb} {}", change.number)))
+}
+
+pub fn wants_a_runner(change: &ChangeView) -> bool {
+    matches!(change.state, State::Waiting | State::Queued)
+}
+
+/// Where a change stands. `decision` is the buttons that the page puts first.
+pub fn panel(change: &ChangeView, decision: Markup) -> Markup {
+    let item = [("item", change.number.as_str())];
+    let (can_retry, has_commit) = (calls_for(change, "retry"), change.commit.is_some());
+    html! {
+        section.card.panel #change data-tone=(state::tone(change.state)) aria-label="The change" {
+            (state::badge(change.state))
+            p.lines { (change.detail) }
+            @if let Some(line) = change.command.as_ref().filter(|_| change.state == State::NeedsYou && !can_retry) {
+                p { (command(line)) }
+            }
+            div.actions {
+                (decision)
+                @if can_retry { (forms::button("retry", &item, "Retry", "")) }
+                @if has_commit && !change.state.is_final() {
+                    (Prompt::new("message", "What should be different? Your annotations go along.", "Send it back").folded("Request changes", "revise", &item))
+                } @else if can_retry {
+                    (Prompt::new("message", "What should the agent know?", "Send and retry").folded("Answer", "revise", &item))
+                }
+                @if change.state.is_at_work() { (forms::button("stop", &item, "Stop", "")) }
+            }
+        }
+    }
+}
+
+/// What its maker says of it, and what its checks and its reviewer found.
+pub fn evidence(session: &Session, id: &str) -> Result<Markup> {
+    let (made, events) = session.read(|map| {
+        let dossier = Dossier::find(map, id)?;
+        Ok((dossier.change.made.clone(), Following::read(map, &session.places()?, &[dossier.key()])?.events))
+    })?;
+    let findings = events.iter().filter(|it| {
+        ["checked", "check_failed", "reviewed", "ejected", "revision_requested"].contains(&it.kind.as_str())
+    });
+    let (summary, findings) = (made.and_then(|made| made.summary), Vec::from_iter(findings.take(8)));
+    Ok(html! {
+        @if summary.is_some() || !findings.is_empty() {
+            article.card.entry #findings {
+                @if let Some(summary) = &summary { (super::markdown::block(summary)) }
+                ol.timeline { @for event in findings { li { p { (event.text) } (ago(event.at)) } } }
+            }
+        }
+    })
+}
+
+pub fn facts(change: &ChangeView) -> Markup {
+    html! {
+        (fact("Agent", change.agent.as_ref()))
+        (fact("Change", change.pull.as_deref().map(maybe_link)))
+        (fact("Cost", change.cost_usd.map(money)))
+        (fact("Tokens", change.tokens))
+    }
+}
+
+/// Nothing unless a person's decision holds the item.
+pub fn approval(shown: &Shown) -> Markup {
+    let (approval, item) = (&shown.state.approval, [("item", shown.item.id.as_str())]);
+    let is_denied = approval.status == Some(Decision::Denied);
+    html! {
+        @if (is_denied || approval.status == Some(Decision::Requested)) && !shown.item.status.is_settled() {
+            section.card.panel #approval data-tone="needs-you" aria-label="Approval" {
+                (state::named_badge(State::NeedsYou, if is_denied { "Approval denied" } else { "Approval requested" }))
+                p.lines { (approval.comment.as_deref().unwrap_or("It cannot close until a person approves.")) }
+                div.actions {
+                    (forms::button("approval.approve", &item, "Give approval", "primary"))
+                    @if !is_denied { (Prompt::new("comment", "Why not?", "Deny approval").optional().dangerous().folded("Deny", "approval.deny", &item)) }
+                }
+            }
+        }
+    }
+}
+
+/// The end of what the agents of an item or an outcome printed on this machine, if anything.
+pub fn log(session: &Session, id: &str, title: &str) -> Result<Markup> {
+    let logs = ShowLogs { item: id.to_owned(), offset: None, max_bytes: Some(LOG_BYTES) }.run(session)?;
+    let body = html! {
+        div.terminal tabindex="0" role="region" aria-label=(title) { pre { (logs.log) } }
+        @if logs.offset > 0 { p.more.soft { "This is its end. For all of it: " (command(&error::command(format!("logs {id}")))) } }
+    };
+    Ok(html! { @if !logs.log.trim().is_empty() { (section("agent-log", title, body)) } })
+}

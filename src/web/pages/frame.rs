@@ -1,0 +1,149 @@
+//! What is around every page, and the page that stands in when there is trouble.
+
+use axum::http::StatusCode;
+use maud::{DOCTYPE, Markup, html};
+
+use super::parts::{command, everything, sentence};
+use super::{forms, queue};
+use crate::error::{self, Result};
+use crate::ops::inbox::{Need, ShowInbox};
+use crate::ops::outcome::is_runner_active;
+use crate::ops::project::{ProjectReply, ShowProject};
+use crate::ops::{Operation, Session};
+use crate::web::assets;
+use crate::web::failure::Failure;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tab {
+    Map,
+    Plan,
+    Review,
+}
+
+pub struct Page {
+    pub tab: Tab,
+    pub title: String,
+    pub body: Markup,
+    /// It shows a growing log, which changes although the map does not.
+    pub is_busy: bool,
+    /// The address that keeps showing this, where the one that was asked for would not.
+    pub address: Option<String>,
+}
+
+impl Page {
+    pub fn new(tab: Tab, title: impl Into<String>, body: Markup) -> Self {
+        Self { tab, title: title.into(), body, is_busy: false, address: None }
+    }
+}
+
+pub struct Frame {
+    pub project: ProjectReply,
+    pub needs: Vec<Need>,
+    pub queue: queue::Queue,
+    pub has_runner: bool,
+}
+
+impl Frame {
+    pub fn read(session: &Session) -> Result<Self> {
+        let needs = ShowInbox { page: everything() }.run(session)?.inbox;
+        Ok(Self {
+            project: ShowProject {}.run(session)?,
+            queue: queue::Queue::read(session, &needs)?,
+            has_runner: session.read(|map| is_runner_active(map, &session.places()?))?,
+            needs,
+        })
+    }
+
+    pub fn around(&self, page: Page) -> Markup {
+        let name = &self.project.project.name;
+        let tabs = [
+            (Tab::Map, "/", "Map", 0),
+            (Tab::Plan, "/plans", "Plan", 0),
+            (Tab::Review, "/review", "Review", self.queue.total),
+        ];
+        let body = html! {
+            div #page data-busy[page.is_busy] data-address=[&page.address] {
+                header.top {
+                    (brand(name))
+                    nav aria-label="Pages" {
+                        @for (tab, path, label, count) in tabs {
+                            a href=(path) aria-current=[(tab == page.tab).then_some("page")] {
+                                (label) @if count > 0 { " " span.count { (count) } }
+                            }
+                        }
+                    }
+                    div.end {
+                        span.runner.on[self.has_runner] { @if self.has_runner { "Runner active" } @else { "No runner" } }
+                        @if self.project.published { (forms::button("sync", &[], "Sync", "small")) }
+                    }
+                }
+                main #main { (page.body) }
+            }
+            div #toasts role="status" {}
+        };
+        document(&format!("{} · {name}", page.title), body)
+    }
+
+    /// For a page on which something waits for a runner.
+    pub fn runner_notice(&self) -> Markup {
+        html! {
+            @if !self.has_runner {
+                div.notice #no-runner {
+                    p { strong { "No runner is active." } " Assigned work waits until one starts." }
+                    p { (command(&error::command("run"))) " or " (command(&error::command("serve --run"))) }
+                }
+            }
+        }
+    }
+}
+
+fn brand(name: &str) -> Markup {
+    html! { a.brand href="/" { img src=(assets::path("icon.svg")) alt="" width="22" height="22"; span { (name) } } }
+}
+
+fn document(title: &str, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta name="color-scheme" content="light dark";
+                title { (title) }
+                link rel="icon" href=(assets::path("icon.svg"));
+                link rel="stylesheet" href=(assets::path("style.css"));
+                script type="module" src=(assets::path("page.js")) {}
+            }
+            body { a.skip href="#main" { "Skip to the content" } (body) }
+        }
+    }
+}
+
+/// It says nothing of the map, since its reader may be anybody.
+pub fn trouble(Failure { status, error }: &Failure) -> Markup {
+    let is_stranger = *status == StatusCode::UNAUTHORIZED;
+    let title = match *status {
+        StatusCode::UNAUTHORIZED => "Sign in",
+        StatusCode::NOT_FOUND => "Not found",
+        status if status.is_server_error() => "Something went wrong",
+        _ => "That did not work",
+    };
+    let body = html! {
+        header.top { (brand("git-planr")) }
+        main #main {
+            div.card.trouble {
+                h1 { (title) }
+                @if is_stranger {
+                    p { "Open the sign-in link that this command printed in your terminal:" }
+                    p { (command("git planr serve")) }
+                    p.soft { "Each run prints a new link. A script sends a token from " code { "git planr token new" } "." }
+                } @else {
+                    p { (sentence(&error.message)) }
+                    @if let Some(hint) = error.hint.as_ref().filter(|_| *status != StatusCode::FORBIDDEN) { p { (command(hint)) } }
+                    p { a.button href="/" { "Back to the map" } }
+                }
+            }
+        }
+    };
+    document(title, body)
+}

@@ -1,0 +1,266 @@
+//! The map: its items by status, search, what needs a person, and the critical lane.
+
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use super::frame::{Frame, Page, Tab};
+use super::parts::*;
+use super::{forms, state};
+use crate::error::{self, Error, Result};
+use crate::model::outcome::State;
+use crate::model::{Counts, Status};
+use crate::ops::inbox::Need;
+use crate::ops::input::{self, DEFAULT_LIMIT, Paging};
+use crate::ops::item::ListItems;
+use crate::ops::map::{CriticalLane, Lane};
+use crate::ops::search::Search;
+use crate::ops::view::{ItemView, clip};
+use crate::ops::{Operation, Session};
+
+/// So many needs, and steps of the lane, stand beside the list.
+const ASIDE: usize = 6;
+/// From done to not begun.
+const ORDER: [Status; 10] = {
+    use Status::*;
+    [Closed, ClosedPartial, InReview, Running, Picked, Failed, Ready, Blocked, Pending, Cancelled]
+};
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Filter {
+    q: String,
+    /// A status, `all`, `lane` or `needs`. Empty for all that is unfinished.
+    show: String,
+    label: String,
+    plan: String,
+    offset: usize,
+}
+
+impl Filter {
+    fn path(&self) -> String {
+        let offset = if self.offset == 0 { String::new() } else { self.offset.to_string() };
+        let pairs = [("show", &self.show), ("label", &self.label), ("plan", &self.plan), ("offset", &offset)];
+        let pairs = pairs.into_iter().filter(|(_, value)| !value.is_empty());
+        format!("/?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish())
+    }
+
+    fn showing(&self, show: &str) -> String {
+        Self { show: show.to_owned(), offset: 0, ..self.clone() }.path()
+    }
+
+    fn plan(&self) -> Option<String> {
+        input::optional(Some(&self.plan))
+    }
+
+    fn page(&self) -> input::Page {
+        input::Page { limit: None, offset: self.offset }
+    }
+
+    fn pager(&self, paging: Paging) -> Markup {
+        pager(self.offset, paging, |offset| Self { offset, ..self.clone() }.path())
+    }
+}
+
+pub fn label_path(label: &str) -> String {
+    Filter { label: label.to_owned(), ..Filter::default() }.showing("all")
+}
+
+pub fn plan_items_path(plan: &str) -> String {
+    Filter { plan: plan.to_owned(), ..Filter::default() }.showing("all")
+}
+
+pub fn page(session: &Session, frame: &Frame, filter: Filter) -> Result<Page> {
+    let counts = session.read(|map| map.counts(input::optional_plan(map, filter.plan().as_deref())?))?;
+    let lane = |page| Lane { critical: true, plan: filter.plan(), page }.run(session);
+    let is_searching = !filter.q.trim().is_empty();
+    let list = match filter.show.as_str() {
+        _ if is_searching => results(session, &filter.q)?,
+        "needs" => all_needs(frame, &filter),
+        "lane" => lane(filter.page()).map(|lane| items(&lane.critical, lane.paging, &filter, &counts))?,
+        show => {
+            let status =
+                (!["", "all"].contains(&show)).then(|| show.parse()).transpose().map_err(Error::bad_request)?;
+            let (open, label) = (show.is_empty(), input::optional(Some(&filter.label)));
+            let (status, plan, page) = (Vec::from_iter(status), filter.plan(), filter.page());
+            let list = ListItems { status, open, label, plan, page, ..ListItems::default() }.run(session)?;
+            items(&list.items, list.paging, &filter, &counts)
+        }
+    };
+    let chip = |show: &str, state: Option<State>, label: &str, count: u64| {
+        html! {
+            a.chip href=(filter.showing(show)) aria-current=[(filter.show == show && !is_searching).then_some("true")] {
+                @if let Some(state) = state { (state::icon(state)) }
+                (label) " " @if filter.label.is_empty() { span.soft { (count) } }
+            }
+        }
+    };
+    let body = html! {
+        header.head {
+            div { h1 { "Map" } p.soft { (counts.settled) " of " (counted(counts.total as usize, "item")) " settled" } }
+            div.actions.floating { (new_item()) a.button.primary href="/plans" { "Plan an outcome" } }
+        }
+        (state::bar(ORDER.map(|status| (state::of_status(status).0, counts.of(status)))))
+        div.split {
+            div #work {
+                form #search role="search" action="/" {
+                    input type="search" name="q" value=(filter.q) placeholder="Search items, logs and notes" aria-label="Search" aria-keyshortcuts="/" autocomplete="off";
+                    kbd aria-hidden="true" { "/" }
+                }
+                nav.chips aria-label="Filter" {
+                    (chip("", None, "Unfinished", counts.total - counts.settled))
+                    @for status in Status::ALL.iter().copied().filter(|status| counts.of(*status) > 0) {
+                        @let (state, label) = state::of_status(status);
+                        (chip(status.word(), Some(state), label, counts.of(status)))
+                    }
+                    (chip("all", None, "All", counts.total))
+                    @for (name, value) in [("Label", &filter.label), ("Plan", &filter.plan)] {
+                        @if !value.is_empty() { a.chip href="/" aria-current="true" title="Clear this filter" { (name) ": " (clip(value, 40)) " ×" } }
+                    }
+                }
+                div #list { (list) }
+            }
+            aside.first[!frame.needs.is_empty() && !is_searching && filter.show.is_empty()] {
+                (needs(frame))
+                (critical_lane(&lane(first(ASIDE))?, &filter))
+            }
+        }
+    };
+    Ok(Page::new(Tab::Map, "Map", body))
+}
+
+fn new_item() -> Markup {
+    let fields = html! {
+        div.prompt {
+            input name="title" required placeholder="Title" aria-label="Title" autocomplete="off";
+            textarea name="description" rows="3" placeholder="What to do, and how to tell that it is done" aria-label="Description" {}
+            button.primary { "Add to the map" }
+        }
+    };
+    forms::folded("New item", forms::form("item.create", &[], fields))
+}
+
+fn items(items: &[ItemView], paging: Paging, filter: &Filter, counts: &Counts) -> Markup {
+    html! {
+        @if counts.total == 0 {
+            (empty("The map is empty", html! {
+                a href="/plans" { "Write a brief" } " and let an agent plan it, or add an item yourself: "
+                (command(&error::command("item create 'First item'")))
+            }))
+        } @else if items.is_empty() {
+            @let title = if counts.settled == counts.total && filter.show.is_empty() { "Everything is settled" } else { "No item is like that" };
+            (empty(title, html! { a href="/?show=all" { "Show all items" } }))
+        } @else {
+            @if filter.show == "lane" { h2 { "Critical lane, from first to last" } }
+            (rows(items))
+        }
+        (filter.pager(paging))
+    }
+}
+
+pub fn rows(items: &[ItemView]) -> Markup {
+    html! {
+        ul.rows.card {
+            @for item in items {
+                li id={ "item-" (item.id) } {
+                    (state::mark(item.status))
+                    div {
+                        a.row href=(item_path(&item.id)) { (clip(&item.title, 200)) }
+                        p.meta {
+                            @for label in item.labels.iter().take(3) { a.label href=(label_path(label)) tabindex="-1" { (clip(label, 30)) } }
+                            @if let Some(worker) = item.worker_id.as_ref().filter(|_| item.status.is_held()) { span { (worker) } }
+                            @if item.work_type != "code" { span { (clip(&item.work_type, 30)) } }
+                            @if item.priority != 0 { span { "priority " (item.priority) } }
+                            span { (state::of_status(item.status).1) }
+                        }
+                    }
+                    (ago(item.updated_at))
+                }
+            }
+        }
+    }
+}
+
+fn results(session: &Session, query: &str) -> Result<Markup> {
+    let mut found = Search { query: query.to_owned(), limit: Some(DEFAULT_LIMIT) }.run(session)?.results;
+    let named = session.read(|map| Ok(map.find(query).ok().map(|entry| ItemView::of(map, &entry))))?.transpose()?;
+    found.retain(|it| named.as_ref().is_none_or(|named| named.id != it.id));
+    Ok(html! {
+        @if let Some(item) = &named { (rows(std::slice::from_ref(item))) }
+        @if !found.is_empty() {
+            ul.rows.card {
+                @for it in &found {
+                    li id={ "found-" (it.id) } {
+                        @if let Some(status) = it.status { (state::mark(status)) } @else { span.mark {} }
+                        div {
+                            @if let Some(id) = &it.item_id { a.row href=(item_path(id)) { (it.title) } } @else { strong { (it.title) } }
+                            p.soft { (it.text) }
+                        }
+                        @if it.kind != "item" { span.label { (it.kind) } }
+                    }
+                }
+            }
+            @if found.len() + 1 >= DEFAULT_LIMIT { p.pager.soft { "These are the best matches. Add a word to narrow them." } }
+        } @else if named.is_none() {
+            (empty("Nothing matches", html! { "Every word must be there, in whole. Try fewer, or " a href="/" { "clear the search" } "." }))
+        }
+    })
+}
+
+fn need_path(need: &Need) -> Option<String> {
+    match need.kind {
+        "problem" => None,
+        "outcome" => Some(plan_path(&need.id)),
+        _ if super::queue::is_for_review(need) => Some(review_path(&need.id)),
+        _ => Some(item_path(&need.id)),
+    }
+}
+
+fn need_rows(needs: &[Need], with_commands: bool) -> Markup {
+    html! {
+        ul.rows.card {
+            @for need in needs {
+                li {
+                    span.mark { (state::icon(if need.kind == "ready" { State::Ready } else { State::NeedsYou })) }
+                    div {
+                        @if let Some(path) = need_path(need) { a.row.clamped href=(path) { (need.title) } } @else { strong { (need.title) } }
+                        p.soft.clamped[!with_commands] { (sentence(&need.why)) }
+                        @if with_commands || need_path(need).is_none() { p { (command(&need.command)) } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn all_needs(frame: &Frame, filter: &Filter) -> Markup {
+    let (needs, paging) = filter.page().of_list(frame.needs.clone());
+    html! {
+        @if needs.is_empty() { (empty("Nothing needs you", html! { a href="/" { "Back to the items" } })) }
+        @else { h2 { "All that needs you" } (need_rows(&needs, true)) }
+        (filter.pager(paging))
+    }
+}
+
+fn needs(frame: &Frame) -> Markup {
+    let count = frame.needs.len();
+    let body = html! {
+        @if count == 0 && frame.queue.total > 0 { a href="/review" { (counted(frame.queue.total, "item")) " to review" } }
+        @else if count == 0 { p.soft { "Nothing waits for a person." } } @else {
+            (need_rows(&frame.needs[..count.min(ASIDE)], false))
+            a.more href="/?show=needs" { @if count > ASIDE { "Show all " (count) } @else { "Show with commands" } }
+        }
+    };
+    section("needs", "Needs you", body)
+}
+
+fn critical_lane(lane: &CriticalLane, filter: &Filter) -> Markup {
+    let body = html! {
+        @if lane.paging.total < 2 { p.soft { "No unfinished item waits for another." } } @else {
+            ol.briefs.lane {
+                @for item in &lane.critical { li { (state::mark(item.status)) a href=(item_path(&item.id)) { (clip(&item.title, 120)) } } }
+            }
+            @if lane.paging.next_offset.is_some() { a.more href=(filter.showing("lane")) { "Show all " (lane.paging.total) " steps" } }
+        }
+    };
+    section("lane", "Critical lane", body)
+}

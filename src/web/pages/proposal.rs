@@ -1,0 +1,80 @@
+//! An outcome before it is applied: being planned, failed, or ready to read and open.
+
+use maud::{Markup, html};
+
+use super::forms::{self, Prompt};
+use super::parts::*;
+use super::{markdown, memory, state};
+use crate::model::outcome::State;
+use crate::ops::outcome::{Outcome, ProposedIssue};
+
+pub fn planning() -> Markup {
+    html! {
+        section.card.panel #planning data-tone="working" {
+            (state::named_badge(State::Working, "Planning"))
+            p { "The planner is studying the code. Its issues will appear here for you to read." }
+        }
+        div.skeleton aria-hidden="true" { div.card {} div.card {} div.card {} }
+    }
+}
+
+pub fn failed(outcome: &Outcome) -> Markup {
+    html! {
+        section.card.panel #failed data-tone="needs-you" {
+            (state::named_badge(State::NeedsYou, "Planning failed"))
+            p.lines { (sentence(outcome.error.as_deref().unwrap_or_default())) }
+            div.actions { (forms::button("outcome.retry", &[("plan", &outcome.id)], "Try again", "primary")) (replan(outcome)) }
+        }
+    }
+}
+
+pub fn replan(outcome: &Outcome) -> Markup {
+    Prompt::new("note", "What should be different?", "Plan it again").folded(
+        "Replan",
+        "outcome.replan",
+        &[("plan", &outcome.id)],
+    )
+}
+
+pub fn ready(outcome: &Outcome) -> Markup {
+    let body = html! {
+        h2 { (counted(outcome.issues.len(), "proposed issue")) }
+        ol.issues { @for issue in &outcome.issues { (proposed(issue)) } }
+        div.card.decide {
+            p.soft { "Unticked issues are dropped for good." }
+            div.actions {
+                button name="assign" value="false" { "Only open the issues" }
+                button.primary name="assign" value="true" { "Open these and assign agents" }
+            }
+        }
+    };
+    // Without the empty `keep`, unticking every issue would open them all.
+    forms::form("outcome.apply", &[("plan", &outcome.id), ("keep", "")], body)
+}
+
+fn proposed(ProposedIssue { position, issue, .. }: &ProposedIssue) -> Markup {
+    html! {
+        li.card id={ "issue-" (position) } {
+            label {
+                input type="checkbox" name="keep" value=(position) checked;
+                span.soft { "#" (position) }
+                strong { (issue.title) }
+            }
+            div {
+                p.meta {
+                    @if issue.depends_on.is_empty() { (state::named_badge(State::Ready, "Starts at once")) } @else {
+                        span.badge data-tone="blocked" {
+                            (state::icon(State::Blocked)) "After"
+                            @for earlier in &issue.depends_on { " " a href={ "#issue-" (earlier) } { "#" (earlier) } }
+                        }
+                    }
+                    (labels(&issue.labels))
+                }
+                h3 { "Definition of done" }
+                ul.points { @for point in &issue.done { li { (markdown::inline(point)) } } }
+                @if !issue.files.is_empty() { h3 { "Files" } p { (memory::codes(&issue.files)) } }
+                details { summary.more { "What the agent will be told" } (markdown::block(&issue.description())) }
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The review workspace: the queue, and one item's plan, evidence, diff and verdict.
+
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use super::forms::{self, Prompt};
+use super::frame::{Frame, Page, Tab};
+use super::parts::*;
+use super::{change, diff, item, memory, plans, state};
+use crate::error::{self, Result};
+use crate::model::Status;
+use crate::model::outcome::State;
+use crate::model::record::Severity;
+use crate::ops::item::{ShowItem, Shown, TraceItem};
+use crate::ops::outcome::{ChangeView, ShowDiff};
+use crate::ops::review::ShowChanges;
+use crate::ops::view::LogView;
+use crate::ops::{Operation, Session};
+use crate::store::{Entry, ItemFilter};
+
+const MAX_DIFF_BYTES: usize = 512 << 10;
+
+#[derive(Deserialize)]
+pub struct Choice {
+    item: Option<String>,
+}
+
+pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
+    let Some(name) = choice.item.or_else(|| frame.queue.first().map(str::to_owned)) else {
+        let advice = html! {
+            "Changes that are ready to merge, approvals, and work handed in with "
+            (command(&error::command("done --review"))) " show up here."
+        };
+        let body = html! { header.head { h1 { "Review" } } (empty("Nothing waits for a review", advice)) };
+        return Ok(Page::new(Tab::Review, "Review", body));
+    };
+    let named = ShowItem { item: name }.run(session)?.item;
+    let trace = TraceItem { item: named.reviews.unwrap_or(named.id), limit: Some(200) }.run(session)?;
+    let (shown, item) = (&trace.shown, &trace.shown.item);
+    let (id, change) = (item.id.as_str(), change::of(session, &item.id)?);
+    let (open_review, mut logs) = reviews(session, id)?;
+    logs.extend(trace.logs.iter().cloned());
+    logs.sort_by_key(|log| std::cmp::Reverse(log.created_at));
+
+    let (about, patch) = patch(session, id, change.as_ref());
+    let files = diff::parse(&patch);
+    let remarks: Vec<_> = trace.contexts.iter().rev().filter(|context| context.remark.is_some()).collect();
+    let body = html! {
+        div.workspace {
+            aside { (section("queue", "Queue", frame.queue.list(id))) }
+            div.stack id={ "review-" (id) } {
+                header {
+                    @if let Some(plan) = &item.plan_id { p.crumbs { "Plan: " (plans::link(session, plan)?) } }
+                    h1 { a href=(item_path(id)) { (item.title) } }
+                    p.meta {
+                        @if change.is_none() { (state::status_badge(item.status)) }
+                        @if let Some(worker) = &item.worker_id { span { "by " (worker) } }
+                        @if let Some(pull) = change.as_ref().and_then(|it| it.pull.as_ref()) { (maybe_link(pull)) }
+                    }
+                }
+                @if let Some(change) = &change {
+                    @if change::wants_a_runner(change) { (frame.runner_notice()) }
+                    (change::panel(change, landing(change)))
+                }
+                (verdict(shown, open_review.as_ref(), &logs))
+                (change::approval(shown))
+                (item::description(shown))
+                @let evidence = html! { (change::evidence(session, id)?) @for log in &logs { (memory::log(log)) } };
+                (section("logs", "Evidence", html! { @if evidence.0.is_empty() { p.soft { "Nothing is logged yet." } } @else { (evidence) } }))
+                (section("diff", "Changes", html! { (about) (diff::show(&files, &remarks)) }))
+                (section("annotations", "Annotations", html! {
+                    @for remark in remarks.iter().filter(|remark| !diff::has_line_for(&files, remark)) { (memory::context(remark)) }
+                    (annotate(id))
+                }))
+            }
+        }
+    };
+    // Under `/review` itself, an update could put another item under the reader's hand.
+    Ok(Page { address: Some(review_path(id)), ..Page::new(Tab::Review, format!("Review: {}", item.title), body) })
+}
+
+/// The item's open review, and the logs of its reviews and their fixes.
+fn reviews(session: &Session, id: &str) -> Result<(Option<Entry>, Vec<LogView>)> {
+    session.read(|map| {
+        let key = map.find(id)?.key;
+        let reviews = map.list(&ItemFilter { reviews: Some(key), ..ItemFilter::default() })?;
+        let before = map.entries(reviews.iter().flat_map(|review| review.spec.after.clone()))?;
+        let authors = reviews.iter().chain(before.iter().filter(|it| it.spec.fixes == Some(key)));
+        let logs = authors.map(|it| LogView::latest(map, it.key, 10)).collect::<Result<Vec<_>>>()?.concat();
+        Ok((reviews.into_iter().find(|review| !review.status.is_settled()), logs))
+    })
+}
+
+/// What there is to say about the diff, and its text. Without one, the rest of the page is still of use.
+fn patch(session: &Session, id: &str, change: Option<&ChangeView>) -> (Markup, String) {
+    let found = if change.is_some_and(|change| change.pull.is_some()) {
+        ShowDiff { item: id.to_owned(), max_bytes: Some(MAX_DIFF_BYTES) }.run(session).map(|diff| {
+            let about = html! {
+                p.soft { "From " code { (format!("{:.8}", diff.base)) } " to " code { (format!("{:.8}", diff.commit)) } }
+                @if diff.truncated { (cut_off(&error::command(format!("diff {id}")))) }
+            };
+            (about, diff.diff)
+        })
+    } else {
+        ShowChanges { item: id.to_owned(), diff: true }.run(session).map(|changes| {
+            let (git, patch) = (&changes.git, changes.git.diff.clone().unwrap_or_default());
+            let about = html! {
+                p.soft {
+                    (git.message)
+                    @if git.available && git.scoped_files.is_empty() { " An item claims the files that it names or logs." }
+                    @if let Some(branch) = &git.branch { " On " code { (branch) } "." }
+                    @for url in &changes.provenance.pr_urls { " " (maybe_link(url)) }
+                }
+                @if patch.len() > MAX_DIFF_BYTES { (cut_off(&format!("git diff {}", git.base.as_deref().unwrap_or("HEAD")))) }
+            };
+            (about, patch)
+        })
+    };
+    found.unwrap_or_else(|error| (html! { p.soft { (sentence(&error.message)) "." } }, String::new()))
+}
+
+fn cut_off(whole: &str) -> Markup {
+    html! { div.notice { p { strong { "This diff is too long to show in full." } } p { (command(whole)) } } }
+}
+
+/// It names the commit on the page, so that no later one lands unseen.
+fn landing(change: &ChangeView) -> Markup {
+    let label = if change.state == State::Ready { "Approve and land" } else { "Land as it is" };
+    html! {
+        @if let Some(commit) = change.commit.as_ref().filter(|_| change::calls_for(change, "land") || change::calls_for(change, "retry")) {
+            (forms::button("land", &[("item", &change.number), ("commit", commit)], label, if change.state == State::Ready { "primary" } else { "" }))
+        }
+    }
+}
+
+fn verdict(shown: &Shown, review: Option<&Entry>, logs: &[LogView]) -> Markup {
+    let panel = |state, label, text: &str, actions: Markup| {
+        html! {
+            section.card.panel #verdict data-tone=(state::tone(state)) aria-label="Verdict" {
+                (state::named_badge(state, label)) p { (text) } div.actions { (actions) }
+            }
+        }
+    };
+    let Some(review) = review else {
+        let is_over = shown.item.status == Status::InReview && !awaits_approval(shown);
+        let close = forms::button("close", &[("item", &shown.item.id), ("summary", "Reviewed")], "Close it", "primary");
+        return html! { @if is_over { (panel(State::Ready, "Reviewed", "Its review is over, and it is still open.", close)) } };
+    };
+    if review.status == Status::Pending {
+        let link = html! { a.button href=(item_path(&review.id())) { "See what it waits for" } };
+        return panel(
+            State::Revising,
+            "Changes pending",
+            "The next review starts when the work before it is done.",
+            link,
+        );
+    }
+    let id = review.id();
+    let is_completion = |log: &LogView| {
+        log.kind == crate::model::record::COMPLETION_LOG && log.item_id.as_ref() == Some(&shown.item.id)
+    };
+    let closes = logs.iter().any(is_completion) && !awaits_approval(shown);
+    let actions = html! {
+        (forms::button("review.close", &[("review", &id), ("verdict", "complete"), ("close_target", &closes.to_string())], "Approve", "primary"))
+        (Prompt::new("findings", "What must change? It becomes a fix item.", "Send it back")
+            .folded("Request changes", "review.close", &[("review", &id), ("verdict", "not-complete")]))
+    };
+    let text = match review.worker() {
+        Some(worker) => format!("{worker} has picked this review."),
+        None if closes => "Approving closes the item, and unblocks what waits for it.".to_owned(),
+        None => "Approving passes the review. The item itself stays open.".to_owned(),
+    };
+    panel(State::Reviewing, "Your verdict", &text, actions)
+}
+
+fn awaits_approval(shown: &Shown) -> bool {
+    shown.state.approval.status.is_some_and(|status| status != crate::model::record::Decision::Approved)
+}
+
+fn annotate(id: &str) -> Markup {
+    let fields = html! {
+        div.prompt {
+            textarea name="message" rows="2" required aria-label="Annotation" placeholder="What did you notice? A line number in the diff points this at its line." {}
+            div.fields {
+                input name="file" placeholder="File" aria-label="File" autocomplete="off";
+                input name="line" type="number" min="1" placeholder="Line" aria-label="Line";
+                select name="severity" aria-label="Severity" {
+                    @for severity in Severity::ALL { option value=(severity) { (sentence(severity.word())) } }
+                }
+                button { "Annotate" }
+            }
+        }
+    };
+    forms::form("review.annotate", &[("item", id)], fields)
+}

@@ -1,0 +1,62 @@
+//! One script of operations through the CLI, MCP and HTTP gives the same replies and the same errors.
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use crate::mcp::Client;
+use crate::server::Server;
+use crate::support::solo;
+
+/// The command line, the MCP tool and action, the route under `/v1`, the request, and the error's code if it fails.
+type Step = (&'static str, &'static str, &'static str, Value, Option<&'static str>);
+
+#[rustfmt::skip]
+fn script() -> Vec<Step> {
+    vec![
+        ("pick", "work pick", "pick", json!({}), None),
+        ("item create Alpha --label a", "item create", "item/create", json!({"title": "Alpha", "labels": ["a"]}), None),
+        ("item create Beta --after alpha", "item create", "item/create", json!({"title": "Beta", "after": ["alpha"]}), None),
+        ("item create ' '", "item create", "item/create", json!({"title": " "}), Some("bad_request")),
+        ("item show gamma", "item show", "item/show", json!({"item": "gamma"}), Some("not_found")),
+        ("pick beta", "work pick", "pick", json!({"item": "beta"}), Some("invalid_transition")),
+        ("pick", "work pick", "pick", json!({}), None),
+        ("map lane", "map lane", "map/lane", json!({}), None),
+        ("done --summary Made --review", "work done", "done", json!({"summary": "Made", "review": true}), None),
+        ("close alpha --summary Early", "work close", "close", json!({"item": "alpha", "summary": "Early"}), Some("invalid_transition")),
+        ("review annotate alpha --message Hm", "review annotate", "review/annotate", json!({"item": "alpha", "message": "Hm"}), None),
+        ("review close alpha --verdict complete --close-target", "review close", "review/close", json!({"review": "alpha", "verdict": "complete", "close_target": true}), None),
+        ("done alpha --summary Again", "work done", "done", json!({"item": "alpha", "summary": "Again"}), Some("already_closed")),
+        ("item list --status ready", "item list", "item/list", json!({"status": ["ready"]}), None),
+        ("outcome show none", "plan get", "outcome/show", json!({"plan": "none"}), Some("not_found")),
+        ("map status", "map status", "map/status", json!({}), None),
+    ]
+}
+
+/// Without what differs from one map to the next: times, keys and hashes.
+fn comparable(reply: &Value) -> String {
+    let chance = Regex::new(r"\d{4}-[\d-]+T[\d:.]+Z|(alpha|beta)-[0-9a-z]{10}\b|\b[0-9a-f]{8,}\b").unwrap();
+    chance.replace_all(&format!("{reply:#}"), "$1*").into_owned()
+}
+
+#[test]
+fn the_three_interfaces_agree() {
+    let (cli, for_mcp, for_http) = (solo(), solo(), solo());
+    let (mut mcp, server) = (Client::of(&for_mcp, "write"), Server::of(&for_http));
+    let http = server.agent.with("Planr-Worker", &cli.worker);
+    for (line, action, route, request, code) in script() {
+        let by_cli = cli.run(&format!("--json {line}")).json();
+        let (by_mcp, is_error) = mcp.raw(action, request.clone());
+        let by_http = http.post(&format!("/v1/{route}"), request);
+
+        assert_eq!(by_cli["error"]["code"].as_str(), code, "{line}: {by_cli}");
+        assert_eq!(comparable(&serde_json::from_str(&by_mcp).unwrap()), comparable(&by_cli), "{line} over MCP");
+        assert_eq!(comparable(&by_http.json()), comparable(&by_cli), "{line} over HTTP");
+        let status = match code {
+            None => 200,
+            Some("bad_request") => 400,
+            Some("not_found") => 404,
+            Some(_) => 409,
+        };
+        assert_eq!((is_error, by_http.status), (code.is_some(), status), "{line}");
+    }
+}
