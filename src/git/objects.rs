@@ -73,8 +73,14 @@ impl Repo {
     }
 
     pub(super) fn object(&self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
-        match self.inner.try_find_object(id)? {
-            Some(object) if object.kind == kind => Ok(object.detach().data),
+        let find = |repo: &Self| repo.inner.try_find_object(id).map(|found| found.map(gix::Object::detach));
+        // An open gix repository can overlook a pack that another writer has added since.
+        let found = match find(self)? {
+            None => find(&self.reopen()?)?,
+            found => found,
+        };
+        match found {
+            Some(object) if object.kind == kind => Ok(object.data),
             Some(object) => Err(Error::internal(format!("object {id} is a {}, not a {kind}", object.kind))),
             None => Err(Error::internal(format!("{kind} {id} is missing")).hint_command("git fsck")),
         }
