@@ -121,6 +121,10 @@ impl Janitor<'_> {
         };
         if let Some(worktree) = Worktree::find(self.repo, places, branch, &self.target.rules.copy) {
             let dir = worktree.checkout.dir.clone();
+            if self.site.checkout == dir.canonicalize().ok() {
+                cleaned.keep(dir.display(), "this command runs in it");
+                return Ok(());
+            }
             if worktree.is_dirty()? {
                 cleaned.keep(dir.display(), "it has uncommitted changes");
                 return Ok(());

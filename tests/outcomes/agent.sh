@@ -1,10 +1,10 @@
 #!/bin/sh
 # A SCRIPTED agent for tests. A test's own script may redefine `planner`, `maker`, `reviewer` and `check`.
 # With the argument `check` it is the repository's required check.
-# shellcheck disable=SC2034,SC2317,SC2329 # A test's script uses what this one does not.
+# shellcheck disable=SC2034,SC2119,SC2120,SC2317,SC2329 # A test's script uses what this one does not.
 
 result() { printf '%s' "$1" >"$PLANR_RESULT"; }
-complete() { result '{"verdict": "complete"}'; }
+approve() { result '{"verdict": "complete"}'; }
 write() { echo "${1:-$name}" >"$name.txt"; }
 
 # Tells the test that this point is reached, and waits until the test lets it pass or has ended.
@@ -15,7 +15,7 @@ gate() {
 
 planner() { cp "$WORLD/plan.json" "$PLANR_RESULT"; }
 maker() { write; }
-reviewer() { complete; }
+reviewer() { approve; }
 check() { true; }
 
 role=${1:-$PLANR_ROLE}

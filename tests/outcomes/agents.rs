@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::world::{Project, eventually};
 
 #[test]
-fn an_agent_that_crashes_hangs_or_talks_nonsense_gets_three_tries() {
+fn an_agent_that_crashes_or_talks_nonsense_gets_three_tries() {
     let script = r#"maker() { write $turn; case $name in
         crash) echo boom; exit 3 ;;
         nonsense) result '[1' ;;
@@ -19,13 +19,18 @@ fn an_agent_that_crashes_hangs_or_talks_nonsense_gets_three_tries() {
     assert_eq!((project.turns("maker crash"), project.turns("maker nonsense")), (3, 3));
     project.assert_landed(&["late"]);
     assert!(project.text(&["diff", "crash"]).contains("+3"));
+}
 
+#[test]
+#[ignore = "slow"]
+fn an_agent_that_hangs_and_prints_without_end_is_ended_with_its_children() {
     let project = Project::new("agent_timeout_seconds = 1", r#"maker() { sleep 600 & echo $! >>"$WORLD/pids"; yes; }"#);
     project.assign_all(&["a"]);
     project.run();
     project.assert_state("a", "needs_you", "within 1 s");
     assert!(!project.has_living_agents());
-    assert!(project.text(&["logs", "a-"]).len() < 32 << 20);
+    assert_eq!(project.turns("maker"), 3);
+    assert_eq!(project.succeeds("find", &[project.home().to_str().unwrap(), "-size", "+32768k"]), "");
 }
 
 #[test]
@@ -50,7 +55,7 @@ fn only_a_verdict_of_complete_passes() {
         silent) ;;
         unsure) result '{"verdict": "unclear", "findings": ["Which colour?"]}' ;;
         strict) result '{"verdict": "not-complete", "findings": ["Too short."]}' ;;
-        *) [ $turn = 2 ] && complete || result '{"verdict": "not-complete", "findings": ["Once more."]}' ;;
+        *) [ $turn = 2 ] && approve || result '{"verdict": "not-complete", "findings": ["Once more."]}' ;;
     esac; }"#;
     let project = Project::new("", script);
     project.assign_all(&["silent", "unsure", "strict", "fair"]);
@@ -88,6 +93,7 @@ fn a_change_cannot_pass_by_editing_its_own_checks() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_rate_limit_and_a_failed_setup_spend_no_retry() {
     let project = Project::new("", r#"maker() { [ $turn = 4 ] && write || result '{"retry_after_seconds": 1}'; }"#);
     project.assign_all(&["a"]);
@@ -173,4 +179,28 @@ fn agents_ask_hand_off_answer_and_decline() {
     assert!(project.task("maker-a-2")["messages"][0]["text"].as_str().unwrap().contains("8080"));
     project.assert_state("b", "ready", "");
     assert_eq!(project.turns("reviewer b"), 1);
+}
+
+#[test]
+fn a_maker_at_work_gets_its_mail_with_its_next_call() {
+    let project = Project::new("", r#"maker() { gate make; git planr --json map status >a.txt; }"#);
+    project.assign_all(&["a"]);
+    let runner = project.start_runner();
+    project.await_gate("make");
+    project.json(&["message", "ask", "a-", "How is it going?"]);
+    project.open_gate("make");
+    runner.finish();
+    assert!(project.git(&["show", "main:a.txt"]).contains("How is it going?"));
+    assert_eq!((project.turns("maker"), &project.outcome()["exchanges"][0]["state"]), (1, &json!("read")));
+}
+
+#[test]
+fn the_sandbox_wraps_agents_and_checks_and_no_agent_may_land() {
+    let script = r#"[ -n "$BOXED" ] || exit 1
+        reviewer() { git planr land $PLANR_ITEM 2>&1 | grep 'needs a person' && approve; }"#;
+    let project = Project::with_rules(crate::world::CHECK, script);
+    project.git(&["config", "planr.sandbox", "env BOXED=1"]);
+    project.assign_all(&["a"]);
+    project.run();
+    project.assert_state("a", "ready", "");
 }

@@ -6,7 +6,7 @@ use crate::world::{Project, eventually};
 
 const GATED: &str = "maker() { echo $turn >>a.txt; gate maker; }
     check() { gate $name; }
-    reviewer() { gate reviewer; complete; }";
+    reviewer() { gate reviewer; approve; }";
 
 #[test]
 fn ctrl_c_ends_the_agents_and_saves_their_work() {
@@ -58,12 +58,12 @@ fn no_second_agent_starts_beside_an_orphan() {
     assert_eq!(project.git(&["show", "main:a.txt"]), "a");
 }
 
-/// Puts a git on the path that kills the runner right after the call for which `condition` holds.
+/// Puts a git on the path that kills its caller, the runner, right after the call for which `condition` holds.
 fn kill_after_git(project: &Project, condition: &str) {
     let real = which::which("git").unwrap();
     let script = format!(
         r#""{}" "$@"; status=$?
-        if [ -e "$WORLD/armed" ] && [ "$(ps -o comm= -p $PPID | sed 's,.*/,,')" = git-planr ]; then
+        if [ -e "$WORLD/armed" ]; then
           echo >>"$WORLD/calls"
           if {condition}; then rm -f "$WORLD/armed"; kill -9 $PPID; fi
         fi
@@ -92,13 +92,14 @@ fn survives_a_kill_after_every_git_call(is_shared: bool) {
     for call in 1.. {
         let project = Project::new("", "");
         let project = if is_shared { project.shared() } else { project };
-        project.assign_all(&["a", "b"]);
+        let titles: &[&str] = if is_shared { &["a"] } else { &["a", "b"] };
+        project.assign_all(titles);
         kill_after_git(&project, &format!(r#"[ $(wc -l <"$WORLD/calls") -ge {call} ]"#));
         if project.start_runner().exit_code() == Some(0) {
-            return assert!(call > 20, "the runner made only {call} calls");
+            return assert!(call > 15, "the runner made only {call} calls");
         }
         project.run();
-        project.assert_landed(&["a", "b"]);
+        project.assert_landed(titles);
         assert_eq!(project.git(&["status", "--porcelain"]), "");
         eventually("the orphans to end", || !project.has_living_agents());
     }

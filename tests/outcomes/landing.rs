@@ -138,6 +138,23 @@ fn landing_waits_for_a_rebase_of_the_target_but_not_for_another_branch() {
 }
 
 #[test]
+fn the_target_is_the_branch_at_init_unless_the_rules_name_another() {
+    let project = Project::empty("");
+    project.git(&["init", "--quiet", "--initial-branch=trunk"]);
+    project.commit(".planr/config.toml", "auto_merge = true");
+    project.json(&["init"]);
+    project.git(&["switch", "--quiet", "--create", "main"]);
+    project.assign_all(&["a", "b"]);
+    project.json(&["stop", "b-"]);
+    project.run();
+    project.git(&["switch", "--quiet", "trunk"]);
+    project.commit(".planr/config.toml", "branch = 'main'");
+    project.json(&["retry", "b-"]);
+    project.run();
+    assert_eq!((project.landed_on("trunk"), project.landed_on("main")), (vec!["a".into()], vec!["b".into()]));
+}
+
+#[test]
 fn each_merge_method_gives_its_history() {
     let script = "maker() { write 1; git add .; git commit -qm \"Begin $name\"; write 2; }";
     for (method, subjects, merges) in

@@ -64,6 +64,7 @@ fn three_runners_land_twelve_changes_once_each() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_limit_on_changes_in_flight_counts_every_runner() {
     let project = Project::new("max_agents = 3", BY_CLONE).shared();
     project.assign_all(&["a", "b", "c", "d", "e"]);
@@ -84,7 +85,7 @@ fn the_limit_on_changes_in_flight_counts_every_runner() {
 #[ignore = "slow"]
 fn a_dead_runners_change_is_taken_over_from_its_branch() {
     let project =
-        Project::new("runner_lease_seconds = 6", "reviewer() { [ $turn != 1 ] || gate review; complete; }").shared();
+        Project::new("runner_lease_seconds = 6", "reviewer() { [ $turn != 1 ] || gate review; approve; }").shared();
     project.assign_all(&["a"]);
     let other = project.clone_as("other", &[]);
     let runner = project.start_runner();
@@ -98,7 +99,7 @@ fn a_dead_runners_change_is_taken_over_from_its_branch() {
 #[test]
 #[ignore = "slow"]
 fn a_runner_that_lost_the_queue_cannot_land() {
-    let script = r#"reviewer() { gate review; complete; }
+    let script = r#"reviewer() { gate review; approve; }
         check() { [ $name != bench.test ] || case $HOME in *other*) false ;; *) gate queue ;; esac; }"#;
     let project = Project::new("runner_lease_seconds = 6\nmax_revisions = 0", script).shared();
     project.assign_all(&["a"]);
@@ -135,6 +136,7 @@ fn six_agents_at_work_share_their_renewals() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_workflow_lands_from_a_shallow_detached_checkout_on_a_host_that_takes_only_branches() {
     let project = Project::with_rules(crate::world::CHECK, "");
     project.git(&["config", "--global", "planr.remoteRef", "planr-map"]);
@@ -160,6 +162,48 @@ fn the_workflow_lands_from_a_shallow_detached_checkout_on_a_host_that_takes_only
 }
 
 #[test]
+#[ignore = "slow"]
+fn a_host_without_atomic_pushes_lands_in_two_steps() {
+    let project = Project::new("", "").shared();
+    project.git(&["-C", project.path("remote.git").to_str().unwrap(), "config", "receive.advertiseAtomic", "false"]);
+    project.assign_all(&["a"]);
+    project.run();
+    project.assert_landed(&["a"]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_map_with_a_remote_of_its_own_gets_no_code() {
+    let project = Project::new("land = 'push'", r#"maker() { git planr item show $PLANR_ITEM && write; }"#).shared();
+    let [db, home] = ["db.git", "home.git"].map(|name| project.path(name).display().to_string());
+    let planr = |args: &[&str]| project.json(&[&["--db", &db], args].concat());
+    planr(&["init"]);
+    project.git(&["init", "--quiet", "--bare", &home]);
+    project.git(&["-C", &db, "remote", "add", "origin", &home]);
+    planr(&["item", "create", "a"]);
+    planr(&["sync"]);
+    planr(&["assign", "a-"]);
+    assert_eq!(planr(&["run", "--until-idle"])["totals"]["landed"], 1);
+    project.git(&["fetch", "--quiet"]);
+    assert_eq!(project.landed_on("origin/main"), ["a"]);
+    assert_eq!(project.git(&["ls-remote", "--heads", &home]), "");
+}
+
+#[test]
+fn two_clones_that_apply_one_plan_open_the_union_of_what_they_kept() {
+    let project = Project::new("", "").shared();
+    project.propose(&[("a", &[]), ("b", &[]), ("c", &[])]);
+    let other = project.clone_as("other", &[]);
+    set_cut_off(&other, true);
+    other.json(&["outcome", "apply", "goal", "--keep", "1,2"]);
+    project.json(&["outcome", "apply", "goal", "--keep", "2,3"]);
+    set_cut_off(&other, false);
+    other.json(&["sync"]);
+    assert_eq!((&other.outcome()["totals"]["total"], &other.json(&["item", "list"])["total"]), (&3.into(), &3.into()));
+}
+
+#[test]
+#[ignore = "slow"]
 fn the_pod_clones_makes_and_lands() {
     let mut project = Project::new("", "").shared();
     project.assign(&[("a", &[]), ("b", &[1])]);

@@ -11,5 +11,6 @@ mod machines;
 mod people;
 mod planning;
 mod pulls;
+mod started;
 mod worktrees;
 mod world;

@@ -1,6 +1,8 @@
 //! What a person can say to a change.
 
 use std::fs;
+use std::io::Write;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -119,4 +121,23 @@ fn watching_prints_plain_lines_until_nothing_moves() {
     runner.finish();
     let printed = watch.finish();
     assert!(printed.contains("wiped") && printed.contains("Landed 1 of 1") && !printed.contains('\x1b'), "{printed}");
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn a_terminal_gets_a_live_picture_and_a_question() {
+    let project = Project::new("", "maker() { gate make; write; }");
+    project.propose(&[("a", &[]), ("b", &[1]), ("c", &[])]);
+    let screen = project.path("screen");
+    let mut terminal = project.command("script");
+    terminal.args(["-qfec", "git planr go Another"]).arg(&screen).env("TERM", "xterm");
+    let mut terminal = terminal.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let shows = |text: &str| String::from_utf8_lossy(&fs::read(&screen).unwrap_or_default()).contains(text);
+    eventually("the question", || shows("Open these and start?"));
+    terminal.stdin.as_ref().unwrap().write_all(b"1,2\n").unwrap();
+    eventually("the picture", || ["Agent working", "Step 2", "0 of 2", "\x1b[2K"].into_iter().all(shows));
+    project.open_gate("make");
+    eventually("the end", || terminal.try_wait().unwrap().is_some());
+    assert!(terminal.wait().unwrap().success());
+    assert_eq!(project.landed_on("main"), ["a", "b"]);
 }

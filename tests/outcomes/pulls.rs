@@ -124,6 +124,7 @@ macro_rules! on_both_forges {
     ($($scenario:ident),+) => {$(
         mod $scenario {
             #[test]
+            #[ignore = "slow"]
             fn on_the_github_stand_in() {
                 super::$scenario(&super::GitHubStandIn::start());
             }

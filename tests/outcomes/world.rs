@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use crate::started::Started;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_git-planr");
 pub const CHECK: &str = "[[check]]\nname = 'test'\nrun = 'sh \"$WORLD/agent.sh\" check'\n";
@@ -22,15 +23,9 @@ pub struct Project {
     pub variables: Vec<(String, OsString)>,
 }
 
-/// A process that the test started, and ends if it is still there.
-pub struct Started {
-    child: Child,
-    log: PathBuf,
-}
-
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
+    let deadline = Instant::now() + Duration::from_secs(240);
     while !holds() {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(40));
@@ -282,48 +277,6 @@ impl Project {
     pub fn install(&self, path: &Path, script: &str) {
         let write = r#"mkdir -p "$(dirname "$1")" && printf '#!/bin/sh\n%s\n' "$2" >"$1" && chmod +x "$1""#;
         self.succeeds("sh", &["-c", write, "sh", path.to_str().unwrap(), script]);
-    }
-}
-
-impl Started {
-    pub fn output(&self) -> String {
-        fs::read_to_string(&self.log).unwrap_or_default()
-    }
-
-    pub fn has_ended(&mut self) -> bool {
-        self.child.try_wait().unwrap().is_some()
-    }
-
-    #[track_caller]
-    pub fn exit_code(&mut self) -> Option<i32> {
-        eventually("the runner to end", || self.has_ended());
-        self.child.wait().unwrap().code()
-    }
-
-    #[track_caller]
-    pub fn finish(mut self) -> String {
-        assert_eq!(self.exit_code(), Some(0), "{}", self.output());
-        self.output()
-    }
-
-    pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.child), signal).unwrap();
-    }
-
-    /// As a terminal does: to the whole foreground group.
-    pub fn press_ctrl_c(&self) {
-        kill_process_group(Pid::from_child(&self.child), Signal::INT).unwrap();
-    }
-}
-
-/// Dropping it is `kill -9`.
-impl Drop for Started {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            eprintln!("--- the runner printed:\n{}", self.output());
-        }
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }
 

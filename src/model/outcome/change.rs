@@ -196,6 +196,7 @@ impl Change {
                 let last = gist(self.feedback.first().map_or("", String::as_str));
                 Some(Step::Halted { why: format!("It has used up its revisions ({}). {last}", rules.max_revisions) })
             }
+            Stage::Check if rules.checks.is_empty() => Some(Step::Checked { commit }),
             Stage::Review if !rules.review => Some(Step::Approved { commit, reviewed: false }),
             Stage::Cleared | Stage::AtForge if landing != Landing::PullRequest => Some(Step::Readied { commit }),
             Stage::Ready | Stage::Queued if landing == Landing::PullRequest && self.pull.is_none() => {

@@ -37,7 +37,8 @@ fn land(number: u8) -> Step {
 
 fn advance(change: &mut Change, step: &Step, auto_merge: bool) {
     change.apply(step, Timestamp::default());
-    while let Some(next) = change.follows(&Rules { auto_merge, ..Rules::default() }, Landing::Local) {
+    let rules = Rules { auto_merge, ..Rules::parse("[[check]]\nname = 'test'\nrun = 'true'").unwrap() };
+    while let Some(next) = change.follows(&rules, Landing::Local) {
         change.apply(&next, Timestamp::default());
     }
 }

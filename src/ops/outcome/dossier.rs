@@ -3,7 +3,7 @@
 use super::Places;
 use crate::error::{Error, Result};
 use crate::model::outcome::{Assign, Branch, Change, Draft, Mailbox, Progress, Standing, Step, Talk, total};
-use crate::model::record::{Activity, Area, Subject};
+use crate::model::record::{Activity, Area, RecordId, Subject};
 use crate::model::{Ending, History, Hold, Key, Status, Timestamp};
 use crate::ops::rules;
 use crate::store::{Entry, ItemFilter, Map, Tx};
@@ -14,6 +14,8 @@ pub struct Dossier {
     pub mailbox: Mailbox,
     /// As it was when loaded.
     pub history: History,
+    /// The record of the last step that was put since.
+    pub last_put: Option<RecordId>,
 }
 
 impl Dossier {
@@ -27,7 +29,7 @@ impl Dossier {
 
     pub fn of(map: &Map, entry: Entry) -> Result<Self> {
         let (history, entry) = (map.history(entry.key)?, map.timed_here(entry));
-        Ok(Self { change: Change::fold(&history), mailbox: Mailbox::fold(&history), entry, history })
+        Ok(Self { change: Change::fold(&history), mailbox: Mailbox::fold(&history), entry, history, last_put: None })
     }
 
     pub fn key(&self) -> Key {
@@ -57,7 +59,8 @@ impl Dossier {
             return Ok(false);
         }
         self.change.apply(&step, tx.now());
-        tx.put(self.key(), step).map(|_| true)
+        self.last_put = Some(tx.put(self.key(), step)?);
+        Ok(true)
     }
 
     pub fn assign(&mut self, tx: &mut Tx, user: &str) -> Result<()> {

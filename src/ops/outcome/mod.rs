@@ -27,7 +27,7 @@ pub use plan::{
     AskForPlan, ListOutcomes, NewOutcome, OutcomeList, OutcomeReply, ReplanOutcome, RetryOutcome, ShowOutcome,
 };
 pub use scope::Scope;
-pub use target::{Compass, Reach, Target, rules_file};
+pub use target::{Compass, Reach, Target, remember_first_branch, rules_file};
 pub use view::*;
 
 use super::Session;

@@ -1,6 +1,7 @@
 //! The branch that changes land on, and the rules that it holds.
 
 use std::fs;
+use std::path::PathBuf;
 
 use super::Origin;
 use crate::error::{Code, Error, Result, quoted};
@@ -46,7 +47,10 @@ impl Compass {
             default_branch = origin.default_branch(repo)?;
         }
         let exists = |name: &String| repo.read_ref(&format!("refs/heads/{name}")).is_ok_and(|tip| tip.is_some());
-        let usual = repo.config("planr.branch").into_iter().chain(["main".into(), "master".into()]).find(exists);
+        let usual = fs::read_to_string(first_branch_file(repo))
+            .into_iter()
+            .chain(["main".into(), "master".into()])
+            .find(exists);
         let default_branch = default_branch.or(usual).or_else(|| repo.branch()).unwrap_or_else(|| "main".into());
         Ok(Self { origin, default_branch, personal, is_shared })
     }
@@ -103,6 +107,18 @@ impl Target {
             None => repo.read_ref(&format!("refs/heads/{}", self.branch)),
         }
     }
+}
+
+/// Notes the branch that is checked out at `init`, which is the target where no remote names one.
+pub fn remember_first_branch(repo: &Repo) {
+    if let Some(branch) = repo.branch().filter(|_| !first_branch_file(repo).exists()) {
+        // Without it, main or master is assumed.
+        let _ = fs::write(first_branch_file(repo), branch);
+    }
+}
+
+fn first_branch_file(repo: &Repo) -> PathBuf {
+    repo.common_dir().join("planr/first-branch")
 }
 
 pub fn rules_file(repo: &Repo, commit: Oid) -> Result<Option<Oid>> {

@@ -12,6 +12,8 @@ use crate::runner::site::commit;
 
 /// A forge can call a pull request blocked for a moment after its checks pass.
 const APPROVAL_GRACE_SECONDS: u64 = 10;
+/// Naming the pending checks costs a push of the map, which a short wait is not worth.
+const QUIET_SECONDS: u64 = 30;
 
 impl From<forge::Error> for Error {
     fn from(error: forge::Error) -> Self {
@@ -159,6 +161,9 @@ impl Job<'_> {
             }
             _ if pull.fit == Fit::Conflict && self.repo.merged_tree(target.tip, head, None)?.is_none() => {
                 Step::FellBehind { commit }
+            }
+            Checks::Pending(_) if change.stage == Stage::AtForge && change.wait.is_none() && waited < QUIET_SECONDS => {
+                Step::Unblocked
             }
             Checks::Pending(names) => {
                 wait(format!("The forge waits for {} to report.", names.join(", ")), target.rules.agent_timeout_seconds)

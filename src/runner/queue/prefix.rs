@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::git::{Oid, Repo, parse_oid};
 use crate::model::outcome::MergeMethod;
 use crate::runner::checkout::printed_oid;
+use crate::store::notes::TRAILER;
 
 /// Names the head of the change that a commit landed, which nothing made before that change can know.
 const CHANGE_TRAILER: &str = "Planr-Change";
@@ -34,7 +35,7 @@ impl Label {
     }
 
     fn trailers(&self) -> String {
-        format!("Planr-Item: {}\n{CHANGE_TRAILER}: {}\n", self.id, self.head)
+        format!("{TRAILER} {}\n{CHANGE_TRAILER}: {}\n", self.id, self.head)
     }
 
     pub fn message(&self) -> String {

@@ -25,7 +25,7 @@ impl Runner<'_> {
     pub(super) fn start_round(&mut self, mut entries: Vec<Entry>) {
         entries.sort_by_key(|entry| entry.change.since);
         let stop = self.stop.child();
-        self.round = Some(stop.clone());
+        self.round = Some((stop.clone(), entries.iter().map(|entry| entry.key).collect()));
         let (round, events) =
             (Round { site: self.site.clone(), target: self.target.clone(), entries, stop }, self.events.0.clone());
         thread::spawn(move || {
@@ -36,7 +36,7 @@ impl Runner<'_> {
     }
 
     pub(super) fn round_ended(&mut self, target: Target, findings: Result<Findings>) {
-        let was_stopped = self.round.take().is_some_and(|stop| stop.is_raised());
+        let was_stopped = self.round.take().is_some_and(|(stop, _)| stop.is_raised());
         match findings {
             _ if was_stopped => {}
             Ok(findings) => self.findings = Some((target, findings)),
@@ -166,15 +166,18 @@ impl Runner<'_> {
         after: &mut Tick,
     ) -> Result<bool> {
         let tip = passed[passed.len() - 1].commit;
-        let swap = if is_shared(self.store) {
-            self.push_with_map(target, origin, passed, tip, after)?
-        } else {
-            self.confirm_fence(passed)?;
-            let swap = origin.swap(self.repo, &target.branch, Some(target.tip), Some(tip))?;
-            if swap == Swap::Done {
-                self.store_with(after, |tx, tick| self.put_landings(tx, tick, target, passed))?;
+        let is_beside_map = is_shared(self.store) && self.store.repo().common_dir() == self.repo.common_dir();
+        let atomic = if is_beside_map { self.push_with_map(target, origin, passed, tip, after)? } else { None };
+        let swap = match atomic {
+            Some(swap) => swap,
+            None => {
+                self.confirm_fence(passed)?;
+                let swap = origin.swap(self.repo, &target.branch, Some(target.tip), Some(tip))?;
+                if swap == Swap::Done {
+                    self.store_with(after, |tx, tick| self.put_landings(tx, tick, target, passed))?;
+                }
+                swap
             }
-            swap
         };
         if let Swap::Refused(why) = &swap {
             let advice = "If the branch is protected, set land = \"pull-request\".";
@@ -185,6 +188,7 @@ impl Runner<'_> {
     }
 
     /// The target and the landed records move in one atomic push, or neither does.
+    /// `None` if the remote refused that, perhaps only because it takes no atomic pushes.
     fn push_with_map(
         &mut self,
         target: &Target,
@@ -192,32 +196,25 @@ impl Runner<'_> {
         passed: &[Prefix],
         tip: Oid,
         after: &mut Tick,
-    ) -> Result<Swap> {
+    ) -> Result<Option<Swap>> {
         let update = RefUpdate { name: format!("refs/heads/{}", target.branch), old: Some(target.tip), new: Some(tip) };
-        let mut may_be_an_outage = true;
-        loop {
-            let pushed = self.store.confirm_or_refuse(&self.worker, std::slice::from_ref(&update), |tx| {
-                let mut tick = Tick::default();
-                self.fence(tx, passed)?;
-                self.put_landings(tx, &mut tick, target, passed).map(|()| tick)
-            });
-            let refusal = match pushed {
-                Ok((tick, _)) => {
-                    after.absorb(tick);
-                    origin.remember(self.repo, &target.branch, Some(tip))?;
-                    self.timers.fetched = Some(Instant::now());
-                    return Ok(Swap::Done);
-                }
-                Err(error) if error.code == Code::Forbidden => error.message,
-                Err(error) => return Err(error),
-            };
-            self.read_target(Reach::Remote)?;
-            if target.current_tip(self.repo)? != Some(target.tip) {
-                return Ok(Swap::Moved);
+        let pushed = self.store.confirm_or_refuse(&self.worker, &[update], |tx| {
+            let mut tick = Tick::default();
+            self.fence(tx, passed)?;
+            self.put_landings(tx, &mut tick, target, passed).map(|()| tick)
+        });
+        match pushed {
+            Ok((tick, _)) => {
+                after.absorb(tick);
+                origin.remember(self.repo, &target.branch, Some(tip))?;
+                self.timers.fetched = Some(Instant::now());
+                Ok(Some(Swap::Done))
             }
-            if !std::mem::take(&mut may_be_an_outage) {
-                return Ok(Swap::Refused(refusal));
+            Err(error) if error.code == Code::Forbidden => {
+                self.read_target(Reach::Remote)?;
+                Ok((target.current_tip(self.repo)? != Some(target.tip)).then_some(Swap::Moved))
             }
+            Err(error) => Err(error),
         }
     }
 

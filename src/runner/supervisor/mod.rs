@@ -72,7 +72,8 @@ pub struct Runner<'a> {
     vigil: Vigil,
     running: HashMap<Key, Running>,
     finished: Vec<Finished>,
-    round: Option<Stop>,
+    /// The merge queue's round in progress, and the changes in it.
+    round: Option<(Stop, Vec<Key>)>,
     findings: Option<(Target, Findings)>,
     /// What a landing leaves to tell, which waits until its dependents have started.
     aftermath: Tick,
@@ -231,7 +232,6 @@ impl Runner<'_> {
     /// Ends every job, records what they saved, and gives up all claims.
     fn wind_down(&mut self) {
         self.stop.raise();
-        self.running.values().map(|job| &job.stop).chain(&self.round).for_each(Stop::raise);
         while self.is_busy() {
             self.wait(GLANCE);
         }

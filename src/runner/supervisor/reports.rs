@@ -67,12 +67,8 @@ impl Runner<'_> {
             for follow_up in report.follow_ups.iter().filter(|_| counts) {
                 steps.extend(open_follow_up(tx, &dossier, follow_up)?);
             }
-            let known = dossier.history.records().len();
             self.put_steps(tx, tick, &mut dossier, steps)?;
-            let history = tx.history(*key)?;
-            tries
-                .borrow_mut()
-                .extend(history.records().last().filter(|_| history.records().len() > known).map(|last| last.id));
+            tries.borrow_mut().extend(dossier.last_put);
             match &report.fate {
                 Some(Fate::Landed { commit, branch }) => self.put_landing(tx, tick, &dossier, commit, branch)?,
                 Some(Fate::PullClosed) if counts => {

@@ -84,14 +84,19 @@ impl Runner<'_> {
                 job.stop.raise();
             }
         }
-        if let Some(round) = self.round.as_ref().filter(|_| !self.claims.has_queue) {
-            round.raise();
+        if let Some((stop, keys)) = &self.round
+            && !(self.claims.has_queue && keys.iter().all(|key| tick.in_queue.contains(key)))
+        {
+            stop.raise();
         }
         self.keep_vigil();
 
         let wants_round = self.claims.has_queue && self.round.is_none() && !tick.queued.is_empty();
-        let fetched =
-            if needs_fetch || wants_round && self.is_target_old() { self.read_target(Reach::Remote) } else { Ok(()) };
+        let fetched = if needs_fetch || tick.wants_fetch || wants_round && self.is_target_old() {
+            self.read_target(Reach::Remote)
+        } else {
+            Ok(())
+        };
         if fetched.is_ok() && self.obstacle.is_none() {
             tick.starts.into_iter().for_each(|start| self.start(start));
             if wants_round {
@@ -110,7 +115,7 @@ impl Runner<'_> {
         fetched
     }
 
-    fn is_target_old(&self) -> bool {
+    pub(super) fn is_target_old(&self) -> bool {
         self.target.origin.is_some() && self.timers.fetched.is_none_or(|fetched| fetched.elapsed() > FRESH)
     }
 

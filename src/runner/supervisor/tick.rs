@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::Runner;
 use super::start::Start;
 use crate::error::Result;
+use crate::git::Oid;
 use crate::model::outcome::{Landing, Stage, Step};
 use crate::model::record::RecordId;
 use crate::model::{Key, Status};
@@ -35,7 +36,9 @@ pub struct Tick {
     pub in_flight: HashSet<Key>,
     pub can_move: bool,
     pub again: Option<Instant>,
-    wants_queue: bool,
+    /// Also those of the queue that sit out this round.
+    pub in_queue: HashSet<Key>,
+    pub wants_fetch: bool,
     /// The changes that all runners together are working on.
     at_work: usize,
 }
@@ -64,7 +67,8 @@ impl Tick {
 impl Runner<'_> {
     pub(super) fn tick(&mut self) -> Result<()> {
         self.land()?;
-        if self.target.current_tip(self.repo)? != Some(self.target.tip) {
+        let target_seen = self.target.current_tip(self.repo)?.unwrap_or(self.target.tip);
+        if target_seen != self.target.tip {
             self.read_target(Reach::AsLastFetched)?;
         }
         let (began, before) = (crate::store::now(), self.store.tip()?);
@@ -91,7 +95,13 @@ impl Runner<'_> {
         tick.absorb(std::mem::take(&mut self.aftermath));
         self.finished.clear();
         self.timers.next_tick = tick.again;
-        self.timers.seen = Some((seen, self.target.current_tip(self.repo)?.unwrap_or(self.target.tip)));
+        // Our own write calls for no further tick while a job's end is sure to bring one.
+        let will_be_woken = !tick.starts.is_empty() || self.is_busy();
+        let is_ours = |tip: &Oid| {
+            wrote && will_be_woken && self.repo.parents(*tip).is_ok_and(|parents| parents == seen.as_slice())
+        };
+        let seen = self.store.tip()?.filter(is_ours).or(seen);
+        self.timers.seen = Some((seen, target_seen));
         self.carry_out(tick)
     }
 
@@ -112,11 +122,12 @@ impl Runner<'_> {
                 _ => begun.push(Dossier::load(tx, key)?),
             }
         }
-        tick.at_work = begun.iter().filter(|dossier| self.is_anothers(dossier, tx.now())).count();
-        if tick.at_work > 0 {
+        for dossier in begun.iter().filter(|dossier| self.is_anothers(dossier, tx.now())) {
+            tick.at_work += 1;
             tick.again_soon();
             // What we wait for may be another user's.
-            tick.can_move = self.options.with_agents && ours.values().any(|status| *status == Status::Pending);
+            tick.can_move |=
+                self.options.with_agents && tx.dependents(dossier.key())?.iter().any(|key| ours.contains_key(key));
         }
         // Our own come first, so that the room which they give up is known.
         begun.sort_by_key(|dossier| !self.owns(dossier));
@@ -137,7 +148,7 @@ impl Runner<'_> {
             let dossier = Dossier::load(tx, key)?;
             self.advance(tx, &mut tick, dossier)?;
         }
-        if (tick.wants_queue || self.round.is_some()) && !self.stop.is_raised() {
+        if (!tick.in_queue.is_empty() || self.round.is_some()) && !self.stop.is_raised() {
             self.hold_queue(tx, &mut tick)?;
         } else if self.owns_queue(tx)? {
             self.put_queue_claim(tx, 0)?;
@@ -161,7 +172,7 @@ impl Runner<'_> {
             self.put_steps(tx, tick, &mut dossier, Vec::new())?;
         }
         let duty = self.duty(&dossier, owned);
-        if let Some(job) = self.running.get(&key) {
+        if let Some(job) = self.running.get(&key).filter(|job| job.duty != Duty::Watch || duty.is_some()) {
             let is_wanted = dossier.is_workable() && dossier.change.halt.is_none();
             if !is_wanted || job.duty != Duty::Answer && job.basis.0 != dossier.change.stage {
                 tick.stops.push(key);
@@ -207,7 +218,12 @@ impl Runner<'_> {
             }
             if let Some(limit) = self.target.rules.max_cost_usd {
                 let spent = dossier.budget_spent(tx)?.unwrap_or(0.0);
-                if spent >= limit {
+                if spent >= limit && self.is_target_old() {
+                    // The limit may just have been raised.
+                    tick.wants_fetch = true;
+                    tick.again_soon();
+                    return Ok(false);
+                } else if spent >= limit {
                     let why = format!("Agents have cost ${spent:.2}, and max_cost_usd is {limit}. Raise it to go on.");
                     return self.put_steps(tx, tick, dossier, vec![Step::Halted { why }]).map(|()| false);
                 }
@@ -236,7 +252,7 @@ impl Runner<'_> {
         let uses_forge = self.target.landing == Landing::PullRequest && change.pull.is_some();
         let is_queued = change.stage == Stage::Queued && dossier.may_land() && !(uses_forge && change.wait.is_some());
         if is_queued {
-            tick.wants_queue = true;
+            tick.in_queue.insert(key);
             if !tick.waits(self.timers.not_before.get(&key)) {
                 let label = job::label(&dossier.entry.id(), &dossier.entry.spec.title, change, oid(head));
                 tick.queued.push(Entry { key, label, branch: dossier.branch(), change: change.clone() });
@@ -251,7 +267,7 @@ impl Runner<'_> {
         };
         let looks = tick.starts.iter().map(|start| start.duty).chain(self.running.values().map(|job| job.duty));
         // A job's end brings the next tick, and with it the next look.
-        if is_due && looks.filter(|duty| *duty == Duty::Watch).count() < 4 {
+        if is_due && !self.running.contains_key(&key) && looks.filter(|duty| *duty == Duty::Watch).count() < 4 {
             tick.starts.push(Start::of(tx, dossier, Duty::Watch, None)?);
         }
         Ok(())
