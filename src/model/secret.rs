@@ -187,9 +187,10 @@ impl Document {
             let mut others = theirs.get(place).unwrap_or(&text).split('\n');
             let lines = text.split('\n').map(|line| match others.next() {
                 Some(other) if other == line => line,
-                // An id that only one of them has renamed.
-                Some(other) if !line.contains(MARK) && !other.contains(MARK) && line.contains("redacted") => line,
-                Some(other) if !line.contains(MARK) && !other.contains(MARK) => other,
+                // Only an id's slug differs. A branch's name would not be one with the mark in it.
+                Some(other) if !line.contains(MARK) && !other.contains(MARK) => {
+                    std::cmp::max_by_key(line, other, |it| it.matches("redacted").count())
+                }
                 _ => MARK,
             });
             lines.collect::<Vec<_>>().join("\n")

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::outbox::Ticket;
-use super::sync::{Contention, Swap};
+use super::swap::Swap;
+use super::sync::Contention;
 use super::transaction::Draft;
 use super::{Home, Store, Tx, now};
 use crate::error::{Code, Error, Result};

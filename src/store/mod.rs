@@ -13,6 +13,7 @@ mod outbox;
 mod pace;
 mod redact;
 mod settings;
+mod swap;
 mod sync;
 mod transaction;
 mod upkeep;
