@@ -14,6 +14,11 @@ use crate::error::{Error, Result};
 const PACK_FROM: usize = 48;
 /// Loose objects in one of the 256 object folders that call for packing: about 3,000 in all.
 const CROWDED_FOLDER: usize = 12;
+/// A geometric repack knows no paths of loose objects, and so makes poor deltas of trees. Ours are packed first.
+const PACKING: &str = "alias.planr-pack=!\
+    git rev-list --objects --unpacked --missing=allow-any --glob='refs/planr*/*' | \
+    git pack-objects -q --incremental --non-empty --delta-base-offset \"$(git rev-parse --git-path objects)/pack/pack\" && \
+    git prune-packed -q; git repack -d -l -q -n --geometric=2";
 
 /// Who made a commit, and when.
 #[derive(Debug, Clone, Copy)]
@@ -92,7 +97,8 @@ impl Repo {
         let is_recent = || stamp.metadata().and_then(|it| it.modified()).is_ok_and(is_within_a_minute);
         if sample >= CROWDED_FOLDER && !is_recent() && std::fs::write(stamp, "").is_ok() {
             // Housekeeping: the next crowded write tries again.
-            let _ = self.git().args(["repack", "-d", "-l", "-q", "-n", "--geometric=2"]).detach();
+            let settings = ["-c", "core.fsync=all", "-c", "pack.threads=1", "-c", PACKING];
+            let _ = self.git().args(settings).arg("planr-pack").detach();
         }
     }
 }
