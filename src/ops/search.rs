@@ -48,12 +48,13 @@ impl Operation for Search {
 }
 
 impl Match {
-    fn of(map: &Map, Hit { record, score }: &Hit, query: &str) -> Result<Self> {
-        let item_id = item_id(map, record.subject)?;
-        let entry = map.entry(record.subject.key)?.filter(|_| item_id.is_some());
+    fn of(map: &Map, Hit { subject, memory, score }: &Hit, query: &str) -> Result<Self> {
+        let item_id = item_id(map, *subject)?;
+        let entry = map.entry(subject.key)?.filter(|_| item_id.is_some());
         let spec = entry.as_ref().map(|entry| entry.spec.clone()).unwrap_or_default();
-        let (kind, id, title, text) = match record.body.searchable() {
-            Some((title, text)) => {
+        let (kind, id, title, text) = match memory.as_ref().and_then(|record| Some((record, record.body.searchable()?)))
+        {
+            Some((record, (title, text))) => {
                 let title = if title.is_empty() { &spec.title } else { title };
                 (record.body.kind(), record.id.to_string(), title.to_owned(), text)
             }

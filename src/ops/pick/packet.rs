@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use crate::git::parse_oid;
-use crate::model::record::Context;
 use crate::ops::map::would_unlock;
 use crate::ops::prelude::*;
 use crate::ops::view::{ContextView, ItemView, LinkView, LogView, State, clip};
@@ -82,8 +81,8 @@ fn recall(map: &Map, entry: &Entry) -> Result<Vec<ContextView>> {
         contexts.extend(own.into_iter().map(|context| ContextView { score: Some(100.0), ..context }));
     }
     for hit in map.recall(&format!("{} {}", entry.spec.title, clip(&entry.spec.description, 600)), FEW)? {
-        if hit.record.get::<Context>().is_some() && contexts.iter().all(|known| known.id != hit.record.id) {
-            let found = ContextView::list(map, &[hit.record])?;
+        if let Some(record) = hit.memory.filter(|record| contexts.iter().all(|known| known.id != record.id)) {
+            let found = ContextView::list(map, &[record])?;
             contexts.extend(found.into_iter().map(|context| ContextView { score: Some(hit.score), ..context }));
         }
     }

@@ -6,8 +6,8 @@ use super::Map;
 use super::columns::limit;
 use super::records::FILE;
 use crate::error::Result;
-use crate::model::Item;
-use crate::model::record::{Body, Record};
+use crate::model::record::{Body, Kind, Record, Spec, Subject};
+use crate::model::{Item, Key};
 
 const MAX_WORDS: usize = 24;
 /// Ranking reads every match, so a search with more than these is ordered by title and age instead.
@@ -17,8 +17,9 @@ const MAX_RECALLED: usize = 200;
 
 #[derive(Debug, Clone)]
 pub struct Hit {
-    /// A piece of memory, or the record that last worded an item.
-    pub record: Record,
+    pub subject: Subject,
+    /// `None` where the item itself matched.
+    pub memory: Option<Record>,
     /// Higher is better.
     pub score: f64,
 }
@@ -111,7 +112,20 @@ impl Map<'_> {
     fn hits(&self, found: Vec<Scored>) -> Result<Vec<Hit>> {
         let (sql, mut hits) = (format!("{FILE} WHERE doc = ?"), Vec::new());
         for (doc, score) in found {
-            hits.extend(self.records_from(&sql, [doc])?.into_iter().map(|record| Hit { record, score }));
+            // Most hits are items, whose records need not be read.
+            if let Some(key) =
+                self.value::<Key>("SELECT key FROM records WHERE doc = ? AND kind = ?", params![doc, Spec::NAME])?
+            {
+                hits.push(Hit { subject: key.into(), memory: None, score });
+                continue;
+            }
+            for record in self.records_from(&sql, [doc])? {
+                hits.push(Hit {
+                    subject: record.subject,
+                    memory: record.body.searchable().is_some().then_some(record),
+                    score,
+                });
+            }
         }
         Ok(hits)
     }
