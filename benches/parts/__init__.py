@@ -1,0 +1,1 @@
+"""One module for each part of the benchmark. Each has `run(lab, report)`."""
