@@ -101,6 +101,12 @@ impl Operation for PickItem {
                 session.notice(format!("this pick is provisional, so another clone may have it too: {why}{advice}"));
             }
             (Confirmation::Provisional(why), Picked::Empty(_)) => session.notice(format!("by this clone's map: {why}")),
+            // An empty pick pushes nothing, and other clones may be waiting for what was finished here.
+            (Confirmation::Remote { .. }, Picked::Empty(_)) if session.store.has_unshared()? => {
+                if let Err(error) = session.store.publish() {
+                    session.notice(format!("this clone's work is not shared yet: {error}"));
+                }
+            }
             _ => {}
         }
         Ok(picked)
