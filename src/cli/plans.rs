@@ -27,6 +27,7 @@ impl Plan {
     /// Showing and listing write nothing as operations, since a reader may call them. Here they save edits first.
     pub fn save_and_run(self, app: &App) -> Result<()> {
         if matches!(self, Self::Show(_) | Self::List(_)) {
+            app.session()?.require_map()?;
             plan::keep_copies_current(app.session()?);
         }
         self.run(app)

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::plan;
 use super::prelude::*;
 use crate::git::is_within_dry_push;
 
@@ -31,6 +32,7 @@ pub fn before_push(session: &Session, push: &Push) -> Result<()> {
     let seconds = store.repo().config("planr.hookSeconds").and_then(|it| it.parse().ok()).unwrap_or(DEFAULT_SECONDS);
     store.set_deadline(Instant::now() + Duration::from_secs(seconds.into()));
     store.absorb_fetched()?;
+    plan::keep_copies_current(session);
     if store.has_unshared()? {
         store.publish()?;
         // The remote may be newer than the map.
@@ -40,7 +42,11 @@ pub fn before_push(session: &Session, push: &Push) -> Result<()> {
 }
 
 pub fn after_merge(session: &Session) -> Result<()> {
-    if is_on(session) { session.store.absorb_fetched().map(drop) } else { Ok(()) }
+    if is_on(session) {
+        session.store.absorb_fetched()?;
+        plan::keep_copies_current(session);
+    }
+    Ok(())
 }
 
 fn is_on(session: &Session) -> bool {

@@ -60,7 +60,9 @@ impl Operation for AuditPlan {
             let (mut entries, mut unchecked) = (Vec::new(), Vec::new());
             for stored in &scope {
                 entries.extend(tx.list(&ItemFilter { plan: Some(stored.key), ..Default::default() })?);
-                unchecked.extend((!Checked::of(tx, stored)?.ok).then(|| stored.id()));
+                // Where a product plan has slices, they say what was to be done.
+                let is_binding = stored.plan.stage == Stage::Build || scope.len() == 1;
+                unchecked.extend((is_binding && !Checked::of(tx, stored)?.ok).then(|| stored.id()));
             }
             let mut clauses = vec![Clause::new("plan_checks", "the plan passes `plan check`", unchecked)];
             clauses.extend(of_items(tx, &entries)?);

@@ -53,10 +53,12 @@ struct Settled {
 
 /// For a command that is about something else, and goes on whether or not this works.
 pub fn keep_copies_current(session: &Session) {
+    // Joining a map, or saying that there is none, is left to the command.
+    if !session.store.tip().is_ok_and(|tip| tip.is_some()) {
+        return;
+    }
     match exchange(session) {
         Ok(done) => done.unreadable.iter().for_each(|(_, error)| session.notice(format!("not saved: {error}"))),
-        // Without a map the command itself says so.
-        Err(error) if error.code == Code::NotFound => {}
         Err(error) => session.notice(format!("the plans' working copies are not current: {error}")),
     }
 }

@@ -83,7 +83,7 @@ pub struct RefinePlan {
     /// The plan
     pub plan: String,
     /// What was decided or assumed
-    #[arg(long)]
+    #[arg(long, allow_hyphen_values = true)]
     pub note: String,
 }
 

@@ -42,6 +42,11 @@ impl Known {
         Ok(spec.map(|spec| Self { key, spec, history }))
     }
 
+    /// Its list may still have the text that was removed here.
+    pub fn is_redacted(&self) -> bool {
+        self.history.all::<Spec>().any(|(record, _)| record.header.stands_for.is_some())
+    }
+
     /// Someone here holds it, or has ended or reopened it.
     pub fn is_worked_on(&self) -> bool {
         let decides = |record: &Record| {
@@ -126,7 +131,8 @@ fn recognize(
     for number in 2.. {
         let earlier = load(map, keys_where(map, of_list(&namespace))?)?;
         let same_id = |task: &Task| earlier.get(&key_of(&namespace, &task.id));
-        let is_reworded = |task: &Task| same_id(task).is_some_and(|known| is_alike(task, &known.spec));
+        let is_reworded =
+            |task: &Task| same_id(task).is_some_and(|known| known.is_redacted() || is_alike(task, &known.spec));
         // A tracker's tasks can be imported a few at a time.
         let is_addition = !list.format.is_whole_list() && list.tasks.iter().all(|task| same_id(task).is_none());
         if earlier.is_empty() {
@@ -189,7 +195,8 @@ fn follow_renumbering(tasks: &[Task], namespace: &str, known: &BTreeMap<Key, Kno
     pairs.by(|at| Some((&tasks[at].name, &tasks[at].title)), |it| (&it.spec.alias, &it.spec.title), |_, _| true);
     pairs.by(|at| Some(&tasks[at].title), |it| &it.spec.title, |_, _| true);
     let may_be = |at: usize, it: &Known| {
-        it.spec.origin.as_deref() == Some(namespace) && (!it.is_worked_on() || is_alike(&tasks[at], &it.spec))
+        it.spec.origin.as_deref() == Some(namespace)
+            && (!it.is_worked_on() || it.is_redacted() || is_alike(&tasks[at], &it.spec))
     };
     pairs.by(|at| tasks[at].name.as_ref().map(Some), |it| it.spec.alias.as_ref(), may_be);
     pairs.by(|at| Some(keys[at]), |it| it.key, may_be);

@@ -138,8 +138,15 @@ impl TaskImport<'_> {
         let deleted =
             identity::load(map, deleted.map(|skip| identity::key_of(&matched.namespace, &skip.id)).collect())?;
         let listed: HashSet<_> = matched.keys.iter().collect();
+        let names: HashSet<_> = self.list.tasks.iter().filter_map(|task| task.name.as_ref()).collect();
         for known in matched.known.values().chain(deleted.values()) {
             let is_gone = !listed.contains(&known.key) && known.spec.origin.as_ref() == Some(&matched.namespace);
+            let mut seq = next_seq(known);
+            // Its number now means another task.
+            if is_gone && !known.is_redacted() && known.spec.alias.as_ref().is_some_and(|it| names.contains(it)) {
+                draft.put(known.key, Header::derived(seq), Spec { alias: None, ..known.spec.clone() })?;
+                seq = seq.saturating_add(1);
+            }
             if !is_gone || listed_status(known).is_settled() || is_ended_here(map, known)? {
                 continue;
             }
@@ -147,7 +154,7 @@ impl TaskImport<'_> {
                 draft.keep_work(map, known, "is gone from its list")?;
             } else {
                 let cancel = Cancel { reason: "it is gone from its list".to_owned(), imported: true };
-                draft.put(known.key, Header::derived(next_seq(known)), cancel)?;
+                draft.put(known.key, Header::derived(seq), cancel)?;
                 draft.report.removed.push(map.id(known.key)?);
             }
         }
@@ -179,7 +186,7 @@ impl Draft {
         let skip =
             |reason, why: &str| Skipped::new(SkipKind::Item, task.shown(), reason, format!("{} {why}", task.shown()));
         let is_own = known.spec.origin == spec.origin;
-        let is_redacted = known.history.all::<Spec>().any(|(record, _)| record.header.stands_for.is_some());
+        let is_redacted = known.is_redacted();
         let spec = Spec { position: known.spec.position, ..spec };
         if is_own && !is_redacted && spec != known.spec {
             self.put(key, Header::derived(seq), spec)?;
