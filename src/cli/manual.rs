@@ -37,8 +37,8 @@ pub struct Completions {
 }
 
 /// With the arguments of every subcommand, which are otherwise left until one is used.
-fn definition() -> Command {
-    let mut definition = super::definition().disable_help_subcommand(true);
+fn definition(name: &'static str) -> Command {
+    let mut definition = super::definition().name(name).disable_help_subcommand(true);
     definition.build();
     definition
 }
@@ -66,7 +66,7 @@ fn installed_path() -> Result<PathBuf> {
 }
 
 fn page() -> io::Result<Vec<u8>> {
-    let (definition, mut page) = (definition(), Vec::new());
+    let (definition, mut page) = (definition("git-planr"), Vec::new());
     let top = Man::new(definition.clone().bin_name("git planr")).manual("Git Manual");
     top.render_title(&mut page)?;
     top.render_name_section(&mut page)?;
@@ -104,7 +104,7 @@ impl Completions {
         let mut script = Vec::new();
         // Under a name with a hyphen, the script for bash completes nothing below the first word.
         let name = if self.shell == Shell::Bash { "planr" } else { "git-planr" };
-        clap_complete::generate(self.shell, &mut definition(), name, &mut script);
+        clap_complete::generate(self.shell, &mut definition(name), name, &mut script);
         if self.shell == Shell::Bash {
             script.extend(BASH_BRIDGE.as_bytes());
         }
