@@ -27,6 +27,16 @@ fn each_view_draws_a_small_map_whole() {
 }
 
 #[test]
+fn a_fix_is_drawn_under_the_item_that_it_fixes() {
+    let here = solo();
+    let id = here.create("Work");
+    here.json(&format!("done {id} --summary Made --review"));
+    here.json(&format!("review close {id} --verdict not-complete --findings Wrong"));
+    let tree = drawn(&here, "tree");
+    assert!(tree.contains("├─ ○ Fix: Work"), "{tree}");
+}
+
+#[test]
 fn a_large_map_is_cut_to_the_work_at_hand_and_says_so() {
     let here = solo();
     let gate = here.create("Gate");

@@ -69,6 +69,7 @@ impl Screen {
             ("reason", recovery.reason.clone()),
             ("parent", item.parent_item_id.clone()),
             ("reviews", item.reviews.clone()),
+            ("fixes", item.fixes.clone()),
             ("plan", item.plan_path.clone().or(item.plan_id.clone())),
             ("imported", item.imported_id.clone()),
             ("labels", Some(item.labels.join(", "))),

@@ -47,8 +47,8 @@ pub fn draw(screen: &mut Screen, outline: &Outline) {
 /// What it waits for, itself or through its gates.
 fn arrows(outline: &Outline, item: usize, numbers: &HashMap<usize, usize>) -> String {
     const SHOWN: usize = 4;
-    let parent = |item: &usize| outline.holders[*item].filter(|_| outline.items[*item].reviews.is_none());
-    let lineage = std::iter::successors(Some(item), parent).take(crate::model::status::MAX_DEPTH as usize);
+    let lineage =
+        std::iter::successors(Some(item), |item| outline.parent(*item)).take(crate::model::status::MAX_DEPTH as usize);
     let blockers: Vec<_> = lineage.flat_map(|item| outline.unmet(item)).collect();
     let name = |it: &usize| numbers.get(it).map_or(outline.items[*it].key().to_owned(), |number| format!("#{number}"));
     let more = (blockers.len() > SHOWN).then(|| format!("+{}", blockers.len() - SHOWN));

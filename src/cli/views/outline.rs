@@ -9,7 +9,7 @@ use crate::ops::view::ItemView;
 /// Items go by their place in `items`.
 pub struct Outline<'a> {
     pub items: &'a [ItemView],
-    /// Each item's parent, or the item that it reviews.
+    /// Each item's parent, or the item that it reviews or fixes.
     pub holders: Vec<Option<usize>>,
     pub held: Vec<Vec<usize>>,
     pub blockers: Vec<Vec<usize>>,
@@ -22,7 +22,9 @@ impl<'a> Outline<'a> {
     pub fn new(map: &'a WholeMap, room: usize) -> Self {
         let items = &map.items[..];
         let places: HashMap<_, _> = items.iter().enumerate().map(|(place, item)| (item.id.as_str(), place)).collect();
-        let holder = |item: &ItemView| places.get(item.reviews.as_ref().or(item.parent_item_id.as_ref())?.as_str());
+        let holder = |item: &ItemView| {
+            places.get([&item.reviews, &item.parent_item_id, &item.fixes].into_iter().flatten().next()?.as_str())
+        };
         let holders: Vec<_> = items.iter().map(|item| holder(item).copied()).collect();
         let (mut held, mut blockers) = (vec![Vec::new(); items.len()], vec![Vec::new(); items.len()]);
         for (item, holder) in holders.iter().enumerate() {
@@ -48,7 +50,7 @@ impl<'a> Outline<'a> {
             self.blockers[item].iter().filter(|it| is_open(it)).for_each(|it| onward[2 * it + 1].push((2 * item, 0)));
             if let Some(holder) = self.holders[item].filter(is_open) {
                 onward[2 * item + 1].push((2 * holder + 1, 0));
-                onward[2 * holder].extend(self.items[item].reviews.is_none().then_some((2 * item, 0)));
+                onward[2 * holder].extend(self.parent(item).map(|_| (2 * item, 0)));
             }
         }
         let mut awaited = vec![0; onward.len()];
@@ -90,6 +92,12 @@ impl<'a> Outline<'a> {
             }
         }
         is_shown
+    }
+
+    /// The gate whose blockers an item waits for too.
+    pub fn parent(&self, item: usize) -> Option<usize> {
+        let ItemView { reviews, parent_item_id, .. } = &self.items[item];
+        self.holders[item].filter(|_| reviews.is_none() && parent_item_id.is_some())
     }
 
     /// Earlier steps first, and otherwise in the order of picking.

@@ -21,6 +21,9 @@ pub struct ItemView {
     /// On a review: the item under review.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reviews: Option<String>,
+    /// On a fix: the item that a review found fault with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixes: Option<String>,
     pub worker_id: Option<String>,
     pub labels: Vec<String>,
     pub refs: Vec<String>,
@@ -81,6 +84,7 @@ impl ItemView {
             plan_path: plan_path.flatten(),
             parent_item_id: spec.parent.map(|key| map.id(key)).transpose()?,
             reviews: spec.reviews.map(|key| map.id(key)).transpose()?,
+            fixes: spec.fixes.map(|key| map.id(key)).transpose()?,
             worker_id: item.worker().map(str::to_owned),
             created_at: item.created,
             updated_at: item.updated,
