@@ -13,7 +13,7 @@ use super::screen::{BAD, DIM, Render, Screen, WARN};
 use crate::error::{Code, Error, Result};
 use crate::formats::{TextFile, limits};
 use crate::git::Network;
-use crate::ops::{Operation, Session, Setting};
+use crate::ops::{Operation, Role, Session, Setting};
 
 pub struct App {
     global: Global,
@@ -47,15 +47,11 @@ impl App {
             // A person may have a password to type, and can press Ctrl-C.
             session.store.set_network(Network { timeout: Duration::from_secs(120), may_prompt: true });
         }
-        Ok(self.session.get_or_init(|| session))
-    }
-
-    /// Keeps a runner's agent from a person's decision. It guards against a mistake, not against one that means harm.
-    pub fn require_person(&self, command: &str) -> Result<()> {
+        // A runner sets this for its agents.
         if std::env::var_os("PLANR_ROLE").is_some_and(|role| !role.is_empty()) {
-            return Err(Error::new(Code::Forbidden, format!("{command} needs a person, and this is a runner's agent")));
+            session.act_as(Role::Write);
         }
-        Ok(())
+        Ok(self.session.get_or_init(|| session))
     }
 
     /// Runs an operation and shows its reply.

@@ -20,19 +20,6 @@ impl<T: Operation<Reply: Render>> Run for T {
     }
 }
 
-#[derive(Args)]
-pub struct Decision<T: Args> {
-    #[command(flatten)]
-    request: T,
-}
-
-impl<T: Args + Run> Run for Decision<T> {
-    fn run(self, app: &App) -> Result<()> {
-        app.require_person("an approval")?;
-        self.request.run(app)
-    }
-}
-
 macro_rules! group {
     ($($name:ident { $($(#[$meta:meta])* $variant:ident($arguments:ty)),+ $(,)? })+) => {$(
         #[derive(clap::Subcommand)]
@@ -103,10 +90,8 @@ group! {
     }
     Approval {
         Request(approval::RequestApproval),
-        /// Let an item close
-        Approve(Decision<approval::Approve>),
-        /// Refuse to let an item close
-        Deny(Decision<approval::Deny>),
+        Approve(approval::Approve),
+        Deny(approval::Deny),
         List(approval::ListApprovals),
     }
     Log { Add(memory::AddLog), List(memory::ListLogs) }

@@ -86,6 +86,7 @@ impl Operation for Deny {
 
 impl Answer {
     fn give(&self, session: &Session, status: Decision) -> Result<ApprovalReply> {
+        session.require_person("an approval")?;
         let person = Some(input::line("name", self.by.as_deref().unwrap_or(session.worker()))?);
         record(session, &self.item, &Approval { status, person, comment: input::optional(self.comment.as_deref()) })
     }

@@ -48,6 +48,7 @@ impl Endpoint {
             let needed = if self.role == Role::Person { "a person" } else { "the write role" };
             return Err(Error::new(Code::Forbidden, format!("{} needs {needed}", self.name)));
         }
+        session.act_as(granted);
         (self.run)(session, request)
     }
 }

@@ -4,7 +4,7 @@ use super::memory::{Evidence, tie_commit};
 use super::pick::{self, PickItem, Picked};
 use super::prelude::*;
 use super::view::{ItemView, Unlocked};
-use super::{review, rules};
+use super::{guard, review, rules};
 use crate::model::record::{COMPLETION_LOG, Close, Fail, RecordId};
 
 /// Log what you did, then close the item or send it to review
@@ -91,6 +91,7 @@ impl Operation for Done {
             } else {
                 rules::ensure_closable(tx, tx.by(), &entry)?;
             }
+            guard::ensure_unassigned(session, tx, &entry)?;
             if entry.status == Status::Ready {
                 pick::claim(session, tx, entry.key)?;
             }
@@ -127,6 +128,7 @@ impl Operation for CloseItem {
         let (finished, entry) = session.write(|tx| {
             let entry = session.named_or_held(tx, self.item.as_deref())?;
             rules::ensure_closable(tx, tx.by(), &entry)?;
+            guard::ensure_unassigned(session, tx, &entry)?;
             let mut log = evidence.log(session, COMPLETION_LOG)?;
             // Whoever closes handed-in work may be on any commit.
             log.commit = entry.commit.clone().or(log.commit);

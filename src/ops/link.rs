@@ -1,8 +1,8 @@
 //! Links between items.
 
 use super::prelude::*;
-use super::rules;
 use super::view::{ItemView, LinkView, Unlocked};
+use super::{guard, rules};
 use crate::model::record::{Link, Relation, Unlink};
 
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -49,6 +49,9 @@ impl Ends {
     fn change(&self, session: &Session, removed: bool) -> Result<Linked> {
         session.write(|tx| {
             let (from, to) = (tx.find(&self.from)?, session.find(tx, &self.to)?);
+            if removed && self.relation == Relation::Blocks && to.spec.after.contains(&from.key) {
+                guard::ensure_decided(session, tx, &from, "removing this link")?;
+            }
             if !removed {
                 add(tx, from.key, self.relation, to.key)?;
             } else if !remove(tx, from.key, self.relation, to.key)? {

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
 use super::prelude::*;
-use super::{conflicts, project};
+use super::{Role, conflicts, project};
 use crate::git::{Oid, Repo};
 use crate::store::{Confirmation, Store};
 
@@ -27,6 +27,7 @@ pub struct Session {
     /// The repository of the code. With `db` it is not the store's, and there may be none.
     code: Option<Repo>,
     worker: String,
+    role: Cell<Role>,
     notices: RefCell<Vec<String>>,
     /// What was just written is for other clones to act on.
     is_urgent: Cell<bool>,
@@ -57,7 +58,8 @@ impl Session {
             None => usual_worker(code.as_ref().unwrap_or(&repo)),
         };
         let (notices, is_urgent) = Default::default();
-        Ok(Self { store: Store::new(repo), setting: setting.clone(), code, worker, notices, is_urgent })
+        let role = Cell::new(Role::Person);
+        Ok(Self { store: Store::new(repo), setting: setting.clone(), code, worker, role, notices, is_urgent })
     }
 
     pub fn setting(&self) -> &Setting {
@@ -66,6 +68,20 @@ impl Session {
 
     pub fn worker(&self) -> &str {
         &self.worker
+    }
+
+    /// The caller counts as a person until its interface says otherwise.
+    pub fn act_as(&self, role: Role) {
+        self.role.set(role);
+    }
+
+    pub fn is_person(&self) -> bool {
+        self.role.get() == Role::Person
+    }
+
+    /// Keeps an agent from a person's decision. It guards against a mistake, not against one that means harm.
+    pub fn require_person(&self, decision: &str) -> Result<()> {
+        if self.is_person() { Ok(()) } else { Err(Error::new(Code::Forbidden, format!("{decision} needs a person"))) }
     }
 
     /// The repository of the code, which may be bare.

@@ -6,6 +6,7 @@ mod support;
 #[cfg(unix)]
 mod fold;
 mod gates;
+mod guards;
 mod items;
 mod leases;
 mod manual;
@@ -13,5 +14,6 @@ mod memory;
 mod picks;
 mod reference;
 mod reviews;
+mod shareable;
 mod terminal;
 mod views;

@@ -30,8 +30,8 @@ pub struct Land {
 
 impl Run for Land {
     fn run(self, app: &App) -> Result<()> {
-        app.require_person("land")?;
         let session = app.session()?;
+        session.require_person("land")?;
         let queued = Operation::run(self.request, session)?;
         if self.no_wait {
             return app.show(&queued);

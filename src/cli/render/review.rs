@@ -1,6 +1,8 @@
 //! Reviews and approvals.
 
 use crate::cli::screen::*;
+use crate::error::command;
+use crate::model::Status;
 use crate::model::record::{Decision, Judgement};
 use crate::ops::approval::{ApprovalList, ApprovalReply};
 use crate::ops::review::{Annotated, EvidenceReply, Ingested, Requested, ReviewClosed};
@@ -23,6 +25,9 @@ impl Render for ReviewClosed {
         }
         screen.end();
         screen.counts(&self.remaining);
+        if self.verdict == Judgement::Complete && self.target.status == Status::InReview {
+            screen.next(&command(format!("close {} --summary Reviewed", self.target.id)));
+        }
     }
 }
 

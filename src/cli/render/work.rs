@@ -16,7 +16,7 @@ impl Render for Picked {
             Reason::EmptyMap => "The map has no items yet.",
             Reason::AllSettled => "Everything is settled.",
             Reason::NothingReady => "Nothing is ready: what is left is taken, or waits for other work.",
-            Reason::Excluded => "What is ready is outside your filter, or is a review of your own work.",
+            Reason::Excluded => "What is ready is outside your filter, assigned to a runner, or a review of your work.",
         });
         if empty.reason != Reason::EmptyMap {
             screen.counts(&empty.remaining);

@@ -4,7 +4,7 @@ use crate::model::record::Spec;
 use crate::model::status::MAX_DEPTH;
 use crate::ops::prelude::*;
 use crate::ops::view::{ItemReply, ItemView};
-use crate::ops::{input, rules};
+use crate::ops::{input, rules, shareable};
 use crate::store::random_key;
 
 /// What can be said of an item both when it is made and later.
@@ -48,17 +48,17 @@ pub struct Details {
 
 impl Details {
     /// `spec` with what was given in place of what it had.
-    pub(super) fn over(&self, spec: Spec) -> Result<Spec> {
+    pub(super) fn over(&self, session: &Session, spec: Spec) -> Result<Spec> {
         let work_type = self.work_type.as_deref().map(|it| input::line("work type", it)).transpose()?;
-        let refs = |refs: &Vec<String>| refs.iter().filter_map(|it| input::optional(Some(it))).collect();
+        let url = |given: &String| input::optional(Some(&shareable::without_credentials(session, given)));
         let condition = |given: &Option<String>, known| given.as_deref().map_or(known, |it| input::optional(Some(it)));
         Ok(Spec {
             description: self.description.as_deref().map_or(spec.description, |text| text.trim().to_owned()),
             priority: self.priority.unwrap_or(spec.priority),
             work_type: work_type.map_or(spec.work_type, |it| it.to_lowercase()),
             labels: self.labels.as_deref().map_or(spec.labels, input::list),
-            refs: self.refs.as_ref().map_or(spec.refs, refs),
-            files: self.files.as_deref().map_or(spec.files, input::list),
+            refs: self.refs.as_ref().map_or(spec.refs, |refs| refs.iter().filter_map(url).collect()),
+            files: self.files.as_deref().map_or(spec.files, |files| shareable::paths(session, files)),
             timeout_seconds: self.timeout_seconds.or(spec.timeout_seconds).filter(|seconds| *seconds > 0),
             max_retries: self.max_retries.unwrap_or(spec.max_retries),
             retry_delay_ms: self.retry_delay_ms.unwrap_or(spec.retry_delay_ms),
@@ -94,7 +94,7 @@ impl Operation for CreateItem {
     type Reply = ItemReply;
 
     fn run(self, session: &Session) -> Result<ItemReply> {
-        let spec = self.details.over(Spec { title: input::line("title", &self.title)?, ..Spec::default() })?;
+        let spec = self.details.over(session, Spec { title: input::line("title", &self.title)?, ..Spec::default() })?;
         session.write(|tx| {
             let after = input::list(&self.after).iter().map(|name| Ok(tx.find(name)?.key)).collect::<Result<_>>()?;
             let parent = self.parent.as_deref().map(|name| parent_named(tx, name)).transpose()?;

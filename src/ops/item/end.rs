@@ -1,82 +1,10 @@
-//! Ending an item without closing it, and bringing one back.
+//! Giving an item up as failed, and bringing one back.
 
-use std::collections::HashSet;
-
-use crate::model::record::{Cancel, Close, Fail, Reopen};
-use crate::ops::input::{self, Intent, Mode};
+use super::cancel::cancelled_together;
+use crate::model::record::{Approval, Decision, Fail, Reopen};
 use crate::ops::prelude::*;
-use crate::ops::rules;
-use crate::ops::view::{Brief, ItemReply, ItemView};
-
-/// Cancel an item, with its unfinished children and reviews
-#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct CancelItem {
-    /// The item to cancel
-    pub item: String,
-    /// Why it is no longer wanted
-    #[arg(long)]
-    pub reason: Option<String>,
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub intent: Intent,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Cancelled {
-    pub mode: Mode,
-    /// The item's id, once it is cancelled.
-    pub cancelled: Option<String>,
-    pub item: ItemView,
-    /// What is cancelled with it.
-    pub along: Vec<Brief>,
-    /// Items that wait for these, and so cannot start until their links are removed.
-    pub stranded: Vec<Brief>,
-}
-
-impl Operation for CancelItem {
-    type Reply = Cancelled;
-
-    fn run(self, session: &Session) -> Result<Cancelled> {
-        let mode = self.intent.mode()?;
-        session.write_if(mode == Mode::Apply, |tx| {
-            let entry = session.find(tx, &self.item)?;
-            rules::ensure_open(&entry)?;
-            let keys = cancel(tx, &entry, self.reason.as_deref().unwrap_or_default())?;
-            let waiting = keys.iter().map(|key| tx.dependents(*key)).collect::<Result<Vec<_>>>()?.concat();
-            let waiting = tx.entries(std::collections::BTreeSet::from_iter(waiting))?;
-            session.share_soon();
-            Ok(Cancelled {
-                mode,
-                cancelled: (mode == Mode::Apply).then(|| entry.id()),
-                item: if mode == Mode::Apply { ItemView::at(tx, entry.key)? } else { ItemView::of(tx, &entry)? },
-                along: tx.entries(keys.into_iter().skip(1))?.iter().map(Brief::of).collect(),
-                stranded: waiting.iter().filter(|it| !it.status.is_settled()).map(Brief::of).collect(),
-            })
-        })
-    }
-}
-
-/// Cancels an item and the unfinished work that exists for its sake. Tells their keys, its own first.
-pub fn cancel(tx: &mut Tx, entry: &Entry, reason: &str) -> Result<Vec<Key>> {
-    let (mut doomed, mut seen) = (vec![entry.clone()], HashSet::from([entry.key]));
-    let mut next = 0;
-    while let Some(current) = doomed.get(next) {
-        let mut along = tx.entries(tx.held_by(current.key)?)?;
-        if let Some(target) = current.spec.reviews.filter(|target| seen.contains(target)) {
-            let blockers = tx.entries(current.spec.after.iter().copied())?;
-            along.extend(blockers.into_iter().filter(|blocker| blocker.spec.fixes == Some(target)));
-        }
-        doomed.extend(along.into_iter().filter(|it| !it.status.is_settled() && seen.insert(it.key)));
-        next += 1;
-    }
-    for item in &doomed {
-        let history = tx.history(item.key)?;
-        let replaced = [history.live_ids::<Close>(), history.live_ids::<Fail>()].concat();
-        tx.put_replacing(item.key, Cancel { reason: reason.trim().to_owned(), imported: false }, replaced)?;
-    }
-    Ok(doomed.iter().map(|item| item.key).collect())
-}
+use crate::ops::view::{ItemReply, ItemView};
+use crate::ops::{input, rules};
 
 /// Give an item up as failed; `recover sweep` retries it while it has retries left
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -135,10 +63,22 @@ impl Operation for ReopenItem {
             if entry.ending.is_none() {
                 return Err(Error::invalid(format!("{id} is {}", entry.status)).hint(format!("item show {id}")));
             }
-            reopen(tx, entry.key, Reopen { reason, retry: false })?;
+            // Without them a gate would close at once, and findings would be forgotten.
+            for key in cancelled_together(tx, &entry)? {
+                reopen(tx, key, Reopen { reason: reason.clone(), retry: false })?;
+            }
+            if entry.status.satisfies() && entry.approval.is_some() {
+                ask_approval_again(tx, entry.key)?;
+            }
             Ok(ItemReply { item: ItemView::at(tx, entry.key)? })
         })
     }
+}
+
+/// An approval was for the work as it closed.
+fn ask_approval_again(tx: &mut Tx, key: Key) -> Result<()> {
+    let request = Approval { status: Decision::Requested, person: None, comment: Some("it was reopened".to_owned()) };
+    tx.put_replacing(key, request, tx.history(key)?.live_ids::<Approval>()).map(drop)
 }
 
 pub fn reopen(tx: &mut Tx, key: Key, why: Reopen) -> Result<()> {

@@ -6,7 +6,7 @@ use crate::model::record::{Relation, Spec};
 use crate::ops::input::{self, Intent, Mode};
 use crate::ops::prelude::*;
 use crate::ops::view::{Brief, ItemView, LinkView};
-use crate::ops::{link, pick, rules};
+use crate::ops::{guard, link, pick, rules};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Reshaped {
@@ -59,11 +59,7 @@ impl Operation for Breakdown {
     fn run(self, session: &Session) -> Result<Reshaped> {
         let titles = titles(&self.into)?;
         session.write(|tx| {
-            let parent = parent_named(tx, &self.item)?;
-            rules::ensure_free_for(tx.by(), &parent)?;
-            if parent.status.is_held() {
-                pick::release(tx, parent.key, "split into children")?;
-            }
+            let parent = make_gate(session, tx, &self.item)?;
             let children = add_children(tx, &parent, &titles, self.parallel)?;
             Reshaped::of(tx, Mode::Apply, parent.key, &children, Vec::new())
         })
@@ -90,29 +86,23 @@ impl Operation for Replan {
     fn run(self, session: &Session) -> Result<Reshaped> {
         let (mode, titles) = (self.intent.mode()?, titles(&self.into)?);
         session.write_if(mode == Mode::Apply, |tx| {
-            let parent = parent_named(tx, &self.item)?;
-            rules::ensure_free_for(tx.by(), &parent)?;
+            let parent = make_gate(session, tx, &self.item)?;
             let unstarted = ItemFilter::with_status(&[Status::Pending, Status::Ready, Status::Failed]);
             let dropped = tx.list(&ItemFilter { parent: Some(parent.key), ..unstarted })?;
+            dropped.iter().try_for_each(|child| guard::ensure_decided(session, tx, child, "replacing it"))?;
             let children = add_children(tx, &parent, &titles, false)?;
             let cancelled = dropped.iter().map(|child| cancel(tx, child, "planned anew"));
             let cancelled = cancelled.collect::<Result<Vec<_>>>()?.concat();
             // What waited for the old plan waits for the new one.
+            let last = children[children.len() - 1];
             for old in &cancelled {
                 let waiting = tx.entries(tx.dependents(*old)?)?;
-                for (dependent, last) in waiting.iter().filter(|it| !it.status.is_settled()).zip(repeat_last(&children))
-                {
-                    link::remove(tx, *old, Relation::Blocks, dependent.key)?;
-                    link::add(tx, last, Relation::Blocks, dependent.key)?;
-                }
+                redirect(tx, &waiting, *old, last)?;
             }
+            session.share_soon();
             Reshaped::of(tx, mode, parent.key, &children, cancelled)
         })
     }
-}
-
-fn repeat_last(keys: &[Key]) -> impl Iterator<Item = Key> {
-    keys.last().copied().into_iter().cycle()
 }
 
 /// Slot a new item in after one, ahead of what waits for that one
@@ -149,16 +139,34 @@ impl Operation for InsertItem {
             let parent = tx.entries(after.spec.parent)?.pop().filter(|parent| !parent.status.is_settled());
             let (parent, plan) = (parent.map(|parent| parent.key), after.spec.plan);
             let spec = Spec { title: title.clone(), after: vec![after.key], parent, plan, ..Spec::default() };
-            let key = add(tx, self.details.over(spec)?)?;
-            for dependent in later.iter().filter(|it| !it.status.is_settled()) {
-                link::remove(tx, after.key, Relation::Blocks, dependent.key)?;
-                link::add(tx, key, Relation::Blocks, dependent.key)?;
-            }
+            let key = add(tx, self.details.over(session, spec)?)?;
+            redirect(tx, &later, after.key, key)?;
             Reshaped::of(tx, mode, key, &[key], Vec::new())
         })
     }
 }
 
+/// The item that is to get children. Nobody holds a gate, so the writer's own pick of it is given back.
+fn make_gate(session: &Session, tx: &mut Tx, name: &str) -> Result<Entry> {
+    let parent = parent_named(tx, name)?;
+    rules::ensure_free_for(tx.by(), &parent)?;
+    guard::ensure_unassigned(session, tx, &parent)?;
+    if parent.status.is_held() {
+        pick::release(tx, parent.key, "split into children")?;
+    }
+    Ok(parent)
+}
+
+/// Has those of `dependents` that are unsettled wait for `new` in place of `old`.
+fn redirect(tx: &mut Tx, dependents: &[Entry], old: Key, new: Key) -> Result<()> {
+    for dependent in dependents.iter().filter(|it| !it.status.is_settled()) {
+        link::remove(tx, old, Relation::Blocks, dependent.key)?;
+        link::add(tx, new, Relation::Blocks, dependent.key)?;
+    }
+    Ok(())
+}
+
+/// At least one.
 fn titles(given: &[String]) -> Result<Vec<String>> {
     let titles: Vec<_> = match given {
         [one] => one.split(if one.trim().contains('\n') { '\n' } else { ',' }).collect(),

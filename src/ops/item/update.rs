@@ -4,7 +4,7 @@ use super::create::{Details, parent_named};
 use crate::model::record::{Edit, Field, Spec};
 use crate::ops::prelude::*;
 use crate::ops::view::{ItemReply, ItemView};
-use crate::ops::{input, rules};
+use crate::ops::{guard, input, rules};
 
 /// Change an item; an empty value clears a field
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -24,14 +24,14 @@ pub struct UpdateItem {
 }
 
 impl UpdateItem {
-    fn over(&self, tx: &Tx, spec: Spec) -> Result<Spec> {
+    fn over(&self, session: &Session, tx: &Tx, spec: Spec) -> Result<Spec> {
         let parent = match self.parent.as_deref().map(str::trim) {
             None => spec.parent,
             Some("") => None,
             Some(name) => Some(parent_named(tx, name)?.key),
         };
         let title = self.title.as_deref().map_or(Ok(spec.title.clone()), |title| input::line("title", title))?;
-        self.details.over(Spec { title, parent, ..spec })
+        self.details.over(session, Spec { title, parent, ..spec })
     }
 
     fn gives(&self, field: Field) -> bool {
@@ -60,10 +60,13 @@ impl Operation for UpdateItem {
     fn run(self, session: &Session) -> Result<ItemReply> {
         session.write(|tx| {
             let entry = session.find(tx, &self.item)?;
-            let wanted = self.over(tx, entry.spec.clone())?;
+            let wanted = self.over(session, tx, entry.spec.clone())?;
             let given: Vec<_> = Field::ALL.iter().copied().filter(|field| self.gives(*field)).collect();
             if given.is_empty() {
                 return Err(Error::bad_request("nothing to change was given").hint("item update -h"));
+            }
+            if wanted.parent != entry.spec.parent {
+                ensure_may_leave(session, tx, &entry)?;
             }
             let history = tx.history(entry.key)?;
             for field in given {
@@ -80,4 +83,12 @@ impl Operation for UpdateItem {
             Ok(ItemReply { item: ItemView::at(tx, entry.key)? })
         })
     }
+}
+
+/// An item that leaves its gate no longer holds it, and no longer waits for what the gate waits for.
+fn ensure_may_leave(session: &Session, map: &Map, entry: &Entry) -> Result<()> {
+    let Some(gate) = map.entries(entry.spec.parent)?.pop() else { return Ok(()) };
+    let action = format!("moving {} out of its gate", entry.id());
+    let blockers = map.entries(rules::waits_for(map, &gate)?)?;
+    blockers.iter().chain([entry]).try_for_each(|it| guard::ensure_decided(session, map, it, &action))
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, VecDeque};
 use crate::model::status::MAX_DEPTH;
 use crate::ops::input::{DEFAULT_LIMIT, Mode};
 use crate::ops::prelude::*;
-use crate::ops::rules;
 use crate::ops::view::{ItemView, State};
+use crate::ops::{guard, rules};
 
 /// The first `most` items that would turn ready if `entry` closed, along with the gates that only it holds open.
 pub fn would_unlock(map: &Map, entry: &Entry, most: usize) -> Result<Vec<Entry>> {
@@ -98,7 +98,8 @@ impl Operation for PreviewClose {
     fn run(self, session: &Session) -> Result<ClosePreview> {
         session.read(|map| {
             let entry = session.find(map, &self.close)?;
-            let refusal = match rules::ensure_closable(map, session.worker(), &entry) {
+            let closable = rules::ensure_closable(map, session.worker(), &entry);
+            let refusal = match closable.and_then(|()| guard::ensure_unassigned(session, map, &entry)) {
                 Err(error) if error.from_cache => return Err(error),
                 checked => checked.err(),
             };

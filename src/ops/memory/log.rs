@@ -3,9 +3,9 @@
 use super::Selection;
 use crate::model::record::{COMPLETION_LOG, Log, RecordId};
 use crate::ops::input::{self, Paging};
-use crate::ops::pick;
 use crate::ops::prelude::*;
 use crate::ops::view::LogView;
+use crate::ops::{pick, shareable};
 
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 pub struct Evidence {
@@ -31,8 +31,8 @@ impl Evidence {
         Ok(Log {
             category: category.to_owned(),
             summary: input::text("summary", &self.summary)?,
-            files: input::list(&self.files),
-            commands: self.cmd.clone(),
+            files: shareable::paths(session, &self.files),
+            commands: self.cmd.iter().map(|line| shareable::without_credentials(session, line)).collect(),
             tests: self.tests.clone(),
             findings: Vec::new(),
             commit: session.head().map(|head| head.to_string()),

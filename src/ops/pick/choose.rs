@@ -3,7 +3,7 @@
 use super::packet::{Packet, missing_commits};
 use crate::model::record::{Pick, RecordId};
 use crate::ops::prelude::*;
-use crate::ops::{input, rules};
+use crate::ops::{guard, input, review, rules};
 use crate::store::Confirmation;
 
 const DEFAULT_LEASE_SECONDS: u32 = 900;
@@ -130,6 +130,7 @@ impl Scope {
             if !(can_confirm && is_provisional && entry.status.is_held()) {
                 rules::ensure_ready(map, &entry)?;
             }
+            guard::ensure_unassigned(session, map, &entry)?;
             return Ok(Some(entry));
         }
         let mut filter = ItemFilter {
@@ -137,6 +138,7 @@ impl Scope {
             plan: input::optional_plan(map, self.plan.as_deref())?,
             // A worker reviews its own work only when it asks for a review.
             not_made_by: self.work_type.is_none().then(|| session.worker().to_owned()),
+            unassigned: true,
             limit: Some(CANDIDATES),
             ..ItemFilter::with_status(&[Status::Ready])
         };
@@ -148,6 +150,9 @@ impl Scope {
                     continue;
                 }
                 let entry = map.get(row.key)?;
+                if self.work_type.is_none() && review::judges_work_of(map, &entry, session.worker())? {
+                    continue;
+                }
                 if missing_commits(session, map, &entry)?.is_empty() {
                     return Ok(Some(entry));
                 }
@@ -162,9 +167,10 @@ impl Scope {
 
     fn explain(&self, map: &Map) -> Result<Empty> {
         let remaining = map.counts(None)?;
-        let first_ready = map.list(&ItemFilter { limit: Some(1), ..ItemFilter::with_status(&[Status::Ready]) })?.pop();
-        let (reason, hint) = match first_ready {
-            Some(ready) => (Reason::Excluded, format!("pick {}", ready.id())),
+        let free = ItemFilter { unassigned: true, limit: Some(1), ..ItemFilter::with_status(&[Status::Ready]) };
+        let (reason, hint) = match map.rows(&free)?.pop() {
+            Some(ready) => (Reason::Excluded, format!("pick {}", ready.id)),
+            None if remaining.of(Status::Ready) > 0 => (Reason::Excluded, "map status".to_owned()),
             None if remaining.total == 0 => (Reason::EmptyMap, "item create 'The first task'".to_owned()),
             None if remaining.settled == remaining.total => (Reason::AllSettled, "map status".to_owned()),
             None => (Reason::NothingReady, "map pressure".to_owned()),

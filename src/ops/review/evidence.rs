@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::feedback::reviewed;
 use crate::git::{Git, Oid, Repo, parse_oid};
 use crate::model::record::{Context, Log};
-use crate::ops::input;
 use crate::ops::memory::put_context;
 use crate::ops::prelude::*;
 use crate::ops::view::{ContextView, ItemView, LogView, clip};
+use crate::ops::{input, shareable};
 
 const PULL_TAG: &str = "pull_request";
 const EVIDENCE_LOG: &str = "evidence";
@@ -183,7 +183,8 @@ impl Operation for GatherEvidence {
 
     fn run(self, session: &Session) -> Result<EvidenceReply> {
         let mut evidence = ShowChanges { item: self.item.clone(), diff: false }.run(session)?;
-        let (git, url) = (&evidence.git, self.pr_url.as_deref().map(|url| input::line("URL", url)).transpose()?);
+        let url = self.pr_url.as_deref().map(|url| input::line("URL", &shareable::without_credentials(session, url)));
+        let (git, url) = (&evidence.git, url.transpose()?);
         let place = git.branch.as_ref().map(|branch| format!(" On {branch}.")).unwrap_or_default();
         let log = Log {
             category: EVIDENCE_LOG.to_owned(),

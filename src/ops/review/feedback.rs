@@ -1,10 +1,10 @@
 //! Remarks on work under review. They never close or approve anything.
 
 use crate::model::record::{ANNOTATION_TAG, Annotation, Context, Log, REVIEW_LOG, Severity};
-use crate::ops::input;
 use crate::ops::memory::{put_context, put_log};
 use crate::ops::prelude::*;
 use crate::ops::view::{ContextView, LogView};
+use crate::ops::{input, shareable};
 
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 pub struct Remark {
@@ -35,8 +35,9 @@ fn any_spelling<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Sev
 }
 
 impl Remark {
-    fn put(&self, tx: &mut Tx, key: Key, reviewer: Option<&str>) -> Result<ContextView> {
-        let (file, author) = (self.file.clone(), input::optional(self.author.as_deref().or(reviewer)));
+    fn put(&self, session: &Session, tx: &mut Tx, key: Key, reviewer: Option<&str>) -> Result<ContextView> {
+        let file = self.file.as_deref().map(|file| shareable::path(session, file));
+        let author = input::optional(self.author.as_deref().or(reviewer));
         let annotation = Some(Annotation { severity: self.severity, file, line: self.line, author });
         let content = input::text("message", &self.message)?;
         put_context(tx, key.into(), Context { tag: ANNOTATION_TAG.to_owned(), content, annotation })
@@ -70,7 +71,7 @@ impl Operation for Annotate {
 
     fn run(self, session: &Session) -> Result<Annotated> {
         session.write(|tx| {
-            Ok(Annotated { annotation: self.remark.put(tx, reviewed(session, tx, &self.item)?.key, None)? })
+            Ok(Annotated { annotation: self.remark.put(session, tx, reviewed(session, tx, &self.item)?.key, None)? })
         })
     }
 }
@@ -119,7 +120,7 @@ impl Operation for Ingest {
         let reviewer = input::line("reviewer", reviewer.as_deref().unwrap_or(session.worker()))?;
         session.write(|tx| {
             let entry = reviewed(session, tx, &self.item)?;
-            let put = annotations.iter().map(|remark| remark.put(tx, entry.key, Some(&reviewer)));
+            let put = annotations.iter().map(|remark| remark.put(session, tx, entry.key, Some(&reviewer)));
             let annotations = put.collect::<Result<_>>()?;
             let summary = format!("Feedback from {reviewer}: {}", verdict.as_deref().unwrap_or("no verdict"));
             let log = Log { category: REVIEW_LOG.to_owned(), summary, findings: findings.clone(), ..Log::default() };

@@ -9,5 +9,5 @@ mod verdict;
 pub use artifact::ReviewArtifact;
 pub use evidence::{Changes, EvidenceReply, GatherEvidence, ShowChanges};
 pub use feedback::{Annotate, Annotated, Feedback, Ingest, Ingested};
-pub use request::{RequestReview, Requested, open};
+pub use request::{RequestReview, Requested, judges_work_of, open};
 pub use verdict::{CloseReview, ReviewClosed};

@@ -27,18 +27,17 @@ impl Operation for RequestReview {
         session.write(|tx| {
             let entry = session.named_or_held(tx, self.item.as_deref())?;
             rules::ensure_open(&entry)?;
-            let is_own = entry.worker().is_none_or(|worker| worker == tx.by());
-            let review = open(tx, &entry, session.head().filter(|_| is_own).map(|head| head.to_string()))?;
+            let review = open(tx, &entry, session.head().map(|head| head.to_string()))?;
             Ok(Requested { review: ItemView::at(tx, review)?, item: ItemView::at(tx, entry.key)? })
         })
     }
 }
 
-/// Hands `target` in at `commit`, and tells the key of its open review, which is new unless it had one.
+/// Hands the writer's work on `target` in at `commit`, and tells the key of its open review, which is new unless it had one.
 pub fn open(tx: &mut Tx, target: &Entry, commit: Option<String>) -> Result<Key> {
     rules::ensure_not_review(target)?;
-    // Work that nobody has begun is not handed in: once its review is settled, it is there to be picked.
-    if target.hold.is_some() {
+    // Only its worker can hand work in. Otherwise the item goes on as it was, once the review is settled.
+    if target.worker() == Some(tx.by()) {
         tx.put_replacing(target.key, Submit { commit }, tx.history(target.key)?.live_ids::<Submit>())?;
     }
     if let Some(review) = tx.rows(&ItemFilter { reviews: Some(target.key), ..ItemFilter::unsettled() })?.pop() {
@@ -50,6 +49,16 @@ pub fn open(tx: &mut Tx, target: &Entry, commit: Option<String>) -> Result<Key> 
     let (key, maker) = (random_key()?, target.worker().unwrap_or(tx.by()).to_owned());
     tx.put(key, Spec { after, ..review_of(target, Some(maker)) })?;
     Ok(key)
+}
+
+/// Whether `worker` made any of what a review judges: the item, a fix of it, or a child of a gate.
+pub fn judges_work_of(map: &Map, review: &Entry, worker: &str) -> Result<bool> {
+    if review.spec.reviews.is_none() {
+        return Ok(false);
+    }
+    let parts = map.entries(review.spec.after.iter().chain(&review.spec.reviews).copied())?;
+    let made_a_part = parts.iter().any(|part| part.spec.reviews.is_none() && part.worker() == Some(worker));
+    Ok(made_a_part || review.spec.maker.as_deref() == Some(worker))
 }
 
 pub(super) fn review_of(target: &Entry, maker: Option<String>) -> Spec {

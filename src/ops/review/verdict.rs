@@ -1,11 +1,11 @@
 //! Closing a review, and the work that its findings call for.
 
 use super::artifact;
-use super::request::review_of;
+use super::request::{judges_work_of, review_of};
 use crate::model::record::*;
 use crate::ops::prelude::*;
 use crate::ops::view::{ArtifactView, ItemView, Unlocked};
-use crate::ops::{finish, input, item, pick, rules};
+use crate::ops::{finish, guard, input, item, pick, rules};
 
 /// Give a verdict; findings become a fix item and a follow-up review
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -60,6 +60,10 @@ impl Operation for CloseReview {
         if self.verdict == Judgement::NotComplete && findings.is_empty() {
             return Err(Error::bad_request("a not-complete verdict needs a finding to fix").hint("review close -h"));
         }
+        if self.verdict == Judgement::Complete && !findings.is_empty() {
+            let cause = "a finding must be fixed, so its verdict is not-complete; a mere remark is an annotation";
+            return Err(Error::bad_request(cause).hint("review annotate -h"));
+        }
         let reviewer = input::line("reviewer", self.reviewer.as_deref().unwrap_or(session.worker()))?;
         let verdict = Verdict { verdict: self.verdict, findings, reviewer };
         let mut closed = session.write(|tx| self.record(session, tx, &verdict))?;
@@ -85,9 +89,9 @@ impl CloseReview {
         let created = if is_passed { Vec::new() } else { follow_up(tx, &review, &target, verdict)? };
         // A gate has just closed by itself if this review was all that held it.
         if is_passed && self.close_target && !tx.get(target.key)?.status.is_settled() {
-            close_target(tx, &target)?;
+            close_target(session, tx, &target)?;
         }
-        let is_maker = review.spec.maker.as_deref().is_some_and(|it| it == tx.by() || it == verdict.reviewer);
+        let is_maker = judges_work_of(tx, &review, tx.by())? || judges_work_of(tx, &review, &verdict.reviewer)?;
         let review_mode = if is_maker { ReviewMode::SingleAgent } else { ReviewMode::Independent };
         let artifact = artifact::put(tx, &review, &target, verdict, review_mode)?;
         let target = ItemView::at(tx, target.key)?;
@@ -118,7 +122,10 @@ fn review_and_target(map: &Map, named: Entry) -> Result<(Entry, Entry)> {
     Ok((open.ok_or_else(none)?, named))
 }
 
-fn close_target(tx: &mut Tx, target: &Entry) -> Result<()> {
+fn close_target(session: &Session, tx: &mut Tx, target: &Entry) -> Result<()> {
+    if !target.submitted {
+        guard::ensure_unassigned(session, tx, target)?;
+    }
     let completions = RecordFilter { tag: Some(COMPLETION_LOG.to_owned()), ..RecordFilter::of::<Log>() };
     if tx.records(&completions.on(target.key).at_most(1))?.is_empty() {
         let id = target.id();

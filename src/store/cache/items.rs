@@ -7,7 +7,8 @@ use rusqlite::params;
 use super::Map;
 use super::columns::{Conditions, limit, status_list};
 use crate::error::{Error, Result, quoted};
-use crate::model::record::Decision;
+use crate::model::outcome::Assign;
+use crate::model::record::{Decision, Kind};
 use crate::model::{Counts, Item, Key, Status};
 
 /// An item with what follows from the rest of the map.
@@ -54,6 +55,8 @@ pub struct ItemFilter {
     pub origin: Option<String>,
     /// Leaves out the reviews of this worker's own work.
     pub not_made_by: Option<String>,
+    /// Leaves out what is assigned to runners.
+    pub unassigned: bool,
     /// Empty for any item, with an approval or without.
     pub approvals: Vec<Decision>,
     pub contested: bool,
@@ -101,6 +104,12 @@ impl ItemFilter {
         if !self.approvals.is_empty() {
             let words: Vec<_> = self.approvals.iter().map(|decision| format!("'{decision}'")).collect();
             all.require(format!("approval IS NOT NULL AND approval IN ({})", words.join(", ")));
+        }
+        if self.unassigned {
+            let kind = Assign::NAME;
+            all.require(format!(
+                "NOT EXISTS (SELECT 1 FROM records AS r WHERE r.key = items.key AND +r.kind = '{kind}')"
+            ));
         }
         if self.contested {
             all.require("contested");
