@@ -12,8 +12,8 @@ use super::process::Stop;
 use crate::error::{Error, Result, command};
 use crate::model::Key;
 use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, clip, gist, proposal, total};
-use crate::ops::Session;
 use crate::ops::outcome::{self, Compass, Reach, Target, is_shared, outcome_subject};
+use crate::ops::{Session, shareable};
 
 /// How often a planner looks whether its outcome has been cancelled.
 const GLANCE: Duration = Duration::from_millis(500);
@@ -36,7 +36,10 @@ pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
     let (id, token, cost_usd) = (key.id(&draft.brief), attempt.token.clone(), total(costs));
     let (step, next) = match planned {
         Ok(issues) => (Planning::Proposed { attempt: token, issues, cost_usd }, "show"),
-        Err(why) => (Planning::Failed { attempt: token, why: clip(&why, 4000), cost_usd }, "retry"),
+        Err(why) => {
+            let why = clip(&shareable::output(&site.places, &why), 4000);
+            (Planning::Failed { attempt: token, why, cost_usd }, "retry")
+        }
     };
     store.write(session.worker(), |tx| tx.put(outcome_subject(key), step.clone()))?;
     if is_shared(store) {

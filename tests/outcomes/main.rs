@@ -11,6 +11,7 @@ mod machines;
 mod people;
 mod planning;
 mod pulls;
+mod quotations;
 mod started;
 mod worktrees;
 mod world;

@@ -128,6 +128,16 @@ pub struct Wait {
 }
 
 impl Step {
+    /// Its texts that may quote an agent, a check or git.
+    pub fn quotations(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Made(made) => made.summary.iter_mut().collect(),
+            Self::SentBack { feedback, .. } => feedback.iter_mut().collect(),
+            Self::Crashed { why } | Self::Halted { why } | Self::Waiting(Wait { why, .. }) => vec![why],
+            _ => Vec::new(),
+        }
+    }
+
     /// The kind of event that it is, and a sentence about it. None for bookkeeping.
     pub fn event(&self) -> Option<(&'static str, String)> {
         Some(match self {

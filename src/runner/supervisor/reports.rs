@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::model::Key;
 use crate::model::outcome::{Step, clip, gist};
 use crate::model::record::{COMPLETION_LOG, Cancel, Land, Log, RecordId, Spec};
-use crate::ops::outcome::Dossier;
+use crate::ops::outcome::{Dossier, Places};
+use crate::ops::shareable;
 use crate::runner::agent::FollowUp;
 use crate::runner::job::{Duty, Fate, Report};
 use crate::runner::notify::Notification;
@@ -65,7 +66,7 @@ impl Runner<'_> {
             let mut steps: Vec<_> =
                 report.steps.iter().filter(|step| counts || matches!(step, Step::Spent { .. })).cloned().collect();
             for follow_up in report.follow_ups.iter().filter(|_| counts) {
-                steps.extend(open_follow_up(tx, &dossier, follow_up)?);
+                steps.extend(open_follow_up(tx, &self.site.places, &dossier, follow_up)?);
             }
             self.put_steps(tx, tick, &mut dossier, steps)?;
             tries.borrow_mut().extend(dossier.last_put);
@@ -97,7 +98,8 @@ impl Runner<'_> {
         }
         let (now, places) = (tx.now(), &self.site.places);
         let before = self.site.notify.as_ref().map(|_| dossier.progress(tx, places, now)).transpose()?;
-        for step in steps {
+        for mut step in steps {
+            step.quotations().into_iter().for_each(|text| *text = shareable::output(places, text));
             dossier.put(tx, step)?;
         }
         while let Some(step) = follows(dossier)
@@ -141,15 +143,15 @@ impl Runner<'_> {
 }
 
 /// Opens it unassigned. The same title from a later turn opens nothing new.
-fn open_follow_up(tx: &mut Tx, finder: &Dossier, follow_up: &FollowUp) -> Result<Option<Step>> {
-    let title = clip(&gist(&follow_up.title), 200);
+fn open_follow_up(tx: &mut Tx, places: &Places, finder: &Dossier, follow_up: &FollowUp) -> Result<Option<Step>> {
+    let title = clip(&gist(&shareable::output(places, &follow_up.title)), 200);
     let key = Key::derived(&["follow-up", &finder.key().to_string(), &title]);
     if title.is_empty() || tx.entry(key)?.is_some() {
         return Ok(None);
     }
     let spec = Spec {
         title: title.clone(),
-        description: clip(&follow_up.body, 16_000),
+        description: clip(&shareable::output(places, &follow_up.body), 16_000),
         labels: vec!["follow-up".into()],
         related: vec![finder.key()],
         ..Spec::default()
