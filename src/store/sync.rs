@@ -166,7 +166,8 @@ impl Contention {
     }
 
     pub fn wait(&mut self, home: &Home) -> Result<()> {
-        if self.began.elapsed() > self.patience {
+        // A slow machine can use up the time in one round, which says nothing of contention.
+        if self.began.elapsed() > self.patience && self.retries >= 3 {
             let cause = format!("other clones pushed to {} first, {} times over", home.remote, self.retries);
             return Err(Error::new(Code::Locked, cause).hint("sync"));
         }
