@@ -6,6 +6,18 @@
 use super::{Batch, Oid, Repo};
 use crate::error::Result;
 
+/// A collector also deletes the temporary files of a write in progress, so a failure may well be passing.
+pub(super) fn retrying<T>(write: impl Fn() -> Result<T>, may_be_passing: impl Fn() -> bool) -> Result<T> {
+    const TRIES: usize = 6;
+    for _ in 1..TRIES {
+        match write() {
+            Err(_) if may_be_passing() => {}
+            written => return written,
+        }
+    }
+    write()
+}
+
 impl Repo {
     pub(super) fn is_collecting(&self) -> bool {
         let Ok(owner) = std::fs::read_to_string(self.common_dir().join("gc.pid")) else { return false };

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use gix::objs::{Kind, WriteTo};
 
+use super::collector::retrying;
 use super::durable::Object;
 use super::{Oid, Repo};
 use crate::error::{Error, Result};
@@ -86,7 +87,7 @@ impl Repo {
         };
         match found {
             Some(object) if object.kind == kind => Ok(object.data),
-            Some(object) => Err(Error::internal(format!("object {id} is a {}, not a {kind}", object.kind))),
+            Some(object) => Err(Error::bad_request(format!("object {id} is a {}, not a {kind}", object.kind))),
             None => Err(Error::internal(format!("{kind} {id} is missing")).hint_command("git fsck")),
         }
     }
@@ -165,8 +166,7 @@ impl Batch<'_> {
             Written::Not if self.objects.len() < PACK_FROM && !self.repo.is_collecting() => self.write_loose(),
             _ => self.write_pack(),
         }
-        // A collector also deletes temporary files and empty folders under a writer.
-        .or_else(|_| self.write_pack())
+        .or_else(|_| retrying(|| self.write_pack(), || true))
         .map_err(|error| error.during("cannot write to the repository"))?;
         Ok(())
     }

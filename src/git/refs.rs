@@ -1,9 +1,13 @@
 //! Reading refs, and moving them by compare-and-swap.
 
-use std::time::Duration;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use gix::refs::Target;
-use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit, RefLog};
+use gix::refs::FullName;
+use gix::refs::transaction::{Change, PreviousValue, RefEdit, RefLog};
+use tempfile::TempPath;
 
 use super::durable::flush_folder;
 use super::{Oid, Repo};
@@ -11,8 +15,8 @@ use crate::error::{Error, Result};
 
 /// Git holds a ref's lock for an instant, so one this old was left by a process that died.
 const ABANDONED: Duration = Duration::from_secs(2);
-/// gix waits 100 ms for a lock, so this many tries outlast [`ABANDONED`].
-const TRIES: u32 = 30;
+/// How often a held lock is looked at.
+const GLANCE: Duration = Duration::from_millis(10);
 
 impl Repo {
     /// The object that the ref with the full name `name` points to.
@@ -25,9 +29,7 @@ impl Repo {
 
     /// Moves a ref of ours from `old` to `new`, durably. `false` if it was not at `old`.
     pub fn swap_ref(&self, name: &str, old: Option<Oid>, new: Oid) -> Result<bool> {
-        let expected = old.map_or(PreviousValue::MustNotExist, |id| PreviousValue::MustExistAndMatch(id.into()));
-        let change = Change::Update { log: LogChange::default(), expected, new: Target::Object(new) };
-        let moved = self.edit_ref(name, change, || Ok(self.read_ref(name)? == old))?;
+        let moved = self.write_ref(name, new, |current| current == old)?;
         if let Some(folder) = self.common_dir().join(name).parent() {
             // A new ref may have brought its folder along.
             folder.ancestors().take(if old.is_none() { 2 } else { 1 }).try_for_each(flush_folder)?;
@@ -37,36 +39,88 @@ impl Repo {
 
     /// Points a ref of ours at `new`, or deletes it, whatever it held.
     pub fn set_ref(&self, name: &str, new: Option<Oid>) -> Result<()> {
-        let expected = PreviousValue::Any;
-        let change = match new {
-            _ if self.read_ref(name)? == new => return Ok(()),
-            Some(id) => Change::Update { log: LogChange::default(), expected, new: Target::Object(id) },
-            None => Change::Delete { expected, log: RefLog::AndReference },
-        };
-        self.edit_ref(name, change, || Ok(true)).map(drop)
-    }
-
-    fn edit_ref(&self, name: &str, change: Change, is_still_wanted: impl Fn() -> Result<bool>) -> Result<bool> {
-        let full = name.try_into().map_err(|_| Error::bad_request(format!("{name} is no valid ref name")))?;
-        let edit = RefEdit { change, name: full, deref: false };
-        let logger = gix::actor::SignatureRef { name: "git-planr".into(), email: "".into(), time: "0 +0000" };
-        let mut tries = 0;
-        loop {
-            let Err(error) = self.inner.edit_references_as([edit.clone()], Some(logger)) else { return Ok(true) };
-            if !is_still_wanted()? {
-                return Ok(false);
-            }
-            tries += 1;
-            let was_locked = self.clear_abandoned_lock(name);
-            if tries == TRIES || (!was_locked && tries > 1) {
-                return Err(Error::from(error).during(format!("cannot update {name}")));
+        match new {
+            _ if self.read_ref(name)? == new => Ok(()),
+            Some(id) => self.write_ref(name, id, |_| true).map(drop),
+            None => {
+                let change = Change::Delete { expected: PreviousValue::Any, log: RefLog::AndReference };
+                let edit = RefEdit { change, name: full_name(name)?, deref: false };
+                self.past_locks(name, || Ok(self.inner.edit_references_as([edit.clone()], None).map(drop)?))
             }
         }
     }
 
+    /// By git's own protocol. gix would also lock `packed-refs`, which a killed writer would leave locked for the
+    /// user's git too, and which `git gc` can hold for long.
+    fn write_ref(&self, name: &str, new: Oid, may_replace: impl Fn(Option<Oid>) -> bool) -> Result<bool> {
+        full_name(name)?;
+        let path = self.common_dir().join(name);
+        let share = |path: &Path| {
+            gix_fs::set_shared_repository_permissions(path, self.inner.objects.shared_repository_permissions)
+        };
+        let (mut file, lock) = self.past_locks(name, || {
+            let missing: Vec<_> = path.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();
+            missing.iter().rev().try_for_each(|folder| std::fs::create_dir_all(folder).and_then(|()| share(folder)))?;
+            Ok((File::create_new(self.lock_path(name))?, TempPath::try_from_path(self.lock_path(name))?))
+        })?;
+        let old = self.read_ref(name)?;
+        if !may_replace(old) {
+            return Ok(false);
+        }
+        let written = share(&lock).and_then(|()| file.write_all(format!("{new}\n").as_bytes()));
+        let flushed = written.and_then(|()| file.sync_all());
+        drop(file);
+        let moved = flushed.and_then(|()| Ok(lock.persist(path)?));
+        moved.map_err(|error| Error::from(error).during(format!("cannot update {name}")))?;
+        self.extend_reflog(name, old.unwrap_or(new.kind().null()), new);
+        Ok(true)
+    }
+
+    /// Only a ref that has a log gets an entry. The ref has moved, so a failure here fails nothing.
+    fn extend_reflog(&self, name: &str, old: Oid, new: Oid) {
+        if let Ok(mut log) = File::options().append(true).open(self.common_dir().join("logs").join(name)) {
+            let seconds = gix::date::Time::now_utc().seconds;
+            let _ = log.write_all(format!("{old} {new} git-planr <> {seconds} +0000\tgit-planr\n").as_bytes());
+        }
+    }
+
+    fn past_locks<T>(&self, name: &str, attempt: impl Fn() -> Result<T>) -> Result<T> {
+        let (began, mut unexplained) = (Instant::now(), 0);
+        loop {
+            let error = match attempt() {
+                Err(error) => error,
+                done => return done,
+            };
+            // The lock may have gone since, or git may have removed an empty folder.
+            unexplained += u32::from(!self.clear_abandoned_lock(name));
+            if unexplained > 3 || began.elapsed() > 2 * ABANDONED {
+                return Err(error.during(format!("cannot update {name}")));
+            }
+            std::thread::sleep(GLANCE);
+        }
+    }
+
+    /// Waits until no ref in the folder of `name` is locked, clearing abandoned locks. Tells whether any was.
+    pub(super) fn outwait_locks_beside(&self, name: &str) -> bool {
+        let Some((folder, _)) = name.rsplit_once('/') else { return false };
+        let files = self.common_dir().join(folder).read_dir().into_iter().flatten().flatten();
+        let locked = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".lock")?.to_owned()));
+        let (locked, began) = (Vec::from_iter(locked), Instant::now());
+        for name in &locked {
+            while self.clear_abandoned_lock(&format!("{folder}/{name}")) && began.elapsed() < 2 * ABANDONED {
+                std::thread::sleep(GLANCE);
+            }
+        }
+        !locked.is_empty()
+    }
+
+    fn lock_path(&self, name: &str) -> PathBuf {
+        self.common_dir().join(format!("{name}.lock"))
+    }
+
     /// Removes the lock that a dead process left on a ref of ours. Tells whether there was any lock.
     pub fn clear_abandoned_lock(&self, name: &str) -> bool {
-        let lock = self.common_dir().join(format!("{name}.lock"));
+        let lock = self.lock_path(name);
         let Ok(made) = lock.metadata().and_then(|it| it.modified()) else { return false };
         // A clock that was set back makes a lock look as if it came from the future.
         if made.elapsed().unwrap_or_else(|ahead| ahead.duration()) > ABANDONED {
@@ -74,4 +128,9 @@ impl Repo {
         }
         true
     }
+}
+
+fn full_name(name: &str) -> Result<FullName> {
+    let valid = name.try_into().ok().filter(|_| name.starts_with("refs/"));
+    valid.ok_or_else(|| Error::bad_request(format!("{name} is no valid ref name")))
 }

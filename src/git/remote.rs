@@ -1,8 +1,9 @@
 //! Fetches and pushes that leave the user's own fetches, tracking refs and hooks alone.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
+use super::collector::retrying;
 use super::{Git, Oid, Repo};
 use crate::error::{Code, Error, Result};
 
@@ -38,14 +39,14 @@ pub struct Pushed {
 }
 
 /// Takes the place of the git program for fetches and pushes, so that a simulation can run them in its own process.
-pub trait Transport: Send + Sync {
+pub trait Transport {
     fn fetch(&self, repo: &Repo, refspecs: &[String]) -> Result<()>;
     fn push(&self, repo: &Repo, updates: &[RefUpdate], atomic: bool) -> Result<Pushed>;
 }
 
 impl Repo {
     /// Only the first call has an effect.
-    pub fn use_transport(&self, transport: Arc<dyn Transport>) {
+    pub fn use_transport(&self, transport: Rc<dyn Transport>) {
         self.transport.get_or_init(|| transport);
     }
 
@@ -61,8 +62,18 @@ impl Repo {
         if let Some(transport) = self.transport.get() {
             return transport.fetch(self, refspecs);
         }
-        let git = fetching(self.networked(network), remote).args(["--refmap=", "--prune", "--no-filter"]);
-        reached(remote, git.arg("--end-of-options").arg(remote).args(refspecs))
+        let (began, was_collecting) = (Instant::now(), self.is_collecting());
+        let fetch = || {
+            let git = fetching(self.networked(network), remote).args(["--refmap=", "--prune", "--no-filter"]);
+            reached(remote, git.arg("--end-of-options").arg(remote).args(refspecs))
+        };
+        // The fetch of a command that was killed may have left a lock, or may still be moving these refs.
+        let targets: Vec<_> = refspecs.iter().filter_map(|it| Some(it.split_once(':')?.1.replace('*', ""))).collect();
+        let tips = || targets.iter().map(|name| self.read_ref(name).ok()).collect::<Vec<_>>();
+        let before = tips();
+        let met_a_fetch = || targets.iter().any(|name| self.outwait_locks_beside(name)) || tips() != before;
+        let met_a_collector = || was_collecting || self.is_collecting();
+        retrying(fetch, || began.elapsed() < network.timeout && (met_a_fetch() || met_a_collector()))
     }
 
     /// Whether objects may be missing on purpose, as in a `blob:none` clone.

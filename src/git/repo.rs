@@ -1,7 +1,8 @@
 //! Finding a repository, and what its configuration and HEAD say.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::rc::Rc;
 
 use super::{Git, Oid, Transport, parse_oid};
 use crate::error::{Error, Result, quoted};
@@ -17,7 +18,7 @@ const OVERRIDES: [&str; 3] = [
 #[derive(Clone)]
 pub struct Repo {
     pub(super) inner: gix::Repository,
-    pub(super) transport: OnceLock<Arc<dyn Transport>>,
+    pub(super) transport: OnceCell<Rc<dyn Transport>>,
     git_dir: PathBuf,
     common_dir: PathBuf,
     workdir: Option<PathBuf>,
@@ -68,7 +69,7 @@ impl Repo {
             git_dir: inner.git_dir().canonicalize()?,
             common_dir: inner.common_dir().canonicalize()?,
             workdir: inner.workdir().map(Path::canonicalize).transpose()?,
-            transport: OnceLock::new(),
+            transport: OnceCell::new(),
             inner,
         };
         if repo.config("extensions.refStorage").is_some_and(|storage| storage != "files") {

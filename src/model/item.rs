@@ -125,7 +125,10 @@ impl Hold {
     /// A confirmed pick beats a provisional one, and then the earlier wins.
     pub fn of(history: &History) -> Option<Self> {
         let (record, pick) = history.live::<Pick>().min_by_key(|(it, pick)| (!pick.confirmed, it.at(), it.id))?;
-        let beat = history.all::<Beat>().rfind(|(_, beat)| beat.pick == record.id);
+        // A worker has two picks if it fell back on a provisional one after a push that did arrive.
+        let own: Vec<_> =
+            history.live::<Pick>().filter(|(it, _)| it.by() == record.by()).map(|(it, _)| it.id).collect();
+        let beat = history.all::<Beat>().rfind(|(_, beat)| own.contains(&beat.pick));
         Some(Self {
             pick: record.id,
             worker: record.by().to_owned(),

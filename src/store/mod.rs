@@ -152,7 +152,9 @@ impl Store {
     }
 
     fn tree(&self, commit: Option<Oid>) -> Result<Option<Oid>> {
-        commit.map(|commit| self.repo.tree_of(commit)).transpose()
+        let tree = commit.map(|commit| self.repo.tree_of(commit)).transpose()?;
+        // The user's fetch in a `tree:0` clone brings the commit alone.
+        self.complete(tree.into_iter()).map(|()| tree)
     }
 
     /// A cache that fails is built anew, on disk and then in memory, so that it never changes an answer.

@@ -6,7 +6,7 @@ use super::home::Shared;
 use super::merge::commit_union;
 use super::swap::Swap;
 use super::{Home, Lock, NOTES_REF, Store};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, quoted};
 use crate::git::Oid;
 
 /// How many records a sync moved.
@@ -107,17 +107,27 @@ impl Store {
 
     pub(super) fn fetch(&self, home: &Home) -> Result<usize> {
         let shared = [home.map(), home.notes()];
-        let refspec = |it: &Shared| {
-            self.repo.clear_abandoned_lock(&it.seen);
-            format!("+{}*:{}*", it.remote, it.seen)
-        };
+        let refspec = |it: &Shared| format!("+{}*:{}*", it.remote, it.seen);
+        let before = self.remote_tip()?;
         self.repo.fetch(&home.remote, &shared.each_ref().map(refspec), self.network())?;
         // A remote without a map is no order to delete ours.
-        let received = self.remote_tip()?.map_or_else(|| self.finish_forgetting().map(|()| 0), |it| self.absorb(it))?;
+        let received = self.remote_tip()?.map_or_else(|| self.finish_forgetting().map(|()| 0), |it| self.absorb(it));
+        let received = received.or_else(|error| Err(self.refuse_remote_map(home, before, error)?))?;
         self.repo.read_ref(&shared[1].seen)?.map(|notes| self.absorb_notes(notes)).transpose()?;
         self.note_exchange();
         self.tidy();
         Ok(received)
+    }
+
+    /// A remote whose map cannot be merged counts as out of reach, so that work goes on here.
+    fn refuse_remote_map(&self, home: &Home, before: Option<Oid>, error: Error) -> Result<Error> {
+        let Some(theirs) = self.remote_tip()?.filter(|_| error.code == Code::BadRequest) else { return Ok(error) };
+        self.repo.set_ref(&home.map().seen, before)?;
+        let refusal = Error::new(Code::Unreachable, format!("the map on {} cannot be used: {error}", home.remote));
+        // The other clones bring their records back as they sync.
+        let (remote, name) = (quoted(&home.remote), quoted(&home.map_ref));
+        let replace = format!("git push --force-with-lease={name}:{theirs} {remote} {}:{name}", super::MAP_REF);
+        Ok(if self.tip()?.is_some() { refusal.hint_command(replace) } else { refusal })
     }
 
     fn send(&self, home: &Home) -> Result<usize> {
