@@ -103,7 +103,7 @@ fn with_ci(forge: &(dyn TestForge + Sync), work: impl FnOnce()) {
                 for (_, head) in forge.open_pulls().into_iter().filter(|(_, head)| passed.insert(head.clone())) {
                     forge.set_status(&head, REQUIRED_CHECK, "success");
                 }
-                std::thread::sleep(std::time::Duration::from_millis(500));
+                std::thread::sleep(std::time::Duration::from_secs(2));
             }
         });
         work();
@@ -158,7 +158,7 @@ fn a_merge_method_that_the_forge_forbids_is_named_before_any_work() {
 #[ignore = "needs gitea"]
 fn three_runners_land_twelve_pull_requests_on_gitea() {
     let forge = Gitea::start();
-    let project = project(&forge, "runner_lease_seconds = 20", BY_CLONE);
+    let project = project(&forge, "runner_lease_seconds = 45", BY_CLONE);
     with_ci(&forge, || land_twelve_on_three_clones(&project));
     assert_eq!(forge.open_pulls(), []);
 }

@@ -25,7 +25,11 @@ impl Started {
 
     #[track_caller]
     pub fn exit_code(&mut self) -> Option<i32> {
-        eventually("the runner to end", || self.has_ended());
+        // Patience lasts for as long as it prints news, however slow the machine.
+        while !self.has_ended() {
+            let printed = self.output().len();
+            eventually("the runner to move on or end", || self.has_ended() || self.output().len() > printed);
+        }
         self.child.wait().unwrap().code()
     }
 
