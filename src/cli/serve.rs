@@ -49,6 +49,8 @@ struct Serving {
 impl Run for Serve {
     fn run(self, app: &App) -> Result<()> {
         let (session, stop) = (app.session()?, interruption());
+        // Its link signs in as a person.
+        session.require_person("serve")?;
         session.require_map()?;
         // Nobody watches this terminal for a password prompt.
         session.store.set_network(Default::default());

@@ -44,6 +44,7 @@ fn each_role_stops_where_the_next_begins() {
     }
     assert_eq!(server.agent.send("POST", "/do/approval.approve", &format!("item={id}")).status, 403);
     place.refused("token new --role person", "bad_request");
+    place.with_variable("PLANR_ROLE", "maker").refused("serve --port 0", "forbidden");
     assert_eq!(server.person().post("/v1/approval/approve", item).ok()["approval"]["status"], "approved");
 }
 
