@@ -26,7 +26,8 @@ def test_from_a_brief_to_landed(project, page):
     expect(issues.nth(2)).to_contain_text("After #1 #2")
     issues.first.get_by_text("What the agent will be told").click()
     expect(page.get_by_text("Add Italian, as French is done.")).to_be_visible()
-    page.get_by_label("Greet in Portuguese").uncheck()
+    page.get_by_label("Greet in Portuguese").press("Enter")
+    page.keyboard.press("Space")
     press(page, "Open these and assign agents")
 
     expect(page.locator("#no-runner")).to_be_visible()
@@ -41,6 +42,7 @@ def test_from_a_brief_to_landed(project, page):
     expect(page.locator("[data-file='languages/it.txt'] .added")).to_contain_text(
         "Ciao"
     )
+    expect(page.locator("#findings")).to_contain_text("No required check failed")
     press(page, "Approve and land")
     expect(page.locator("#change")).to_contain_text("Landed on main")
     page.goto(outcome)

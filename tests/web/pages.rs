@@ -13,7 +13,9 @@ fn text_from_the_map_stays_text_and_nothing_comes_from_elsewhere() {
     let odd = r#"odd"><img src=x onerror=a()></textarea><script>b()</script> [c](javascript:d) ![e](//example.com/f)"#;
     let agent = server.agent.with("Planr-Worker", odd);
     let call = |route: &str, body| agent.post(&format!("/v1/{route}"), body).ok();
-    let fields = json!({"title": odd, "description": odd, "labels": [odd], "refs": [odd, "javascript:d"], "work_type": odd, "pre": odd});
+    let fields = json!({
+        "title": odd, "description": odd, "labels": [odd], "refs": [odd, "javascript:d"], "work_type": odd, "pre": odd
+    });
     let id = text(&call("item/create", fields)["item"]["id"]);
     call("pick", json!({}));
     place.write("<script>.txt", odd);
@@ -73,7 +75,9 @@ fn the_map_filters_searches_and_pages() {
     assert!(list("").contains("The map is empty"));
     for number in 0..52 {
         let after = Vec::from_iter((number == 51).then_some("item-50"));
-        let item = json!({"title": format!("Item {number} n{number}"), "after": after, "labels": [format!("l{}", number % 2)]});
+        let item = json!({
+            "title": format!("Item {number} n{number}"), "after": after, "labels": [format!("l{}", number % 2)]
+        });
         server.agent.post("/v1/item/create", item).ok();
     }
     for (query, rows) in

@@ -69,7 +69,6 @@ fn operation(endpoint: &Endpoint, method: &str, template: &str, reply: &Value) -
     properties.retain(|name, _| !in_path.contains(&name.as_str()));
     required.retain(|name| in_path.iter().all(|it| name != it));
 
-    let parameter = |name: &str, place: &str, required: bool, schema: &Value| json!({ "name": name, "in": place, "required": required, "schema": schema });
     let mut parameters = vec![json!({ "$ref": "#/components/parameters/Worker" })];
     parameters.extend(in_path.iter().map(|name| parameter(name, "path", true, &json!({"type": "string"}))));
     let group = if template.is_empty() { endpoint.name.split('.').next().unwrap_or_default() } else { "repos" };
@@ -93,8 +92,12 @@ fn operation(endpoint: &Endpoint, method: &str, template: &str, reply: &Value) -
     operation
 }
 
+fn parameter(name: &str, place: &str, required: bool, schema: &Value) -> Value {
+    json!({ "name": name, "in": place, "required": required, "schema": schema })
+}
+
 fn stream(schemas: &mut SchemaGenerator) -> Value {
-    let cursor = |name: &str, place: &str| json!({ "name": name, "in": place, "schema": { "type": "string" } });
+    let cursor = |name: &str, place: &str| parameter(name, place, false, &json!({ "type": "string" }));
     json!({
         "operationId": "get_events_stream",
         "summary": "Follow what happens, as server-sent events",
@@ -106,7 +109,9 @@ fn stream(schemas: &mut SchemaGenerator) -> Value {
 }
 
 fn responses(content: Value) -> Value {
-    json!({ "200": { "description": "Done", "content": content }, "default": { "$ref": "#/components/responses/Error" } })
+    json!({
+        "200": { "description": "Done", "content": content }, "default": { "$ref": "#/components/responses/Error" }
+    })
 }
 
 fn content(schema: &Value) -> Value {

@@ -154,6 +154,8 @@ function pressed(event) {
   const target = event.target instanceof HTMLElement ? event.target : document.body;
   const isTyping = target.matches("textarea, select, input:not([type=checkbox])");
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && isTyping) target.closest("form")?.requestSubmit();
+  // Enter on a checkbox would apply a plan, which cannot be undone.
+  if (event.key === "Enter" && target.matches("[type=checkbox]")) event.preventDefault();
   if (event.key === "Escape") {
     const fold = target.closest(".fold");
     fold?.removeAttribute("open");

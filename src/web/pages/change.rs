@@ -46,9 +46,11 @@ pub fn panel(change: &ChangeView, decision: Markup) -> Markup {
                 (decision)
                 @if can_retry { (forms::button("retry", &item, "Retry", "")) }
                 @if has_commit && !change.state.is_final() {
-                    (Prompt::new("message", "What should be different? Your annotations go along.", "Send it back").folded("Request changes", "revise", &item))
+                    (Prompt::new("message", "What should be different? Your annotations go along.", "Send it back")
+                        .folded("Request changes", "revise", &item))
                 } @else if can_retry {
-                    (Prompt::new("message", "What should the agent know?", "Send and retry").folded("Answer", "revise", &item))
+                    (Prompt::new("message", "What should the agent know?", "Send and retry")
+                        .folded("Answer", "revise", &item))
                 }
                 @if change.state.is_at_work() { (forms::button("stop", &item, "Stop", "")) }
             }
@@ -96,7 +98,10 @@ pub fn approval(shown: &Shown) -> Markup {
                 p.lines { (approval.comment.as_deref().unwrap_or("It cannot close until a person approves.")) }
                 div.actions {
                     (forms::button("approval.approve", &item, "Give approval", "primary"))
-                    @if !is_denied { (Prompt::new("comment", "Why not?", "Deny approval").optional().dangerous().folded("Deny", "approval.deny", &item)) }
+                    @if !is_denied {
+                        (Prompt::new("comment", "Why not?", "Deny approval").optional().dangerous()
+                            .folded("Deny", "approval.deny", &item))
+                    }
                 }
             }
         }
@@ -108,7 +113,9 @@ pub fn log(session: &Session, id: &str, title: &str) -> Result<Markup> {
     let logs = ShowLogs { item: id.to_owned(), offset: None, max_bytes: Some(LOG_BYTES) }.run(session)?;
     let body = html! {
         div.terminal tabindex="0" role="region" aria-label=(title) { pre { (logs.log) } }
-        @if logs.offset > 0 { p.more.soft { "This is its end. For all of it: " (command(&error::command(format!("logs {id}")))) } }
+        @if logs.offset > 0 {
+            p.more.soft { "This is its end. For all of it: " (command(&error::command(format!("logs {id}")))) }
+        }
     };
     Ok(html! { @if !logs.log.trim().is_empty() { (section("agent-log", title, body)) } })
 }

@@ -124,7 +124,8 @@ mod tests {
     #[test]
     fn numbers_lines_and_takes_none_for_a_header() {
         let patch = " a b/c | 2\n\ndiff --git a/a b/c b/a b/c\nindex 1..2\n--- a/a b/c\n+++ b/a b/c\n\
-            @@ -7,2 +9,2 @@ fn\n same\n--- gone\n+++ come\u{202e}\ndiff --git a/x b/long\nrename from x\nrename to long\n";
+            @@ -7,2 +9,2 @@ fn\n same\n--- gone\n+++ come\u{202e}\n\
+            diff --git a/x b/long\nrename from x\nrename to long\n";
         let files = parse(patch);
         assert_eq!(files.iter().map(|file| file.path).collect::<Vec<_>>(), ["a b/c", "long"]);
         let lines: Vec<_> = files[0].lines[1..].iter().map(|line| (line.old, line.new, line.text)).collect();

@@ -46,7 +46,8 @@ impl<'a> Prompt<'a> {
     pub fn form(&self, operation: &str, given: Given) -> Markup {
         let body = html! {
             div.prompt {
-                textarea name=(self.field) rows="2" required[self.is_required] placeholder=(self.question) aria-label=(self.question) {}
+                textarea name=(self.field) rows="2" required[self.is_required] placeholder=(self.question)
+                    aria-label=(self.question) {}
                 button class=(self.class) { (self.button) }
             }
         };
@@ -60,5 +61,7 @@ impl<'a> Prompt<'a> {
 }
 
 pub fn folded(opener: &str, body: Markup) -> Markup {
-    html! { details.fold id=(opener.to_lowercase().replace(' ', "-")) { summary.button { (opener) } div.card { (body) } } }
+    html! {
+        details.fold id=(opener.to_lowercase().replace(' ', "-")) { summary.button { (opener) } div.card { (body) } }
+    }
 }

@@ -73,7 +73,9 @@ impl Frame {
                         }
                     }
                     div.end {
-                        span.runner.on[self.has_runner] { @if self.has_runner { "Runner active" } @else { "No runner" } }
+                        span.runner.on[self.has_runner] {
+                            @if self.has_runner { "Runner active" } @else { "No runner" }
+                        }
                         @if self.project.published { (forms::button("sync", &[], "Sync", "small")) }
                     }
                 }
@@ -136,10 +138,14 @@ pub fn trouble(Failure { status, error }: &Failure) -> Markup {
                 @if is_stranger {
                     p { "Open the sign-in link that this command printed in your terminal:" }
                     p { (command("git planr serve")) }
-                    p.soft { "Each run prints a new link. A script sends a token from " code { "git planr token new" } "." }
+                    p.soft {
+                        "Each run prints a new link. A script sends a token from " code { "git planr token new" } "."
+                    }
                 } @else {
                     p { (sentence(&error.message)) }
-                    @if let Some(hint) = error.hint.as_ref().filter(|_| *status != StatusCode::FORBIDDEN) { p { (command(hint)) } }
+                    @if let Some(hint) = error.hint.as_ref().filter(|_| *status != StatusCode::FORBIDDEN) {
+                        p { (command(hint)) }
+                    }
                     p { a.button href="/" { "Back to the map" } }
                 }
             }

@@ -27,7 +27,8 @@ pub fn show(nodes: &[Node]) -> Markup {
     html! {
         div.graph #graph tabindex="0" role="region" aria-label="The issues, in the order that they land" {
             div.columns {
-                svg.wires viewBox={ "0 0 " (width * CELL) " " (height * CELL) } preserveAspectRatio="none" aria-hidden="true" {
+                svg.wires viewBox={ "0 0 " (width * CELL) " " (height * CELL) } preserveAspectRatio="none"
+                    aria-hidden="true" {
                     @for (to, node) in nodes.iter().enumerate() {
                         @for from in node.after.iter().filter(|from| nodes[**from].column < node.column) {
                             path.done[nodes[*from].is_done] d=(wire(place(*from), place(to), &places)) {}

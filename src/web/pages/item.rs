@@ -31,19 +31,26 @@ pub fn page(session: &Session, frame: &Frame, name: String) -> Result<Page> {
                     @if change::wants_a_runner(change) { (frame.runner_notice()) }
                     (change::panel(change, html! {
                         @if change.commit.is_some() {
-                            a.button.primary[change.state.waits_for_a_person()] href=(review_path(id)) { "See the diff" }
+                            a.button.primary[change.state.waits_for_a_person()] href=(review_path(id)) {
+                                "See the diff"
+                            }
                         }
                     }))
                 }
                 (change::approval(shown))
-                @for need in needs { div.notice { p { strong { (sentence(&need.why)) } } p { (command(&need.command)) } } }
+                @for need in needs {
+                    div.notice { p { strong { (sentence(&need.why)) } } p { (command(&need.command)) } }
+                }
                 (description(shown))
                 (change::log(session, id, "Agent log")?)
                 @if !trace.logs.is_empty() {
-                    (section("logs", "Evidence", html! { @for log in &trace.logs { (memory::log(log)) } (older(trace.logs_total, trace.logs.len())) }))
+                    (section("logs", "Evidence", html! {
+                        @for log in &trace.logs { (memory::log(log)) } (older(trace.logs_total, trace.logs.len()))
+                    }))
                 }
                 (section("notes", "Notes", html! {
-                    (Prompt::new("text", "Leave a note for whoever works on this", "Add note").form("note.add", &[("item", id)]))
+                    (Prompt::new("text", "Leave a note for whoever works on this", "Add note")
+                        .form("note.add", &[("item", id)]))
                     @for context in &trace.contexts { (memory::context(context)) }
                     (older(trace.contexts_total, trace.contexts.len()))
                 }))
@@ -60,7 +67,9 @@ fn heading(session: &Session, Shown { item, .. }: &Shown, actions: Markup) -> Re
     Ok(html! {
         header.head {
             div {
-                p.crumbs { a href="/" { "Map" } @if let Some(plan) = &item.plan_id { " / " (plans::link(session, plan)?) } }
+                p.crumbs {
+                    a href="/" { "Map" } @if let Some(plan) = &item.plan_id { " / " (plans::link(session, plan)?) }
+                }
                 h1 { (item.title) }
                 p.meta { (state::status_badge(item.status)) (command(&item.id)) }
             }
@@ -78,16 +87,26 @@ fn actions(Shown { item, .. }: &Shown, change: Option<&ChangeView>) -> Markup {
             (Prompt::new("reason", "Why? Its unfinished children and reviews are cancelled too.", "Yes, cancel it")
                 .optional().dangerous().folded("Cancel item", "item.cancel", &[("item", id), ("confirm", "true")]))
         }
-        @if !is_open && change.is_none() || item.status == Status::Failed { (forms::button("item.reopen", &[("item", id)], "Reopen", "")) }
-        @if item.status == Status::InReview || item.reviews.is_some() { a.button.primary href=(review_path(id)) { "Review" } }
-        @if is_assignable && change.is_none() { (forms::button("assign", &[("items", id)], "Assign to agents", "primary")) }
+        @if !is_open && change.is_none() || item.status == Status::Failed {
+            (forms::button("item.reopen", &[("item", id)], "Reopen", ""))
+        }
+        @if item.status == Status::InReview || item.reviews.is_some() {
+            a.button.primary href=(review_path(id)) { "Review" }
+        }
+        @if is_assignable && change.is_none() {
+            (forms::button("assign", &[("items", id)], "Assign to agents", "primary"))
+        }
     }
 }
 
 pub fn description(Shown { item, state, .. }: &Shown) -> Markup {
     html! {
         section #description aria-label="Description" {
-            @if item.description.is_empty() { p.soft { "It has no description." } } @else { (markdown::block(&item.description)) }
+            @if item.description.is_empty() {
+                p.soft { "It has no description." }
+            } @else {
+                (markdown::block(&item.description))
+            }
             dl.facts {
                 (fact("Before", state.conditions.pre_condition.as_ref()))
                 (fact("After", state.conditions.post_condition.as_ref()))
@@ -122,7 +141,9 @@ fn facts(Shown { item, state, .. }: &Shown, change: Option<&ChangeView>) -> Mark
     html! {
         dl.facts.card #facts {
             (fact("Worker", item.worker_id.as_ref()))
-            (fact("Progress", progress.map(|percent| html! { progress max="100" value=(percent) {} " " (percent) "%" })))
+            (fact("Progress", progress.map(|percent| html! {
+                progress max="100" value=(percent) {} " " (percent) "%"
+            })))
             (fact("Last word", runtime.progress_note.as_ref()))
             (fact("Reason", state.recovery.reason.as_ref()))
             @if let Some(change) = change { (change::facts(change)) }

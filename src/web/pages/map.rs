@@ -5,11 +5,10 @@ use serde::Deserialize;
 
 use super::frame::{Frame, Page, Tab};
 use super::parts::*;
-use super::{forms, state};
+use super::{change, forms, needs, state};
 use crate::error::{self, Error, Result};
 use crate::model::outcome::State;
 use crate::model::{Counts, Status};
-use crate::ops::inbox::Need;
 use crate::ops::input::{self, DEFAULT_LIMIT, Paging};
 use crate::ops::item::ListItems;
 use crate::ops::map::{CriticalLane, Lane};
@@ -17,7 +16,7 @@ use crate::ops::search::Search;
 use crate::ops::view::{ItemView, clip};
 use crate::ops::{Operation, Session};
 
-/// So many needs, and steps of the lane, stand beside the list.
+/// So many steps of the lane stand beside the list.
 const ASIDE: usize = 6;
 /// From done to not begun.
 const ORDER: [Status; 10] = {
@@ -75,15 +74,18 @@ pub fn page(session: &Session, frame: &Frame, filter: Filter) -> Result<Page> {
     let is_searching = !filter.q.trim().is_empty();
     let list = match filter.show.as_str() {
         _ if is_searching => results(session, &filter.q)?,
-        "needs" => all_needs(frame, &filter),
-        "lane" => lane(filter.page()).map(|lane| items(&lane.critical, lane.paging, &filter, &counts))?,
+        "needs" => {
+            let (page, paging) = filter.page().of_list(frame.needs.clone());
+            html! { (needs::all(&page)) (filter.pager(paging)) }
+        }
+        "lane" => lane(filter.page()).and_then(|lane| items(session, &lane.critical, lane.paging, &filter, &counts))?,
         show => {
             let status =
                 (!["", "all"].contains(&show)).then(|| show.parse()).transpose().map_err(Error::bad_request)?;
             let (open, label) = (show.is_empty(), input::optional(Some(&filter.label)));
             let (status, plan, page) = (Vec::from_iter(status), filter.plan(), filter.page());
             let list = ListItems { status, open, label, plan, page, ..ListItems::default() }.run(session)?;
-            items(&list.items, list.paging, &filter, &counts)
+            items(session, &list.items, list.paging, &filter, &counts)?
         }
     };
     let chip = |show: &str, state: Option<State>, label: &str, count: u64| {
@@ -103,7 +105,8 @@ pub fn page(session: &Session, frame: &Frame, filter: Filter) -> Result<Page> {
         div.split {
             div #work {
                 form #search role="search" action="/" {
-                    input type="search" name="q" value=(filter.q) placeholder="Search items, logs and notes" aria-label="Search" aria-keyshortcuts="/" autocomplete="off";
+                    input type="search" name="q" value=(filter.q) placeholder="Search items, logs and notes"
+                        aria-label="Search" aria-keyshortcuts="/" autocomplete="off";
                     kbd aria-hidden="true" { "/" }
                 }
                 nav.chips aria-label="Filter" {
@@ -114,13 +117,17 @@ pub fn page(session: &Session, frame: &Frame, filter: Filter) -> Result<Page> {
                     }
                     (chip("all", None, "All", counts.total))
                     @for (name, value) in [("Label", &filter.label), ("Plan", &filter.plan)] {
-                        @if !value.is_empty() { a.chip href="/" aria-current="true" title="Clear this filter" { (name) ": " (clip(value, 40)) " ×" } }
+                        @if !value.is_empty() {
+                            a.chip href="/" aria-current="true" title="Clear this filter" {
+                                (name) ": " (clip(value, 40)) " ×"
+                            }
+                        }
                     }
                 }
                 div #list { (list) }
             }
             aside.first[!frame.needs.is_empty() && !is_searching && filter.show.is_empty()] {
-                (needs(frame))
+                (needs::first_few(frame))
                 (critical_lane(&lane(first(ASIDE))?, &filter))
             }
         }
@@ -132,52 +139,65 @@ fn new_item() -> Markup {
     let fields = html! {
         div.prompt {
             input name="title" required placeholder="Title" aria-label="Title" autocomplete="off";
-            textarea name="description" rows="3" placeholder="What to do, and how to tell that it is done" aria-label="Description" {}
+            textarea name="description" rows="3" placeholder="What to do, and how to tell that it is done"
+                aria-label="Description" {}
             button.primary { "Add to the map" }
         }
     };
     forms::folded("New item", forms::form("item.create", &[], fields))
 }
 
-fn items(items: &[ItemView], paging: Paging, filter: &Filter, counts: &Counts) -> Markup {
-    html! {
+fn items(session: &Session, items: &[ItemView], paging: Paging, filter: &Filter, counts: &Counts) -> Result<Markup> {
+    let is_all_done = counts.settled == counts.total && filter.show.is_empty();
+    Ok(html! {
         @if counts.total == 0 {
             (empty("The map is empty", html! {
                 a href="/plans" { "Write a brief" } " and let an agent plan it, or add an item yourself: "
                 (command(&error::command("item create 'First item'")))
             }))
         } @else if items.is_empty() {
-            @let title = if counts.settled == counts.total && filter.show.is_empty() { "Everything is settled" } else { "No item is like that" };
+            @let title = if is_all_done { "Everything is settled" } else { "No item is like that" };
             (empty(title, html! { a href="/?show=all" { "Show all items" } }))
         } @else {
             @if filter.show == "lane" { h2 { "Critical lane, from first to last" } }
-            (rows(items))
+            (rows(session, items)?)
         }
         (filter.pager(paging))
-    }
+    })
 }
 
-pub fn rows(items: &[ItemView]) -> Markup {
-    html! {
+/// An item that a runner holds is only ever picked or running, so its change's state says more.
+fn look(session: &Session, item: &ItemView) -> Result<(State, &'static str)> {
+    let change = if item.status.is_held() { change::of(session, &item.id)? } else { None };
+    Ok(change.map_or(state::of_status(item.status), |change| (change.state, change.state.label())))
+}
+
+pub fn rows(session: &Session, items: &[ItemView]) -> Result<Markup> {
+    Ok(html! {
         ul.rows.card {
             @for item in items {
+                @let (state, standing) = look(session, item)?;
                 li id={ "item-" (item.id) } {
-                    (state::mark(item.status))
+                    span.mark { (state::icon(state)) }
                     div {
                         a.row href=(item_path(&item.id)) { (clip(&item.title, 200)) }
                         p.meta {
-                            @for label in item.labels.iter().take(3) { a.label href=(label_path(label)) tabindex="-1" { (clip(label, 30)) } }
-                            @if let Some(worker) = item.worker_id.as_ref().filter(|_| item.status.is_held()) { span { (worker) } }
+                            @for label in item.labels.iter().take(3) {
+                                a.label href=(label_path(label)) tabindex="-1" { (clip(label, 30)) }
+                            }
+                            @if let Some(worker) = item.worker_id.as_ref().filter(|_| item.status.is_held()) {
+                                span { (worker) }
+                            }
                             @if item.work_type != "code" { span { (clip(&item.work_type, 30)) } }
                             @if item.priority != 0 { span { "priority " (item.priority) } }
-                            span { (state::of_status(item.status).1) }
+                            span { (standing) }
                         }
                     }
                     (ago(item.updated_at))
                 }
             }
         }
-    }
+    })
 }
 
 fn results(session: &Session, query: &str) -> Result<Markup> {
@@ -185,81 +205,46 @@ fn results(session: &Session, query: &str) -> Result<Markup> {
     let named = session.read(|map| Ok(map.find(query).ok().map(|entry| ItemView::of(map, &entry))))?.transpose()?;
     found.retain(|it| named.as_ref().is_none_or(|named| named.id != it.id));
     Ok(html! {
-        @if let Some(item) = &named { (rows(std::slice::from_ref(item))) }
+        @if let Some(item) = &named { (rows(session, std::slice::from_ref(item))?) }
         @if !found.is_empty() {
             ul.rows.card {
                 @for it in &found {
                     li id={ "found-" (it.id) } {
                         @if let Some(status) = it.status { (state::mark(status)) } @else { span.mark {} }
                         div {
-                            @if let Some(id) = &it.item_id { a.row href=(item_path(id)) { (it.title) } } @else { strong { (it.title) } }
+                            @if let Some(id) = &it.item_id {
+                                a.row href=(item_path(id)) { (it.title) }
+                            } @else {
+                                strong { (it.title) }
+                            }
                             p.soft { (it.text) }
                         }
                         @if it.kind != "item" { span.label { (it.kind) } }
                     }
                 }
             }
-            @if found.len() + 1 >= DEFAULT_LIMIT { p.pager.soft { "These are the best matches. Add a word to narrow them." } }
+            @if found.len() + 1 >= DEFAULT_LIMIT {
+                p.pager.soft { "These are the best matches. Add a word to narrow them." }
+            }
         } @else if named.is_none() {
-            (empty("Nothing matches", html! { "Every word must be there, in whole. Try fewer, or " a href="/" { "clear the search" } "." }))
+            (empty("Nothing matches", html! {
+                "Every word must be there, in whole. Try fewer, or " a href="/" { "clear the search" } "."
+            }))
         }
     })
-}
-
-fn need_path(need: &Need) -> Option<String> {
-    match need.kind {
-        "problem" => None,
-        "outcome" => Some(plan_path(&need.id)),
-        _ if super::queue::is_for_review(need) => Some(review_path(&need.id)),
-        _ => Some(item_path(&need.id)),
-    }
-}
-
-fn need_rows(needs: &[Need], with_commands: bool) -> Markup {
-    html! {
-        ul.rows.card {
-            @for need in needs {
-                li {
-                    span.mark { (state::icon(if need.kind == "ready" { State::Ready } else { State::NeedsYou })) }
-                    div {
-                        @if let Some(path) = need_path(need) { a.row.clamped href=(path) { (need.title) } } @else { strong { (need.title) } }
-                        p.soft.clamped[!with_commands] { (sentence(&need.why)) }
-                        @if with_commands || need_path(need).is_none() { p { (command(&need.command)) } }
-                    }
-                }
-            }
-        }
-    }
-}
-
-fn all_needs(frame: &Frame, filter: &Filter) -> Markup {
-    let (needs, paging) = filter.page().of_list(frame.needs.clone());
-    html! {
-        @if needs.is_empty() { (empty("Nothing needs you", html! { a href="/" { "Back to the items" } })) }
-        @else { h2 { "All that needs you" } (need_rows(&needs, true)) }
-        (filter.pager(paging))
-    }
-}
-
-fn needs(frame: &Frame) -> Markup {
-    let count = frame.needs.len();
-    let body = html! {
-        @if count == 0 && frame.queue.total > 0 { a href="/review" { (counted(frame.queue.total, "item")) " to review" } }
-        @else if count == 0 { p.soft { "Nothing waits for a person." } } @else {
-            (need_rows(&frame.needs[..count.min(ASIDE)], false))
-            a.more href="/?show=needs" { @if count > ASIDE { "Show all " (count) } @else { "Show with commands" } }
-        }
-    };
-    section("needs", "Needs you", body)
 }
 
 fn critical_lane(lane: &CriticalLane, filter: &Filter) -> Markup {
     let body = html! {
         @if lane.paging.total < 2 { p.soft { "No unfinished item waits for another." } } @else {
             ol.briefs.lane {
-                @for item in &lane.critical { li { (state::mark(item.status)) a href=(item_path(&item.id)) { (clip(&item.title, 120)) } } }
+                @for item in &lane.critical {
+                    li { (state::mark(item.status)) a href=(item_path(&item.id)) { (clip(&item.title, 120)) } }
+                }
             }
-            @if lane.paging.next_offset.is_some() { a.more href=(filter.showing("lane")) { "Show all " (lane.paging.total) " steps" } }
+            @if lane.paging.next_offset.is_some() {
+                a.more href=(filter.showing("lane")) { "Show all " (lane.paging.total) " steps" }
+            }
         }
     };
     section("lane", "Critical lane", body)

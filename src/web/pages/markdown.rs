@@ -98,7 +98,9 @@ mod tests {
     ];
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), cases: 1000, failure_persistence: None, ..Default::default()
+        })]
 
         #[test]
         fn makes_only_harmless_tags(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..24)) {

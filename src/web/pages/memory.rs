@@ -14,7 +14,10 @@ pub fn log(log: &LogView) -> Markup {
     let lists = [("Files", &log.files), ("Commands", &log.commands), ("Tests", &log.tests)];
     html! {
         article.card.entry id={ "log-" (log.id) } {
-            p.meta { strong { (log.worker_id) } span { (log.kind) } (ago(log.created_at)) @if let Some(commit) = &log.commit { code { (format!("{commit:.8}")) } } }
+            p.meta {
+                strong { (log.worker_id) } span { (log.kind) } (ago(log.created_at))
+                @if let Some(commit) = &log.commit { code { (format!("{commit:.8}")) } }
+            }
             (markdown::block(&log.summary))
             @if !log.review_findings.is_empty() {
                 ul.points { @for finding in &log.review_findings { li { (markdown::inline(finding)) } } }
@@ -47,7 +50,9 @@ pub fn context(context: &ContextView) -> Markup {
                 @if let Some(remark) = &context.remark {
                     strong { (remark.author) }
                     span.toned { (sentence(remark.severity.word())) }
-                    @if let Some(file) = &remark.file { code { (file) @if let Some(line) = remark.line { ":" (line) } } }
+                    @if let Some(file) = &remark.file {
+                        code { (file) @if let Some(line) = remark.line { ":" (line) } }
+                    }
                 } @else {
                     strong { (context.worker_id) } span { (context.kind) }
                 }

@@ -9,6 +9,7 @@ mod item;
 mod map;
 mod markdown;
 mod memory;
+mod needs;
 mod outcome;
 mod parts;
 mod plans;

@@ -23,14 +23,19 @@ pub fn actions(outcome: &Outcome, following: &Following) -> Markup {
     let assignable = following.progress.iter().filter(|it| matches!(it.state, State::Open | State::Blocked));
     let items: Vec<_> = assignable.map(|it| ("items", it.number.as_str())).collect();
     html! {
-        @if outcome.status == Status::Applied && following.progress.iter().any(|it| !it.state.is_final()) { (cancel(outcome)) }
+        @if outcome.status == Status::Applied && following.progress.iter().any(|it| !it.state.is_final()) {
+            (cancel(outcome))
+        }
         @if !open.is_empty() { (forms::button("assign", &items, "Assign to agents", "primary")) }
     }
 }
 
 pub fn cancel(outcome: &Outcome) -> Markup {
     let body = html! {
-        div.prompt { p { "Issues that have not ended are cancelled with it. What has landed stays." } button.danger { "Yes, cancel it" } }
+        div.prompt {
+            p { "Issues that have not ended are cancelled with it. What has landed stays." }
+            button.danger { "Yes, cancel it" }
+        }
     };
     folded("Cancel outcome", forms::form("outcome.cancel", &[("plan", &outcome.id)], body))
 }
@@ -45,12 +50,18 @@ pub fn body(frame: &Frame, outcome: &Outcome, following: &Following) -> Markup {
         (issues.needing_you())
         div.halves #talk {
             (section("exchanges", "Agents talking", html! {
-                @if following.exchanges.is_empty() { p.soft { "No agent has had a question for another, or handed work over." } }
+                @if following.exchanges.is_empty() {
+                    p.soft { "No agent has had a question for another, or handed work over." }
+                }
                 @for exchange in following.exchanges.iter().take(50) { (issues.exchange(exchange)) }
             }))
             (section("events", "What happened", html! {
                 (issues.timeline(recent))
-                @if !earlier.is_empty() { details #earlier { summary.more { (counted(earlier.len(), "earlier event")) } (issues.timeline(earlier)) } }
+                @if !earlier.is_empty() {
+                    details #earlier {
+                        summary.more { (counted(earlier.len(), "earlier event")) } (issues.timeline(earlier))
+                    }
+                }
             }))
         }
     }
@@ -63,7 +74,10 @@ fn totals(Following { totals, progress, .. }: &Following) -> Markup {
         dl.totals #totals {
             div.card {
                 dt { "Landed" }
-                dd { (totals.landed) " " small { "of " (totals.total) } (state::bar(states.into_iter().map(|state| (state, 1)))) }
+                dd {
+                    (totals.landed) " " small { "of " (totals.total) }
+                    (state::bar(states.into_iter().map(|state| (state, 1))))
+                }
             }
             div.card { dt { "Agents at work" } dd { (totals.agents_at_work) } }
             div.card.urgent[totals.needs_you > 0] data-tone="needs-you" {
@@ -106,7 +120,11 @@ impl Issues<'_> {
 
     fn link(&self, name: &str) -> Markup {
         html! {
-            @if let Some(index) = self.index(name) { a href=(item_path(name)) { (self.changes[index].title) } } @else { strong { (name) } }
+            @if let Some(index) = self.index(name) {
+                a href=(item_path(name)) { (self.changes[index].title) }
+            } @else {
+                strong { (name) }
+            }
         }
     }
 
@@ -118,8 +136,12 @@ impl Issues<'_> {
         };
         let detail = self.shorten(&change.detail);
         let card = html! {
-            a.node.row.card id={ "node-" (change.number) } href=(path) data-tone=(state::tone(change.state)) title={ (change.title) "\n" (detail) } {
-                span.meta { span.toned { (state::icon(change.state)) (change.state.label()) } span { (self.number(&change.number).unwrap_or_default()) } }
+            a.node.row.card id={ "node-" (change.number) } href=(path) data-tone=(state::tone(change.state))
+                title={ (change.title) "\n" (detail) } {
+                span.meta {
+                    span.toned { (state::icon(change.state)) (change.state.label()) }
+                    span { (self.number(&change.number).unwrap_or_default()) }
+                }
                 strong.clamped { (change.title) }
                 span.soft.detail { (detail) }
             }
@@ -140,7 +162,8 @@ impl Issues<'_> {
                         div {
                             a href=(item_path(id)) { (change.title) }
                             p.soft.lines { (self.shorten(&change.detail)) }
-                            @if let Some(line) = change.command.as_ref().filter(|_| change.state == State::NeedsYou && !can_retry) { p { (command(line)) } }
+                            @if let Some(line) = change.command.as_ref()
+                                .filter(|_| change.state == State::NeedsYou && !can_retry) { p { (command(line)) } }
                         }
                         div.actions {
                             @if change.commit.is_some() { a.button href=(review_path(id)) { "Review" } }
@@ -166,7 +189,10 @@ impl Issues<'_> {
         };
         html! {
             article.card.entry id={ "exchange-" (exchange.id) } {
-                p.meta { span { (sentence(exchange.kind.as_str())) } (ago(exchange.at)) (state::named_badge(look, &sentence(exchange.state.label()))) }
+                p.meta {
+                    span { (sentence(exchange.kind.as_str())) } (ago(exchange.at))
+                    (state::named_badge(look, &sentence(exchange.state.label())))
+                }
                 p.parties { (self.link(&exchange.from)) " → " (self.link(&exchange.to)) }
                 p.lines { (exchange.text) }
                 @if let Some(reply) = &exchange.reply { blockquote.lines { (reply) } }
@@ -179,7 +205,10 @@ impl Issues<'_> {
             ol.timeline {
                 @for event in events {
                     li id={ "event-" (event.id) } data-tone=[(event.kind == "landed").then_some("landed")] {
-                        p { @if let Some(item) = &event.item { (self.link(item)) " " } span.soft { (self.shorten(&event.text)) } }
+                        p {
+                            @if let Some(item) = &event.item { (self.link(item)) " " }
+                            span.soft { (self.shorten(&event.text)) }
+                        }
                         (ago(event.at))
                     }
                 }

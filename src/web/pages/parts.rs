@@ -104,8 +104,13 @@ pub fn pager(offset: usize, paging: Paging, path_at: impl Fn(usize) -> String) -
     html! {
         @if offset > 0 || paging.next_offset.is_some() {
             nav.pager aria-label="More" {
-                span.soft { (offset.saturating_add(1).min(paging.total)) "–" (paging.next_offset.unwrap_or(paging.total)) " of " (paging.total) }
-                @if offset > 0 { a.button href=(path_at(offset.saturating_sub(input::DEFAULT_LIMIT))) rel="prev" { "Previous" } }
+                span.soft {
+                    (offset.saturating_add(1).min(paging.total)) "–" (paging.next_offset.unwrap_or(paging.total))
+                    " of " (paging.total)
+                }
+                @if offset > 0 {
+                    a.button href=(path_at(offset.saturating_sub(input::DEFAULT_LIMIT))) rel="prev" { "Previous" }
+                }
                 @if let Some(next) = paging.next_offset { a.button href=(path_at(next)) rel="next" { "Next" } }
             }
         }

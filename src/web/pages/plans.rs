@@ -36,11 +36,15 @@ pub fn list(session: &Session, _: &Frame, Position { offset }: Position) -> Resu
         div.stack.narrow {
             header {
                 h1 #question { "What outcome do you want?" }
-                p.soft { "Describe the result in plain words. A planner studies the code, and turns your brief into issues." }
+                p.soft {
+                    "Describe the result in plain words. A planner studies the code, and turns your brief into issues."
+                }
             }
             (forms::form("outcome.new", &[], brief))
             (section("outcomes", "Outcomes", html! {
-                @if outcomes.plans.is_empty() { p.soft { "Each brief that you write shows up here, with how far it has come." } }
+                @if outcomes.plans.is_empty() {
+                    p.soft { "Each brief that you write shows up here, with how far it has come." }
+                }
                 @else { ul.rows.card { @for row in &outcomes.plans { (outcome_row(row)) } } }
                 (pager(offset, outcomes.paging, |offset| format!("/plans?offset={offset}")))
             }))
@@ -121,10 +125,12 @@ fn heading(plan: &Outcome, actions: Markup) -> Markup {
                 p.crumbs { a href="/plans" { "Plan" } " / Outcome" }
                 h1.long { (title) }
                 p.meta {
-                    (state::named_badge(look, label)) span { (plan.created_by) } (ago(plan.created_at))
+                    (state::named_badge(look, label)) span { "by " (plan.created_by) } (ago(plan.created_at))
                     @if plan.following.is_some() { a href=(map::plan_items_path(&plan.id)) { "Show on the map" } }
                 }
-                @if title != plan.brief { details #whole-brief { summary.more { "The whole brief" } p.lines { (plan.brief) } } }
+                @if title != plan.brief {
+                    details #whole-brief { summary.more { "The whole brief" } p.lines { (plan.brief) } }
+                }
             }
             div.actions.floating { (actions) }
         }

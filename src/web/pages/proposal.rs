@@ -23,7 +23,9 @@ pub fn failed(outcome: &Outcome) -> Markup {
         section.card.panel #failed data-tone="needs-you" {
             (state::named_badge(State::NeedsYou, "Planning failed"))
             p.lines { (sentence(outcome.error.as_deref().unwrap_or_default())) }
-            div.actions { (forms::button("outcome.retry", &[("plan", &outcome.id)], "Try again", "primary")) (replan(outcome)) }
+            div.actions {
+                (forms::button("outcome.retry", &[("plan", &outcome.id)], "Try again", "primary")) (replan(outcome))
+            }
         }
     }
 }

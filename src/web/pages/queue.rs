@@ -75,7 +75,8 @@ impl Queue {
                         li id={ "queued-" (it.id) } {
                             span.mark { (state::icon(it.state)) }
                             div {
-                                a.row.clamped href=(review_path(&it.id)) aria-current=[(it.id == current).then_some("true")] { (it.title) }
+                                a.row.clamped href=(review_path(&it.id))
+                                    aria-current=[(it.id == current).then_some("true")] { (it.title) }
                                 p.soft.clamped { (it.why) }
                             }
                         }

@@ -66,10 +66,14 @@ pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
                 (change::approval(shown))
                 (item::description(shown))
                 @let evidence = html! { (change::evidence(session, id)?) @for log in &logs { (memory::log(log)) } };
-                (section("logs", "Evidence", html! { @if evidence.0.is_empty() { p.soft { "Nothing is logged yet." } } @else { (evidence) } }))
+                (section("logs", "Evidence", html! {
+                    @if evidence.0.is_empty() { p.soft { "Nothing is logged yet." } } @else { (evidence) }
+                }))
                 (section("diff", "Changes", html! { (about) (diff::show(&files, &remarks)) }))
                 (section("annotations", "Annotations", html! {
-                    @for remark in remarks.iter().filter(|remark| !diff::has_line_for(&files, remark)) { (memory::context(remark)) }
+                    @for remark in remarks.iter().filter(|remark| !diff::has_line_for(&files, remark)) {
+                        (memory::context(remark))
+                    }
                     (annotate(id))
                 }))
             }
@@ -96,7 +100,9 @@ fn patch(session: &Session, id: &str, change: Option<&ChangeView>) -> (Markup, S
     let found = if change.is_some_and(|change| change.pull.is_some()) {
         ShowDiff { item: id.to_owned(), max_bytes: Some(MAX_DIFF_BYTES) }.run(session).map(|diff| {
             let about = html! {
-                p.soft { "From " code { (format!("{:.8}", diff.base)) } " to " code { (format!("{:.8}", diff.commit)) } }
+                p.soft {
+                    "From " code { (format!("{:.8}", diff.base)) } " to " code { (format!("{:.8}", diff.commit)) }
+                }
                 @if diff.truncated { (cut_off(&error::command(format!("diff {id}")))) }
             };
             (about, diff.diff)
@@ -107,11 +113,15 @@ fn patch(session: &Session, id: &str, change: Option<&ChangeView>) -> (Markup, S
             let about = html! {
                 p.soft {
                     (git.message)
-                    @if git.available && git.scoped_files.is_empty() { " An item claims the files that it names or logs." }
+                    @if git.available && git.scoped_files.is_empty() {
+                        " An item claims the files that it names or logs."
+                    }
                     @if let Some(branch) = &git.branch { " On " code { (branch) } "." }
                     @for url in &changes.provenance.pr_urls { " " (maybe_link(url)) }
                 }
-                @if patch.len() > MAX_DIFF_BYTES { (cut_off(&format!("git diff {}", git.base.as_deref().unwrap_or("HEAD")))) }
+                @if patch.len() > MAX_DIFF_BYTES {
+                    (cut_off(&format!("git diff {}", git.base.as_deref().unwrap_or("HEAD"))))
+                }
             };
             (about, patch)
         })
@@ -125,10 +135,12 @@ fn cut_off(whole: &str) -> Markup {
 
 /// It names the commit on the page, so that no later one lands unseen.
 fn landing(change: &ChangeView) -> Markup {
-    let label = if change.state == State::Ready { "Approve and land" } else { "Land as it is" };
+    let (label, class) =
+        if change.state == State::Ready { ("Approve and land", "primary") } else { ("Land as it is", "") };
+    let may_land = change::calls_for(change, "land") || change::calls_for(change, "retry");
     html! {
-        @if let Some(commit) = change.commit.as_ref().filter(|_| change::calls_for(change, "land") || change::calls_for(change, "retry")) {
-            (forms::button("land", &[("item", &change.number), ("commit", commit)], label, if change.state == State::Ready { "primary" } else { "" }))
+        @if let Some(commit) = change.commit.as_ref().filter(|_| may_land) {
+            (forms::button("land", &[("item", &change.number), ("commit", commit)], label, class))
         }
     }
 }
@@ -144,7 +156,12 @@ fn verdict(shown: &Shown, review: Option<&Entry>, logs: &[LogView]) -> Markup {
     let Some(review) = review else {
         let is_over = shown.item.status == Status::InReview && !awaits_approval(shown);
         let close = forms::button("close", &[("item", &shown.item.id), ("summary", "Reviewed")], "Close it", "primary");
-        return html! { @if is_over { (panel(State::Ready, "Reviewed", "Its review is over, and it is still open.", close)) } };
+        let text = "Its review is over, and it is still open.";
+        return if is_over {
+            panel(State::Ready, "Reviewed", text, close)
+        } else {
+            html! {}
+        };
     };
     if review.status == Status::Pending {
         let link = html! { a.button href=(item_path(&review.id())) { "See what it waits for" } };
@@ -160,8 +177,10 @@ fn verdict(shown: &Shown, review: Option<&Entry>, logs: &[LogView]) -> Markup {
         log.kind == crate::model::record::COMPLETION_LOG && log.item_id.as_ref() == Some(&shown.item.id)
     };
     let closes = logs.iter().any(is_completion) && !awaits_approval(shown);
+    let pass =
+        [("review", id.as_str()), ("verdict", "complete"), ("close_target", if closes { "true" } else { "false" })];
     let actions = html! {
-        (forms::button("review.close", &[("review", &id), ("verdict", "complete"), ("close_target", &closes.to_string())], "Approve", "primary"))
+        (forms::button("review.close", &pass, "Approve", "primary"))
         (Prompt::new("findings", "What must change? It becomes a fix item.", "Send it back")
             .folded("Request changes", "review.close", &[("review", &id), ("verdict", "not-complete")]))
     };
@@ -180,7 +199,8 @@ fn awaits_approval(shown: &Shown) -> bool {
 fn annotate(id: &str) -> Markup {
     let fields = html! {
         div.prompt {
-            textarea name="message" rows="2" required aria-label="Annotation" placeholder="What did you notice? A line number in the diff points this at its line." {}
+            textarea name="message" rows="2" required aria-label="Annotation"
+                placeholder="What did you notice? A line number in the diff points this at its line." {}
             div.fields {
                 input name="file" placeholder="File" aria-label="File" autocomplete="off";
                 input name="line" type="number" min="1" placeholder="Line" aria-label="Line";

@@ -17,7 +17,9 @@ pub fn list(session: &Session) -> Result<Markup> {
         ul.rows.card {
             @for it in plans.iter().rev() {
                 li id={ "plan-" (it.plan.id) } {
-                    span.mark { (state::icon(if it.total > 0 && it.settled == it.total { State::Landed } else { State::Open })) }
+                    span.mark {
+                        (state::icon(if it.total > 0 && it.settled == it.total { State::Landed } else { State::Open }))
+                    }
                     div {
                         a.row href=(plan_path(&it.plan.id)) { (it.plan.title) }
                         p.meta {
@@ -59,8 +61,10 @@ pub fn page(session: &Session, name: String) -> Result<Page> {
                         p.soft { "No item is built from it yet." }
                         p.more { (command(&error::command(format!("plan check {}", plan.id)))) }
                     } @else {
-                        (map::rows(&items.items))
-                        a.more href=(map::plan_items_path(&plan.id)) { (counts.settled) " of " (counts.total) " settled; show on the map" }
+                        (map::rows(session, &items.items)?)
+                        a.more href=(map::plan_items_path(&plan.id)) {
+                            (counts.settled) " of " (counts.total) " settled; show on the map"
+                        }
                     }
                 }))
             }
