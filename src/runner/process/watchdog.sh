@@ -7,6 +7,7 @@ read -r group && read -r _
 
 living() {
     if [ -r /proc/self/environ ]; then
+        # shellcheck disable=SC2013 # Paths under /proc have no spaces.
         for file in $(LC_ALL=C grep -lsaE -e "$mark=" -e "^[0-9]+ \(.*\) [^ZX] [0-9]+ ${group:-none} " \
             /proc/[0-9]*/environ /proc/[0-9]*/stat); do
             file=${file#/proc/}
