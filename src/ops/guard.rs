@@ -1,29 +1,35 @@
 //! What only a person may do: take a pending decision out of the way, or take work from the runners.
 
+use std::collections::HashSet;
+
 use super::prelude::*;
 use crate::model::outcome::Assign;
 
-/// Refuses an agent an `action` that would let later work start ahead of an approval or a verdict
-/// that `entry`, or a part of it, still waits for.
-pub fn ensure_decided(session: &Session, map: &Map, entry: &Entry, action: &str) -> Result<()> {
-    if session.is_person() {
-        return Ok(());
-    }
-    let (mut parts, mut seen) = (vec![entry.clone()], std::collections::HashSet::from([entry.key]));
+/// The first part of `entry`, itself included, that waits for an approval or for a review that `counts`, and which.
+pub fn undecided(map: &Map, entry: &Entry, counts: impl Fn(&Entry) -> bool) -> Result<Option<(Entry, &'static str)>> {
+    let (mut parts, mut seen) = (vec![entry.clone()], HashSet::from([entry.key]));
     while let Some(part) = parts.pop() {
-        let awaited = match () {
-            () if part.status.satisfies() => continue,
-            () if part.awaits_approval() => Some("an approval"),
-            () => map.gates(part.key)?.open_review.then_some("a verdict"),
-        };
-        if let Some(awaited) = awaited {
-            let cause = format!("{} waits for {awaited}, so {action} needs a person", part.id());
-            return Err(Error::new(Code::Forbidden, cause).hint(format!("trace item {}", part.id())));
+        if part.awaits_approval() && !part.status.satisfies() {
+            return Ok(Some((part, "an approval")));
         }
-        let children = map.list(&ItemFilter { parent: Some(part.key), ..ItemFilter::unsettled() })?;
+        let open = map.entries(map.held_by(part.key)?)?.into_iter().filter(|it| !it.status.is_settled());
+        let (reviews, children): (Vec<_>, Vec<_>) = open.partition(|it| it.spec.reviews.is_some());
+        if reviews.iter().any(&counts) {
+            return Ok(Some((part, "a verdict")));
+        }
         parts.extend(children.into_iter().filter(|child| seen.insert(child.key)));
     }
-    Ok(())
+    Ok(None)
+}
+
+/// Refuses an agent an `action` that would let later work start ahead of a decision that `entry` waits for.
+pub fn ensure_decided(session: &Session, map: &Map, entry: &Entry, action: &str) -> Result<()> {
+    if session.is_person() || entry.status.satisfies() {
+        return Ok(());
+    }
+    let Some((part, awaited)) = undecided(map, entry, |_| true)? else { return Ok(()) };
+    let cause = format!("{} waits for {awaited}, so {action} needs a person", part.id());
+    Err(Error::new(Code::Forbidden, cause).hint(format!("trace item {}", part.id())))
 }
 
 /// Refuses an agent an item that is to go through a runner's checks, review and merge queue.

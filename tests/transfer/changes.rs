@@ -48,6 +48,21 @@ fn no_work_done_here_is_undone() {
 }
 
 #[test]
+fn a_list_passes_no_approval_and_no_review() {
+    let place = solo();
+    import(&place, "tasks.md", "- [ ] T1 Dig\n- [ ] T2 Sow\n- [ ] T3 Tend\n  - [ ] T4 Weed\n- [ ] T5 Reap\n");
+    for line in ["approval request T1", "review request T2", "approval request T4", "approval request T5"] {
+        place.json(line);
+    }
+    let ticked = "- [x] T1 Dig\n- [x] T2 Sow\n- [x] T3 Tend\n  - [x] T4 Weed\n";
+    assert_eq!(column(&import(&place, "tasks.md", ticked)["warnings"], "code"), ["work_kept"; 5]);
+    assert_eq!(place.json("map status")["settled"], 0);
+    place.json("approval approve T1");
+    import(&place, "tasks.md", ticked);
+    assert_eq!(place.status("T1"), "closed");
+}
+
+#[test]
 fn finished_work_follows_its_task_through_a_renumbering() {
     let place = solo();
     import(&place, "tasks.md", "- [ ] T1 Dig the bed\n- [ ] T2 Sow\n- [ ] T3 Weed\n");

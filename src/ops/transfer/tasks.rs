@@ -8,7 +8,7 @@ use crate::formats::planr::Extras;
 use crate::formats::{Reason, SkipKind, Skipped, Status as Listed, Task, TaskList, Warning, WarningCode};
 use crate::model::record::*;
 use crate::ops::prelude::*;
-use crate::ops::rules;
+use crate::ops::{guard, rules};
 use crate::store::random_key;
 
 const COMMENT_TAG: &str = "comment";
@@ -150,7 +150,7 @@ impl TaskImport<'_> {
             if !is_gone || listed_status(known).is_settled() || is_ended_here(map, known)? {
                 continue;
             }
-            if known.is_worked_on() {
+            if known.is_worked_on() || is_gated_here(map, known)? {
                 draft.keep_work(map, known, "is gone from its list")?;
             } else {
                 let cancel = Cancel { reason: "it is gone from its list".to_owned(), imported: true };
@@ -193,7 +193,8 @@ impl Draft {
         }
         let status = if task.status.is_settled() { &task.status } else { &Listed::Open };
         if is_own && *status != listed_status(known) {
-            if !known.is_worked_on() {
+            let is_kept = known.is_worked_on() || (status.is_settled() && is_gated_here(map, known)?);
+            if !is_kept {
                 let replaces = [known.history.live_ids::<Close>(), known.history.live_ids::<Cancel>()].concat();
                 self.put(key, Header { replaces, ..Header::derived(seq.saturating_add(1)) }, status_record(status))?;
             } else if status.is_settled() != is_ended_here(map, known)? {
@@ -222,7 +223,8 @@ impl Draft {
 
     fn keep_work(&mut self, map: &Map, known: &Known, what: &str) -> Result<()> {
         let entry = map.get(known.key)?;
-        let message = format!("{} {what}, but was worked on here and stays {}", entry.id(), entry.status);
+        let message =
+            format!("{} {what}, but was worked on or awaits a decision here, and stays {}", entry.id(), entry.status);
         self.report.warnings.push(Warning::about(&entry.id(), WarningCode::WorkKept, message));
         Ok(())
     }
@@ -255,6 +257,12 @@ fn listed_status(known: &Known) -> Listed {
 
 fn is_ended_here(map: &Map, known: &Known) -> Result<bool> {
     Ok(map.status(known.key)?.is_some_and(Status::is_settled))
+}
+
+/// A ticked box is no approval and no verdict. A review that came with the list follows the list.
+fn is_gated_here(map: &Map, known: &Known) -> Result<bool> {
+    let Some(entry) = map.entry(known.key)?.filter(|entry| !entry.status.is_settled()) else { return Ok(false) };
+    Ok(guard::undecided(map, &entry, |review| review.spec.origin.is_none())?.is_some())
 }
 
 fn status_record(status: &Listed) -> Body {
