@@ -107,6 +107,7 @@ fn assigned_work_is_left_to_the_runner_unless_a_person_names_it() {
     let here = solo();
     let (assigned, free) = (here.create("Assigned --priority 9"), here.create("Free"));
     here.json(&format!("assign {assigned}"));
+    assert_eq!(column(&here.json("prime")["ready"], "id"), [&*free]);
     assert_eq!(here.json("pick")["item"]["id"], free);
     assert_eq!(here.json("pick")["reason"], "ready_items_excluded_by_filter");
     for line in ["pick {}", "done {} --summary Mine", "close {} --summary Mine", "item breakdown {} --into Part"] {

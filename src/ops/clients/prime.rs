@@ -16,7 +16,7 @@ pub struct Primer {
     pub worker_id: String,
     /// Up to five items that this worker has picked.
     pub held: Vec<Brief>,
-    /// The first five that are ready.
+    /// The first five that are ready, and not assigned to a runner.
     pub ready: Vec<Brief>,
     pub remaining: Counts,
 }
@@ -33,7 +33,7 @@ impl Operation for Prime {
             Ok(Primer {
                 prompt: cli_guide(),
                 held: first(ItemFilter { worker: Some(worker_id.clone()), ..ItemFilter::with_status(&picked) })?,
-                ready: first(ItemFilter::with_status(&[Status::Ready]))?,
+                ready: first(ItemFilter { unassigned: true, ..ItemFilter::with_status(&[Status::Ready]) })?,
                 remaining: map.counts(None)?,
                 worker_id,
             })
