@@ -33,6 +33,7 @@ pub struct Manual {
 /// Print a script that completes commands and options in your shell
 #[derive(Args)]
 pub struct Completions {
+    /// The shell to complete in
     shell: Shell,
 }
 

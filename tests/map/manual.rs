@@ -51,7 +51,9 @@ fn every_command_in_the_manual_is_one_that_the_program_takes() {
     for page in pages() {
         for line in script(&page).replace("\\\n", " ").lines().filter(|line| line.starts_with("git planr ")) {
             let words = shlex::split(line).unwrap_or_else(|| panic!("{}: {line}", page.display()));
-            let own = words.iter().skip(1).take_while(|word| !word.starts_with(['|', '>', '<', '&', ';']));
+            let is_placeholder = |word: &str| word.starts_with('<') && word.ends_with('>');
+            let is_own = |word: &&String| is_placeholder(word) || !word.starts_with(['|', '>', '<', '&', ';']);
+            let own = words.iter().skip(1).take_while(is_own);
             let parsed = git_planr::cli::definition().try_get_matches_from(own);
             assert!(!parsed.as_ref().is_err_and(clap::Error::use_stderr), "{}: {line}: {parsed:?}", page.display());
             checked += 1;
