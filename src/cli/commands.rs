@@ -87,7 +87,6 @@ pub enum Command {
     /// Serve pages and the HTTP API on this machine
     Serve(super::serve::Serve),
     /// Make, list and revoke tokens for the HTTP API
-    #[command(subcommand)]
     Token(super::serve::Token),
     /// Print instructions for an agent, and change no settings
     Prompt(crate::ops::clients::ShowPrompt),
