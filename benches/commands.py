@@ -37,6 +37,8 @@ def daily(repo: Repo) -> Cases:
 
 
 def graph_wide(repo: Repo) -> Cases:
+    # The first one reads the whole map, and is timed with such work.
+    repo.planr("map", "lane")
     return {
         "map lane": lambda: repo.planr_call("map", "lane", "--critical", "--json"),
         "map pressure": lambda: repo.planr_call("map", "pressure", "--json"),

@@ -24,9 +24,9 @@ def shared_map(lab: Lab) -> Path:
 
 def joined(lab: Lab, bare: Path, remote: FarRemote, clones: int) -> list[Repo]:
     repo = lab.clone(bare)
+    repo.git("remote", "set-url", "origin", remote.url)
     repo.planr("sync")
     repo.planr("map", "status")
-    repo.git("remote", "set-url", "origin", remote.url)
     return [repo.copy() for _ in range(clones)]
 
 

@@ -31,6 +31,8 @@ def run(lab: Lab, report: Report) -> None:
     )
     with far(lab, bare) as remote:
         repo.git("remote", "set-url", "origin", remote.url)
+        repo.planr("sync")
+        before = len(remote.pushes + remote.fetches)
         push().timed()
     report.add(
         "Hooks",
@@ -41,4 +43,4 @@ def run(lab: Lab, report: Report) -> None:
     report.at_most(
         "The post-merge hook, against git", found["The post-merge hook"].median / found[f"`{YARDSTICK}`"].median, 3
     )
-    report.at_most("Network calls of an idle pre-push hook", len(remote.pushes + remote.fetches) - 1, 0, "")
+    report.at_most("Network calls of an idle pre-push hook", len(remote.pushes + remote.fetches) - before - 1, 0, "")

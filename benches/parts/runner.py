@@ -83,8 +83,8 @@ def pushes_a_minute(lab: Lab) -> float:
     for number in range(AGENTS):
         assigned(repo, f"Long change {number}")
     with far(lab, repo.publish()) as remote:
-        repo.planr("sync")
         repo.git("remote", "set-url", "origin", remote.url)
+        repo.planr("sync")
         with running(repo):
             wait_until(lambda: len(list(starts.iterdir())) == AGENTS, "the agents to start")
             before = len(remote.pushes)
