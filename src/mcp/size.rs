@@ -97,7 +97,8 @@ mod tests {
                 whole += stretch;
                 cursor = note.split_once("cursor=").map(|(_, next)| next.to_owned());
             }
-            prop_assert!(short == reply || whole == reply.to_string());
+            let sent = reply.to_string();
+            prop_assert!(short == reply || whole == sent);
         }
     }
 }

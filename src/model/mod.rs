@@ -9,6 +9,7 @@ pub mod outcome;
 pub mod record;
 pub mod secret;
 pub mod status;
+mod text;
 mod timestamp;
 pub mod versions;
 
@@ -16,6 +17,7 @@ pub use history::History;
 pub use item::{ApprovalStanding, Ending, Hold, Item};
 pub use key::{Key, slug};
 pub use status::{Counts, Status};
+pub use text::clip;
 pub use timestamp::Timestamp;
 
 /// Serializes a type as the text of its `Display` and `FromStr`.

@@ -11,7 +11,8 @@ use super::notify::Notification;
 use super::process::Stop;
 use crate::error::{Error, Result, command};
 use crate::model::Key;
-use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, clip, gist, proposal, total};
+use crate::model::clip;
+use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, gist, proposal, total};
 use crate::ops::outcome::{self, Compass, Reach, Target, is_shared, outcome_subject};
 use crate::ops::{Session, shareable};
 

@@ -66,6 +66,8 @@ fn only_the_holder_finishes_and_done_adopts_a_free_item() {
     for line in ["done {} --summary x", "close {} --summary x", "item fail {}", "item breakdown {} --into a"] {
         other.refused(&line.replace("{}", &held), "locked");
     }
+    other.refused(&format!("item create Child --parent {held}"), "locked");
+    other.refused(&format!("item update {free} --parent {held}"), "locked");
     other.refused("done --summary x", "bad_request");
     let done = other.json(&format!("done {free} --summary Adopted --next"));
     assert_eq!((&done["item"]["worker_id"], &done["next"]["item"]["id"]), (&"other".into(), &next.into()));

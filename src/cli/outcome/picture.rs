@@ -4,7 +4,8 @@ use anstyle::{AnsiColor, Style};
 
 use crate::cli::screen::{ACTIVE, BAD, BOLD, DIM, GOOD, ID, PLAIN, Screen, WARN};
 use crate::model::Timestamp;
-use crate::model::outcome::{State, clip, gist};
+use crate::model::clip;
+use crate::model::outcome::{State, gist};
 use crate::ops::outcome::{ChangeView, Exchange, Following, OutcomeEvent, Totals};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];

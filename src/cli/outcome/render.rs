@@ -3,7 +3,8 @@
 use super::picture::{self, money, state_style};
 use crate::cli::screen::{BAD, BOLD, DIM, ID, PLAIN, Render, Screen, WARN, ago, counted};
 use crate::error::command;
-use crate::model::outcome::{State, Status, clip, gist};
+use crate::model::clip;
+use crate::model::outcome::{State, Status, gist};
 use crate::ops::outcome::*;
 use crate::runner::janitor::Cleaned;
 

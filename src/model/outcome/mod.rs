@@ -19,5 +19,5 @@ pub use progress::{Progress, Standing, State};
 pub use proposal::Issue;
 pub use queue::QueueClaim;
 pub use rules::{Check, Landing, MergeMethod, RULES_FILE, Rules};
-pub use step::{Assign, Claim, Critic, Made, Step, Wait, clip, gist};
+pub use step::{Assign, Claim, Critic, Made, Step, Wait, gist};
 pub use talk::{Delivery, Letter, Mail, Mailbox, Talk, Topic};

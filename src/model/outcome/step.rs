@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Branch, Commit};
+use crate::model::clip;
 use crate::model::record::{RecordId, body};
 
 body! {
@@ -181,9 +182,4 @@ impl Step {
 /// The first line of `text`, cut to fit in a sentence.
 pub fn gist(text: &str) -> String {
     clip(text.trim().lines().next().unwrap_or_default(), 400)
-}
-
-/// At most `limit` bytes of `text`, with a sign if more followed.
-pub fn clip(text: &str, limit: usize) -> String {
-    if text.len() <= limit { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]) }
 }

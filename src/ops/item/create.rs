@@ -122,6 +122,8 @@ pub(super) fn parent_named(tx: &Tx, name: &str) -> Result<Entry> {
         rules::ensure_open(&parent)?;
     }
     rules::ensure_not_review(&parent)?;
+    // A gate closes with its children, which would end another's work unfinished.
+    rules::ensure_free_for(tx.by(), &parent)?;
     // One level stays free for a review of the child.
     if tx.lineage(&parent)?.len() + 1 >= MAX_DEPTH as usize {
         return Err(Error::bad_request(format!("items nest at most {} deep", MAX_DEPTH - 1)));

@@ -149,7 +149,6 @@ impl Operation for InsertItem {
 /// The item that is to get children. Nobody holds a gate, so the writer's own pick of it is given back.
 fn make_gate(session: &Session, tx: &mut Tx, name: &str) -> Result<Entry> {
     let parent = parent_named(tx, name)?;
-    rules::ensure_free_for(tx.by(), &parent)?;
     guard::ensure_unassigned(session, tx, &parent)?;
     if parent.status.is_held() {
         pick::release(tx, parent.key, "split into children")?;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::*;
 use crate::error::{Error, Result, command, quoted};
-use crate::model::outcome::{Assign, Draft, Mail, Planning, State, Status, Topic, clip, gist, total};
+use crate::model::clip;
+use crate::model::outcome::{Assign, Draft, Mail, Planning, State, Status, Topic, gist, total};
 use crate::model::record::{Area, Body, Plan, Record, Subject};
 use crate::model::{self, Key};
 use crate::ops::inbox::Need;

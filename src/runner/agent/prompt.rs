@@ -5,8 +5,8 @@ use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
 
-use super::turn::clip;
 use super::{Reason, Role, Task, Turn};
+use crate::model::clip;
 use crate::runner::process::{Exit, Process};
 
 /// A reviewer reads the rest of a longer diff from its file.

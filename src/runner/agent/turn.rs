@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::{Ending, Task};
+use crate::model::clip;
 use crate::runner::process::{Exit, Finished, Process, Stop};
 
 /// All paths are absolute.
@@ -124,9 +125,4 @@ pub(super) fn failure(finished: &Finished) -> Option<Ending> {
 pub(super) fn last_words(output: &str) -> String {
     let line = output.lines().map(str::trim).rfind(|line| !line.is_empty());
     line.map(|line| format!(": {}", clip(line, 300))).unwrap_or_default()
-}
-
-/// At most `limit` bytes of `text`, with a sign if more followed.
-pub(super) fn clip(text: &str, limit: usize) -> String {
-    if text.len() <= limit { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]) }
 }

@@ -3,7 +3,8 @@
 use super::{Job, TEXT_LIMIT};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::model::outcome::{Made, Stage, Step, clip};
+use crate::model::clip;
+use crate::model::outcome::{Made, Stage, Step};
 use crate::runner::agent::{Ending, Reason, Task};
 use crate::runner::checkout::{Tools, Worktree};
 use crate::runner::site::{commit, oid};

@@ -19,7 +19,8 @@ use super::forge::Forge;
 use super::process::Stop;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
-use crate::model::outcome::{Branch, Change, Stage, Step, clip};
+use crate::model::clip;
+use crate::model::outcome::{Branch, Change, Stage, Step};
 use crate::model::{Key, Timestamp};
 use crate::ops::outcome::Target;
 

@@ -3,7 +3,8 @@
 use super::{Fate, Job, TEXT_LIMIT, sentence};
 use crate::error::{Code, Error, Result};
 use crate::git::Oid;
-use crate::model::outcome::{Change, Commit, Critic, Stage, Step, Wait, clip};
+use crate::model::clip;
+use crate::model::outcome::{Change, Commit, Critic, Stage, Step, Wait};
 use crate::runner::forge::{
     self, Approval, Checks, FailedCheck, Fit, Forge, Inspection, Refusal, Remark, Stance, State,
 };

@@ -2,7 +2,8 @@
 
 use super::{Job, TEXT_LIMIT};
 use crate::error::Result;
-use crate::model::outcome::{Critic, Step, clip};
+use crate::model::clip;
+use crate::model::outcome::{Critic, Step};
 use crate::runner::agent::{self, Ending, Task};
 use crate::runner::checkout::{Bench, Purpose, Tools, Verdict};
 use crate::runner::site::commit;

@@ -6,8 +6,9 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::Adapter;
+use crate::model::clip;
 use crate::runner::agent::report::Answer;
-use crate::runner::agent::turn::{clip, failure};
+use crate::runner::agent::turn::failure;
 use crate::runner::agent::{Ending, Report, Role, Turn};
 use crate::runner::process::{Exit, Finished, Listener, Stream};
 
