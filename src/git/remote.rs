@@ -52,8 +52,6 @@ impl Repo {
 
     fn networked(&self, network: Network) -> Git {
         let git = self.git().args(["-c", "core.fsync=committed,reference"]).timeout(network.timeout);
-        // A running collector would delete what a fetch leaves loose.
-        let git = if self.is_collecting() { git.args(["-c", "fetch.unpackLimit=1"]) } else { git };
         if network.may_prompt { git } else { git.env("GIT_TERMINAL_PROMPT", "0") }
     }
 
@@ -63,8 +61,11 @@ impl Repo {
             return transport.fetch(self, refspecs);
         }
         let (began, was_collecting) = (Instant::now(), self.is_collecting());
-        let fetch = || {
-            let git = fetching(self.networked(network), remote).args(["--refmap=", "--prune", "--no-filter"]);
+        // A running collector would delete what a fetch leaves loose, so beside one it makes a pack.
+        let fetch = |again: bool| {
+            let packing = (was_collecting || again).then_some(["-c", "fetch.unpackLimit=1"]).into_iter().flatten();
+            let git = fetching(self.networked(network).args(packing), remote).args(again.then_some("--refetch"));
+            let git = git.args(["--refmap=", "--prune", "--no-filter"]);
             reached(remote, git.arg("--end-of-options").arg(remote).args(refspecs))
         };
         // The fetch of a command that was killed may have left a lock, or may still be moving these refs.
@@ -73,7 +74,13 @@ impl Repo {
         let before = tips();
         let met_a_fetch = || targets.iter().any(|name| self.outwait_locks_beside(name)) || tips() != before;
         let met_a_collector = || was_collecting || self.is_collecting();
-        retrying(fetch, || began.elapsed() < network.timeout && (met_a_fetch() || met_a_collector()))
+        let may_be_passing = || began.elapsed() < network.timeout && (met_a_fetch() || met_a_collector());
+        retrying(|| fetch(false), may_be_passing)?;
+
+        // One that started meanwhile has read the refs without these objects.
+        let brought: Vec<_> = tips().into_iter().filter(|tip| !before.contains(tip)).flatten().flatten().collect();
+        let is_at_risk = |tip: &Oid| self.is_collecting() || !self.has_object(*tip);
+        if !was_collecting && brought.iter().any(is_at_risk) { retrying(|| fetch(true), || true) } else { Ok(()) }
     }
 
     /// Whether objects may be missing on purpose, as in a `blob:none` clone.
