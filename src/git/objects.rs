@@ -182,6 +182,13 @@ impl Batch<'_> {
     }
 
     fn write_pack(&self) -> Result<Written> {
-        self.repo.store_pack(&self.objects).map(Written::Packed)
+        if self.objects.len() >= PACK_FROM && !self.repo.is_collecting() {
+            return self.repo.store_pack(&self.objects).map(Written::Packed);
+        }
+        // A pack that already exists must not gain a `.keep` file under a collector, which would delete it without
+        // copying its objects. One blob of noise gives this pack a name of its own.
+        let noise = fastrand::u128(..).to_be_bytes().to_vec();
+        let id = gix::objs::compute_hash(self.repo.inner.object_hash(), Kind::Blob, &noise)?;
+        self.repo.store_pack(&[&self.objects[..], &[(id, Kind::Blob, noise)]].concat()).map(Written::Packed)
     }
 }

@@ -21,7 +21,11 @@ const GLANCE: Duration = Duration::from_millis(10);
 impl Repo {
     /// The object that the ref with the full name `name` points to.
     pub fn read_ref(&self, name: &str) -> Result<Option<Oid>> {
-        let found = self.inner.try_find_reference(name)?;
+        let mut found = self.inner.try_find_reference(name)?;
+        // gix reads `packed-refs` first, and so gives an old value if git packs the ref just then.
+        if found.is_some() && !self.common_dir().join(name).exists() {
+            found = self.inner.try_find_reference(name)?;
+        }
         // gix also tries the name under refs/heads/ and refs/tags/.
         let exact = found.filter(|reference| reference.name().as_bstr() == name);
         Ok(exact.and_then(|reference| reference.try_id().map(gix::Id::detach)))

@@ -165,6 +165,19 @@ fn objects_that_are_collected_before_their_ref_moves_are_written_again() {
 }
 
 #[test]
+fn the_same_objects_never_make_the_same_pack_beside_a_collector() {
+    let place = solo();
+    place.write(".git/gc.pid", format!("{} host", std::process::id()));
+    let repo = Repo::open(&place.dir).unwrap();
+    for _ in 0..2 {
+        let mut batch = repo.batch();
+        batch.blob(b"same".to_vec()).unwrap();
+        batch.flush().unwrap();
+    }
+    assert_eq!(place.sh("ls .git/objects/pack/*.pack").lines().count(), 2);
+}
+
+#[test]
 fn writes_need_no_lock_on_packed_refs_and_clear_an_abandoned_one_of_their_own() {
     let [place] = team(["ana"]);
     place.git("pack-refs --all");
