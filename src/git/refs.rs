@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 
 /// Git holds a ref's lock for an instant, so one this old was left by a process that died.
 const ABANDONED: Duration = Duration::from_secs(2);
+/// Packing many refs takes longer.
+const ABANDONED_PACKING: Duration = Duration::from_secs(15);
 /// How often a held lock is looked at.
 const GLANCE: Duration = Duration::from_millis(10);
 
@@ -49,6 +51,7 @@ impl Repo {
             None => {
                 let change = Change::Delete { expected: PreviousValue::Any, log: RefLog::AndReference };
                 let edit = RefEdit { change, name: full_name(name)?, deref: false };
+                self.outwait_packed_refs();
                 self.past_locks(name, || Ok(self.inner.edit_references_as([edit.clone()], None).map(drop)?))
             }
         }
@@ -118,6 +121,21 @@ impl Repo {
         !locked.is_empty()
     }
 
+    /// Deleting any ref locks `packed-refs`, so a killed deletion blocks all later ones. Waits for that lock, and
+    /// clears it once it is abandoned. Tells whether there was one.
+    pub(super) fn outwait_packed_refs(&self) -> bool {
+        let (lock, draft) = (self.lock_path("packed-refs"), self.common_dir().join("packed-refs.new"));
+        let is_fresh = |path: &Path| age(path).is_some_and(|age| age < ABANDONED_PACKING);
+        let (was_locked, began) = (lock.exists(), Instant::now());
+        while lock.exists() && began.elapsed() < 2 * ABANDONED_PACKING {
+            if !is_fresh(&lock) && !is_fresh(&draft) && !self.is_collecting() {
+                let _ = [&draft, &lock].map(std::fs::remove_file);
+            }
+            std::thread::sleep(GLANCE);
+        }
+        was_locked
+    }
+
     fn lock_path(&self, name: &str) -> PathBuf {
         self.common_dir().join(format!("{name}.lock"))
     }
@@ -125,13 +143,17 @@ impl Repo {
     /// Removes the lock that a dead process left on a ref of ours. Tells whether there was any lock.
     pub fn clear_abandoned_lock(&self, name: &str) -> bool {
         let lock = self.lock_path(name);
-        let Ok(made) = lock.metadata().and_then(|it| it.modified()) else { return false };
-        // A clock that was set back makes a lock look as if it came from the future.
-        if made.elapsed().unwrap_or_else(|ahead| ahead.duration()) > ABANDONED {
+        let Some(age) = age(&lock) else { return false };
+        if age > ABANDONED {
             let _ = std::fs::remove_file(lock);
         }
         true
     }
+}
+
+/// A clock that was set back makes a file look as if it came from the future.
+fn age(path: &Path) -> Option<Duration> {
+    Some(path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_else(|ahead| ahead.duration()))
 }
 
 fn full_name(name: &str) -> Result<FullName> {

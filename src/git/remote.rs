@@ -74,7 +74,8 @@ impl Repo {
         let before = tips();
         let met_a_fetch = || targets.iter().any(|name| self.outwait_locks_beside(name)) || tips() != before;
         let met_a_collector = || was_collecting || self.is_collecting();
-        let may_be_passing = || began.elapsed() < network.timeout && (met_a_fetch() || met_a_collector());
+        let may_be_passing =
+            || began.elapsed() < network.timeout && (met_a_fetch() || met_a_collector() || self.outwait_packed_refs());
         retrying(|| fetch(false), may_be_passing)?;
 
         // One that started meanwhile has read the refs without these objects.

@@ -190,6 +190,12 @@ fn writes_need_no_lock_on_packed_refs_and_clear_an_abandoned_one_of_their_own() 
     place.sh("touch .git/refs/planr-seen/origin/map.lock");
     assert_eq!(place.json("sync")["received"], 1);
     assert!(place.dir.join(".git/packed-refs.lock").exists());
+
+    // A fetch that prunes does need it.
+    place.sh("touch -t 202001010000 .git/packed-refs.lock");
+    place.world.remote().git("update-ref -d refs/planr/map");
+    place.json("sync");
+    assert!(!place.dir.join(".git/packed-refs.lock").exists());
 }
 
 #[test]
@@ -209,6 +215,8 @@ fn writes_and_syncs_survive_git_gc_in_a_loop() {
                 match ran.status {
                     Some(0) if line != "sync" => acknowledged.push(text(&ran.json()["item"]["title"])),
                     Some(0) => {}
+                    // A collector that never rests can take git's temporary files on every try of a fetch.
+                    _ if line == "sync" && ran.json()["error"]["code"] == "unreachable" => {}
                     _ => refused.push(ran),
                 }
             }
@@ -218,6 +226,7 @@ fn writes_and_syncs_survive_git_gc_in_a_loop() {
     });
     println!("git gc: {collections} collections beside {} writes", acknowledged.len());
     assert!(refused.is_empty(), "{refused:?}");
+    ana.json("sync");
     assert_sound(&ana);
     acknowledged.sort();
     uncached_map(&ana);
