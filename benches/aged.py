@@ -34,5 +34,9 @@ def aged(lab: Lab) -> Repo:
             for _ in range(lab.scale.writes // WRITES_PER_ITEM):
                 work_one_item(client, dice)
             client.close()
+            # One more write packs what is loose, which would otherwise happen while commands are timed.
+            repo.settle()
+            (repo.path / ".git/planr/packed").unlink(missing_ok=True)
+            repo.planr("note", "add", "Packed")
             shutil.move(repo.copy(lab.kept).path, kept)
     return Repo(lab, kept, lab.env).copy()

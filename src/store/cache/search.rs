@@ -14,6 +14,8 @@ const MAX_WORDS: usize = 24;
 const MAX_RANKED: usize = 1000;
 /// Recall goes by the rarest words that together are in no more contexts than these.
 const MAX_RECALLED: usize = 200;
+/// Counting a word costs a look-up, so only the first few compete.
+const MAX_COUNTED: usize = 8;
 
 #[derive(Debug, Clone)]
 pub struct Hit {
@@ -76,7 +78,7 @@ impl Map<'_> {
 
     fn rarest(&self, words: Vec<String>) -> Result<Vec<String>> {
         let count = |word: String| Ok((self.matches("recall", &word, MAX_RECALLED + 1)?, word));
-        let (mut counted, mut total) = (words.into_iter().map(count).collect::<Result<Vec<_>>>()?, 0);
+        let (mut counted, mut total) = (words.into_iter().take(MAX_COUNTED).map(count).collect::<Result<Vec<_>>>()?, 0);
         counted.sort();
         counted.retain(|(count, _)| {
             total += count;
