@@ -123,6 +123,10 @@ impl Store {
     fn refuse_remote_map(&self, home: &Home, before: Option<Oid>, error: Error) -> Result<Error> {
         let Some(theirs) = self.remote_tip()?.filter(|_| error.code == Code::BadRequest) else { return Ok(error) };
         self.repo.set_ref(&home.map().seen, before)?;
+        // Any other ref may hold code, which no hint may offer to overwrite.
+        if home.map_ref != super::MAP_REF {
+            return Ok(error);
+        }
         let refusal = Error::new(Code::Unreachable, format!("the map on {} cannot be used: {error}", home.remote));
         // The other clones bring their records back as they sync.
         let (remote, name) = (quoted(&home.remote), quoted(&home.map_ref));
