@@ -129,3 +129,19 @@ fn a_pick_prefers_work_whose_prerequisite_commit_is_here() {
     let packet = behind.json("pick");
     assert_eq!((&packet["item"]["id"], &packet["missing_commits"][0]), (&needs_code.into(), &commit.into()));
 }
+
+#[test]
+fn a_request_that_names_a_plan_reads_and_writes_that_plan_alone() {
+    let here = solo();
+    let plans = ["Earlier", "Latest"].map(|title| here.json(&format!("plan new {title}"))["plan"].clone());
+    let [named, latest] = plans.each_ref().map(|plan| text(&plan["id"]));
+    let other = here.create(&format!("Other --plan {latest} --priority 9"));
+    let own = here.create(&format!("Own --plan {named}"));
+    assert_eq!(column(&here.json(&format!("map show --plan {named}"))["items"], "id"), [&*own]);
+    assert_eq!(here.json(&format!("pick --plan {named}"))["item"]["id"], own);
+    assert_eq!(here.json(&format!("pick --plan {named}"))["reason"], "ready_items_excluded_by_filter");
+    assert_eq!(here.status(&other), "ready");
+    here.json(&format!("plan refine {named} --note 'Only here'"));
+    let has_note = plans.map(|plan| here.read(&format!("{}/PRODUCT.md", text(&plan["path"]))).contains("Only here"));
+    assert_eq!(has_note, [true, false]);
+}
