@@ -5,6 +5,7 @@ use std::fmt::{Display, Write};
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
+pub use crate::model::counted;
 use crate::model::{Status, Timestamp};
 use crate::ops::input::Paging;
 
@@ -142,13 +143,5 @@ pub fn ago(then: Timestamp) -> String {
         seconds @ ..7200 => format!("{} min ago", seconds / 60),
         seconds @ ..172_800 => format!("{} h ago", seconds / 3600),
         seconds => format!("{} days ago", seconds / 86_400),
-    }
-}
-
-/// A count with its noun, which takes an `s` unless there is one.
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match count.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
     }
 }

@@ -17,7 +17,7 @@ pub use history::History;
 pub use item::{ApprovalStanding, Ending, Hold, Item};
 pub use key::{Key, slug};
 pub use status::{Counts, Status};
-pub use text::clip;
+pub use text::{clip, counted};
 pub use timestamp::Timestamp;
 
 /// Serializes a type as the text of its `Display` and `FromStr`.

@@ -1,4 +1,4 @@
-//! Cutting text to size.
+//! Wording that every interface shares.
 
 /// As much of `text` as takes `bytes` in JSON, with an ellipsis where it was cut.
 pub fn clip(text: &str, bytes: usize) -> String {
@@ -12,4 +12,12 @@ pub fn clip(text: &str, bytes: usize) -> String {
         used > bytes
     });
     cut.map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+}
+
+/// A count with its noun, which takes an `s` unless there is one.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
 }

@@ -5,6 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::state;
 use crate::model::Timestamp;
+pub use crate::model::counted;
 use crate::ops::input::{self, Paging};
 use crate::ops::view::Brief;
 use crate::store::now;
@@ -46,10 +47,6 @@ pub fn sentence(text: &str) -> String {
         text.split(' ').next().is_some_and(|word| word.chars().all(|c| c.is_alphabetic() || c == ':'));
     let (head, rest) = text.split_at(if starts_with_word { text.ceil_char_boundary(1) } else { 0 });
     head.to_uppercase() + rest
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn money(cost_usd: f64) -> String {
