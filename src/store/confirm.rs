@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::outbox::Ticket;
+use super::outbox::{Offered, Offers, Ticket};
 use super::swap::Swap;
 use super::sync::Contention;
 use super::transaction::Draft;
@@ -75,13 +75,14 @@ impl Store {
         let Some(home) = &self.home else {
             return Ok((self.write(by, change).map_err(Failure::Change)?, Confirmation::Local));
         };
+        let mut offers = Offers::none();
         // A change that moves other refs must never travel without them.
         if alongside.is_empty()
-            && let Some(confirmed) = self.push_together(home, by, change)?
+            && let Some(confirmed) = self.push_together(home, by, change, &mut offers)?
         {
             return Ok(confirmed);
         }
-        self.push_alone(by, alongside, change)
+        self.push_alone(by, alongside, change, offers)
     }
 
     /// Whichever worker of this clone gets the turn pushes for all that wait. `None` leaves it to [`Self::push_alone`].
@@ -90,28 +91,28 @@ impl Store {
         home: &Home,
         by: &str,
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
+        offers: &mut Offers<T>,
     ) -> Result<Option<(T, Confirmation)>> {
         let (mut contention, mut turn) = (Contention::new(self.network().timeout), None);
-        while let Some((reply, ticket)) = self.enqueue(by, change)? {
+        loop {
+            let ticket = match self.enqueue(by, change, offers)? {
+                Offered::Taken(reply) => {
+                    return Ok(Some((reply, Confirmation::Remote { retries: contention.retries })));
+                }
+                Offered::Waiting(ticket) => ticket,
+                Offered::Void => return Ok(None),
+            };
             while turn.is_none() && self.queued_with(&ticket)?.is_some() {
                 turn = self.try_lock("network")?;
                 std::thread::sleep(if turn.is_none() { GLANCE } else { Duration::ZERO });
             }
-            let has_pushed = turn.is_some() && self.push_outbox(home, &ticket, contention.retries)?;
-            if let Some(theirs) = self.remote_tip()?
-                && ticket.draft.is_in(&self.repo, self.repo.tree_of(theirs)?)?
-            {
-                self.absorb(theirs)?;
-                return Ok(Some((reply, Confirmation::Remote { retries: contention.retries })));
-            }
-            if has_pushed {
+            if turn.is_some() && self.push_outbox(home, &ticket, contention.retries)? {
                 self.back_off(home, &mut contention)?;
             }
         }
-        Ok(None)
     }
 
-    /// Tells whether there was still anything to push for `ticket`.
+    /// Pushes all that waits, if `ticket` is still among that. Tells whether another clone got there first.
     fn push_outbox(&self, home: &Home, ticket: &Ticket, retries: u32) -> Result<bool> {
         self.leave_a_gap();
         let Some((theirs, files)) = self.queued_with(ticket)? else { return Ok(false) };
@@ -119,10 +120,11 @@ impl Store {
         all.files = files;
         let taken = self.push_draft(home, &all, self.tip()?, Some(theirs), &[]);
         self.dequeue(theirs, &all.files, taken.clone().ok().flatten())?;
-        if taken?.is_some() {
+        let is_lost = taken?.is_none();
+        if !is_lost {
             self.note_win(began, retries);
         }
-        Ok(true)
+        Ok(is_lost)
     }
 
     fn push_alone<T>(
@@ -130,6 +132,7 @@ impl Store {
         by: &str,
         alongside: &[RefUpdate],
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
+        mut offers: Offers<T>,
     ) -> Result<(T, Confirmation), Failure> {
         let (home, _turn) = self.turn()?;
         let mut is_fresh = self.remote_tip()?.is_none();
@@ -144,8 +147,13 @@ impl Store {
         loop {
             // The push itself shows whether our view is current, so the usual case needs no fetch.
             let theirs = self.remote_tip()?;
-            theirs.map(|theirs| self.absorb(theirs)).transpose()?;
             let confirmed = Confirmation::Remote { retries: contention.retries };
+            if let Some(theirs) = theirs {
+                self.absorb(theirs)?;
+                if let Some(reply) = offers.taken(&self.repo, theirs)? {
+                    return Ok((reply, confirmed));
+                }
+            }
             let (reply, draft, ours) = match self.draft(by, true, change) {
                 Ok((reply, draft, ours)) if !draft.files.is_empty() => (reply, draft, ours),
                 Ok((reply, ..)) if is_fresh => return Ok((reply, confirmed)),

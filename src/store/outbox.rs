@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::transaction::Draft;
 use super::{Lock, Store, Tx};
 use crate::error::Result;
-use crate::git::{Oid, parse_oid};
+use crate::git::{Oid, Repo, parse_oid};
 use crate::model::record::RecordFile;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -23,6 +23,10 @@ impl Outbox {
     fn files(&self) -> Vec<RecordFile> {
         self.files.iter().cloned().map(|(path, text)| RecordFile { path, text }).collect()
     }
+
+    fn has(&self, files: &[RecordFile]) -> bool {
+        files.iter().all(|file| self.files.iter().any(|(path, _)| *path == file.path))
+    }
 }
 
 /// A change that was put in the outbox.
@@ -32,35 +36,75 @@ pub(super) struct Ticket {
     _waiting: Lock,
 }
 
+/// Each form in which one change has been in the outbox, with its reply.
+///
+/// Another worker may have pushed any of them without hearing the answer, so none is ever forgotten.
+pub(super) struct Offers<T>(Vec<(T, Draft)>);
+
+impl<T> Offers<T> {
+    pub fn none() -> Self {
+        Self(Vec::new())
+    }
+
+    /// The reply of the one that the remote's map at `theirs` has.
+    pub fn taken(&mut self, repo: &Repo, theirs: Oid) -> Result<Option<T>> {
+        for position in 0..self.0.len() {
+            if self.0[position].1.is_in(repo, repo.tree_of(theirs)?)? {
+                return Ok(Some(self.0.swap_remove(position).0));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Where a change stands.
+pub(super) enum Offered<T> {
+    Taken(T),
+    Waiting(Ticket),
+    /// It refuses or changes nothing, which only the latest map can tell.
+    Void,
+}
+
 impl Store {
-    /// Puts `change` in the outbox. `None` if it refuses or changes nothing, which only the latest map can tell.
+    /// Puts `change` in the outbox, unless one of its earlier `offers` is on the remote or still waits.
     pub(super) fn enqueue<T>(
         &self,
         by: &str,
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
-    ) -> Result<Option<(T, Ticket)>> {
+        offers: &mut Offers<T>,
+    ) -> Result<Offered<T>> {
         let _lock = self.lock("outbox")?;
-        let Some(theirs) = self.remote_tip()? else { return Ok(None) };
+        let Some(theirs) = self.remote_tip()? else { return Ok(Offered::Void) };
         self.absorb(theirs)?;
+        if let Some(reply) = offers.taken(&self.repo, theirs)? {
+            return Ok(Offered::Taken(reply));
+        }
         // What killed workers have left must not turn into picks hours later.
         let is_wanted = self.try_lock("waiting")?.is_none();
         let current = self.outbox_on(theirs).filter(|_| is_wanted);
         let mut outbox = current.unwrap_or_else(|| Outbox { base: theirs.to_string(), files: Vec::new() });
-        let mut on_top = |tx: &mut Tx| tx.assume(outbox.files()).and_then(|()| change(tx));
-        let (reply, draft) = match self.draft(by, true, &mut on_top) {
-            Ok((reply, draft, _)) if !draft.files.is_empty() => (reply, draft),
-            _ => return Ok(None),
-        };
-        outbox.files.extend(draft.files.iter().cloned().map(|file| (file.path, file.text)));
+        let mut waiting = offers.0.last().map(|(_, draft)| draft.clone()).filter(|draft| outbox.has(&draft.files));
+        if waiting.is_none() {
+            let mut on_top = |tx: &mut Tx| tx.assume(outbox.files()).and_then(|()| change(tx));
+            if let Ok((reply, draft, _)) = self.draft(by, true, &mut on_top)
+                && !draft.files.is_empty()
+            {
+                outbox.files.extend(draft.files.iter().cloned().map(|file| (file.path, file.text)));
+                offers.0.push((reply, draft.clone()));
+                waiting = Some(draft);
+            }
+        }
+        // Even with nothing new, since a push that is ending could else revive an earlier offer.
         self.save(&outbox)?;
-        Ok(Some((reply, Ticket { draft, _waiting: Lock::share(&self.folder, "waiting")? })))
+        let Some(draft) = waiting else { return Ok(Offered::Void) };
+        Ok(Offered::Waiting(Ticket { draft, _waiting: Lock::share(&self.folder, "waiting")? }))
     }
 
     /// The remote's tip and all that waits to go on top of it, if the change of `ticket` is still among that.
     pub(super) fn queued_with(&self, ticket: &Ticket) -> Result<Option<(Oid, Vec<RecordFile>)>> {
         let _lock = self.lock("outbox")?;
-        let queued = self.remote_tip()?.and_then(|theirs| Some((theirs, self.outbox_on(theirs)?.files())));
-        Ok(queued.filter(|(_, files)| ticket.draft.files.iter().all(|own| files.contains(own))))
+        let queued = self.remote_tip()?.and_then(|theirs| Some((theirs, self.outbox_on(theirs)?)));
+        Ok(queued.filter(|(_, outbox)| outbox.has(&ticket.draft.files)).map(|(theirs, it)| (theirs, it.files())))
     }
 
     /// Takes out the `sent` files after a push on top of `base`. If it was `taken`, later changes stay valid.

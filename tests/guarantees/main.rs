@@ -18,3 +18,4 @@ mod simulation;
 mod stored;
 #[path = "../support/mod.rs"]
 mod support;
+mod together;
