@@ -8,7 +8,6 @@ use gix::objs::Kind;
 use gix::odb::pack::data::entry::Header;
 use gix::zlib::Compression;
 use gix::zlib::stream::deflate;
-use tempfile::NamedTempFile;
 
 use super::{Oid, Repo};
 use crate::error::{Error, Result};
@@ -16,36 +15,23 @@ use crate::error::{Error, Result};
 pub(super) type Object = (Oid, Kind, Vec<u8>);
 
 impl Repo {
-    /// The files are flushed side by side, so that a write waits for the disk about as long as one object would.
+    /// The files are written side by side, so that a write waits for the disk about as long as one object would.
     pub(super) fn store_loose(&self, objects: &[Object]) -> io::Result<()> {
-        let top = self.common_dir().join("objects");
-        let share = |path: &Path| {
-            gix_fs::set_shared_repository_permissions(path, self.inner.objects.shared_repository_permissions)
-        };
-        let mut maker = tempfile::Builder::new();
-        // `git gc` clears away files of this name that a crash has left.
-        maker.prefix("tmp_obj_");
-        gix_fs::permissions_from_mode(0o444).map(|read_only| maker.permissions(read_only));
-
-        let (mut drafts, mut has_new_folder) = (Vec::new(), false);
-        for (id, kind, data) in objects {
-            let hex = id.to_string();
-            let folder = top.join(&hex[..2]);
-            // The folder may be missing: git removes one once it has packed what was in it.
-            let mut draft = maker.tempfile_in(&folder).or_else(|_| {
-                has_new_folder = true;
-                std::fs::create_dir_all(&folder).and_then(|()| share(&folder)).and_then(|()| maker.tempfile_in(&folder))
-            })?;
-            compress(&[&gix::objs::encode::loose_header(*kind, data.len() as u64), data], &mut draft)?;
-            share(draft.path())?;
-            drafts.push((draft, folder.join(&hex[2..])));
-        }
+        let Some((last, others)) = objects.split_last() else { return Ok(()) };
+        let (top, share) = (self.common_dir().join("objects"), self.sharer());
+        let store = |object| store_object(&top, object, share);
         thread::scope(|scope| {
-            let start = |(draft, path)| thread::Builder::new().spawn_scoped(scope, move || publish(draft, path));
-            let flushes = drafts.into_iter().map(start).collect::<io::Result<Vec<_>>>()?;
-            has_new_folder.then(|| flush_folder(&top)).transpose()?;
-            flushes.into_iter().try_for_each(|flush| flush.join().unwrap_or_else(|it| std::panic::resume_unwind(it)))
+            let start = |object| thread::Builder::new().spawn_scoped(scope, move || store(object));
+            let writers = others.iter().map(start).collect::<io::Result<Vec<_>>>()?;
+            store(last)?;
+            writers.into_iter().try_for_each(|writer| writer.join().unwrap_or_else(|it| std::panic::resume_unwind(it)))
         })
+    }
+
+    /// Gives a new file or folder the permissions that `core.sharedRepository` asks for.
+    pub(super) fn sharer(&self) -> impl Fn(&Path) -> io::Result<()> + Copy + use<> {
+        let permissions = self.inner.objects.shared_repository_permissions;
+        move |path| gix_fs::set_shared_repository_permissions(path, permissions)
     }
 
     /// Tells the `.keep` file that shields the pack from a collector, unless another process made that.
@@ -82,12 +68,26 @@ fn compress(pieces: &[&[u8]], into: impl io::Write) -> io::Result<()> {
 }
 
 /// An object gets its name only once its content is on the disk.
-fn publish(draft: NamedTempFile, path: PathBuf) -> io::Result<()> {
+fn store_object(top: &Path, (id, kind, data): &Object, share: impl Fn(&Path) -> io::Result<()>) -> io::Result<()> {
+    let hex = id.to_string();
+    let folder = top.join(&hex[..2]);
+    let mut maker = tempfile::Builder::new();
+    // `git gc` clears away files of this name that a crash has left.
+    maker.prefix("tmp_obj_");
+    gix_fs::permissions_from_mode(0o444).map(|read_only| maker.permissions(read_only));
+    // The folder may be missing: git removes one once it has packed what was in it.
+    let mut draft = maker.tempfile_in(&folder).or_else(|_| {
+        std::fs::create_dir_all(&folder).and_then(|()| share(&folder)).and_then(|()| flush_folder(top))?;
+        maker.tempfile_in(&folder)
+    })?;
+    compress(&[&gix::objs::encode::loose_header(*kind, data.len() as u64), data], &mut draft)?;
+    share(draft.path())?;
     draft.as_file().sync_all()?;
+    let path = folder.join(&hex[2..]);
     match draft.persist(&path) {
         // Windows replaces no file that is in use. One of this name has this content.
         Err(refusal) if !(cfg!(windows) && path.exists()) => Err(refusal.error),
-        _ => path.parent().map_or(Ok(()), flush_folder),
+        _ => flush_folder(&folder),
     }
 }
 
