@@ -11,6 +11,7 @@ mod durable;
 mod inventory;
 mod invocation;
 mod objects;
+mod packed_refs;
 mod refs;
 mod remote;
 mod repo;

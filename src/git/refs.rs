@@ -15,10 +15,8 @@ use crate::error::{Error, Result};
 
 /// Git holds a ref's lock for an instant, so one this old was left by a process that died.
 const ABANDONED: Duration = Duration::from_secs(2);
-/// Packing many refs takes longer.
-const ABANDONED_PACKING: Duration = Duration::from_secs(15);
 /// How often a held lock is looked at.
-const GLANCE: Duration = Duration::from_millis(10);
+pub(super) const GLANCE: Duration = Duration::from_millis(10);
 
 impl Repo {
     /// The object that the ref with the full name `name` points to.
@@ -51,8 +49,9 @@ impl Repo {
             None => {
                 let change = Change::Delete { expected: PreviousValue::Any, log: RefLog::AndReference };
                 let edit = RefEdit { change, name: full_name(name)?, deref: false };
+                let delete = || Ok(self.inner.edit_references_as([edit.clone()], None).map(drop)?);
                 self.outwait_packed_refs();
-                self.past_locks(name, || Ok(self.inner.edit_references_as([edit.clone()], None).map(drop)?))
+                self.deleting_refs(|| self.past_locks(name, delete))
             }
         }
     }
@@ -62,9 +61,7 @@ impl Repo {
     fn write_ref(&self, name: &str, new: Oid, may_replace: impl Fn(Option<Oid>) -> bool) -> Result<bool> {
         full_name(name)?;
         let path = self.common_dir().join(name);
-        let share = |path: &Path| {
-            gix_fs::set_shared_repository_permissions(path, self.inner.objects.shared_repository_permissions)
-        };
+        let share = self.sharer();
         let (mut file, lock) = self.past_locks(name, || {
             let missing: Vec<_> = path.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();
             missing.iter().rev().try_for_each(|folder| std::fs::create_dir_all(folder).and_then(|()| share(folder)))?;
@@ -121,21 +118,6 @@ impl Repo {
         !locked.is_empty()
     }
 
-    /// Deleting any ref locks `packed-refs`, so a killed deletion blocks all later ones. Waits for that lock, and
-    /// clears it once it is abandoned. Tells whether there was one.
-    pub(super) fn outwait_packed_refs(&self) -> bool {
-        let (lock, draft) = (self.lock_path("packed-refs"), self.common_dir().join("packed-refs.new"));
-        let is_fresh = |path: &Path| age(path).is_some_and(|age| age < ABANDONED_PACKING);
-        let (was_locked, began) = (lock.exists(), Instant::now());
-        while lock.exists() && began.elapsed() < 2 * ABANDONED_PACKING {
-            if !is_fresh(&lock) && !is_fresh(&draft) && !self.is_collecting() {
-                let _ = [&draft, &lock].map(std::fs::remove_file);
-            }
-            std::thread::sleep(GLANCE);
-        }
-        was_locked
-    }
-
     fn lock_path(&self, name: &str) -> PathBuf {
         self.common_dir().join(format!("{name}.lock"))
     }
@@ -152,7 +134,7 @@ impl Repo {
 }
 
 /// A clock that was set back makes a file look as if it came from the future.
-fn age(path: &Path) -> Option<Duration> {
+pub(super) fn age(path: &Path) -> Option<Duration> {
     Some(path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_else(|ahead| ahead.duration()))
 }
 

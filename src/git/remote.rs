@@ -66,7 +66,7 @@ impl Repo {
             let packing = (was_collecting || again).then_some(["-c", "fetch.unpackLimit=1"]).into_iter().flatten();
             let git = fetching(self.networked(network).args(packing), remote).args(again.then_some("--refetch"));
             let git = git.args(["--refmap=", "--prune", "--no-filter"]);
-            reached(remote, git.arg("--end-of-options").arg(remote).args(refspecs))
+            self.deleting_refs(|| reached(remote, git.arg("--end-of-options").arg(remote).args(refspecs)))
         };
         // The fetch of a command that was killed may have left a lock, or may still be moving these refs.
         let targets: Vec<_> = refspecs.iter().filter_map(|it| Some(it.split_once(':')?.1.replace('*', ""))).collect();
@@ -91,7 +91,8 @@ impl Repo {
 
     /// Brings those of `objects` that a partial clone left out, in one call.
     pub fn fetch_missing(&self, remote: &str, objects: &[Oid], network: Network) -> Result<()> {
-        let missing = objects.iter().filter(|id| !self.has_object(**id));
+        // They may be very many, and one that is overlooked is only fetched again.
+        let missing = objects.iter().filter(|id| !self.inner.has_object(**id).unwrap_or(false));
         let wanted: String = missing.map(|id| format!("{id}\n")).collect();
         if wanted.is_empty() {
             return Ok(());

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use git_planr::git::{Author, Repo};
 
-use crate::rig::{assert_sound, task_list, titles, uncached_map};
+use crate::rig::{assert_sound, install, task_list, titles, uncached_map};
 use crate::support::{PROGRAM, Place, Ran, solo, team, text};
 
 /// Tries a small and a bulk write. Each is stored whole, or says that it failed and is not stored at all.
@@ -194,6 +194,15 @@ fn writes_need_no_lock_on_packed_refs_and_clear_an_abandoned_one_of_their_own() 
     // A fetch that prunes does need it.
     place.sh("touch -t 202001010000 .git/packed-refs.lock");
     place.world.remote().git("update-ref -d refs/planr/map");
+    assert!(text(&place.refused("sync", "unreachable")["message"]).contains("packed-refs.lock"));
+    assert!(place.dir.join(".git/packed-refs.lock").exists(), "it may be the user's own git's");
+    place.sh("rm .git/packed-refs.lock");
+
+    let kill_all = "[ \"$1\" = prepared ] && [ -e .git/packed-refs.lock ] || exit 0\nrm \"$0\"\nkill -9 0";
+    install(&place, ".git/hooks/reference-transaction", kill_all);
+    assert!(!place.command(PROGRAM).arg("sync").process_group(0).status().unwrap().success());
+    assert!(place.dir.join(".git/packed-refs.lock").exists());
+    place.sh("touch -t 202001010000 .git/packed-refs.*");
     place.json("sync");
     assert!(!place.dir.join(".git/packed-refs.lock").exists());
 }
