@@ -57,11 +57,12 @@ impl Repo {
     }
 
     pub fn has_object(&self, id: Oid) -> bool {
-        self.inner.has_object(id).unwrap_or(false)
+        self.look_up(|repo| Ok(repo.has_object(id)?.then_some(()))).is_ok_and(|found| found.is_some())
     }
 
     pub fn object_size(&self, id: Oid) -> Result<u64> {
-        Ok(self.inner.find_header(id)?.size())
+        let header = self.look_up(|repo| Ok(repo.try_find_header(id)?))?;
+        Ok(header.ok_or_else(|| missing(id))?.size())
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -75,20 +76,23 @@ impl Repo {
 
     /// When a commit was made, in seconds since 1970.
     pub fn commit_seconds(&self, commit: Oid) -> Result<i64> {
-        Ok(self.inner.find_commit(commit)?.time()?.seconds)
+        let data = self.object(commit, Kind::Commit)?;
+        Ok(gix::objs::CommitRefIter::from_bytes(&data, commit.kind()).committer()?.seconds())
     }
 
     pub(super) fn object(&self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
-        let find = |repo: &Self| repo.inner.try_find_object(id).map(|found| found.map(gix::Object::detach));
-        // An open gix repository can overlook a pack that another writer has added since.
-        let found = match find(self)? {
-            None => find(&self.reopen()?)?,
-            found => found,
-        };
-        match found {
+        match self.look_up(|repo| Ok(repo.try_find_object(id)?.map(gix::Object::detach)))? {
             Some(object) if object.kind == kind => Ok(object.data),
             Some(object) => Err(Error::bad_request(format!("object {id} is a {}, not a {kind}", object.kind))),
-            None => Err(Error::internal(format!("{kind} {id} is missing")).hint_command("git fsck")),
+            None => Err(missing(id)),
+        }
+    }
+
+    /// An open gix repository can overlook a pack that another writer has added since, so a miss is checked anew.
+    fn look_up<T>(&self, find: impl Fn(&gix::Repository) -> Result<Option<T>>) -> Result<Option<T>> {
+        match find(&self.inner)? {
+            None => find(&self.reopen()?.inner),
+            found => Ok(found),
         }
     }
 
@@ -102,6 +106,10 @@ impl Repo {
             let _ = self.git().args(settings).arg("planr-pack").detach();
         }
     }
+}
+
+fn missing(id: Oid) -> Error {
+    Error::internal(format!("object {id} is missing")).hint_command("git fsck")
 }
 
 fn is_within_a_minute(time: std::time::SystemTime) -> bool {

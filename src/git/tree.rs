@@ -75,8 +75,11 @@ impl Repo {
 
     /// The file or folder at `path` in `tree`.
     pub fn entry(&self, tree: Oid, path: &str) -> Result<Option<Oid>> {
-        let found = self.inner.find_tree(tree)?.lookup_entry(path.split('/'))?;
-        Ok(found.map(|entry| entry.object_id()))
+        let mut found = Some(Node::Folder(tree));
+        for name in path.split('/') {
+            found = self.nodes(found.and_then(Node::folder))?.remove(name);
+        }
+        Ok(found.map(|(Node::File(id) | Node::Folder(id))| id))
     }
 
     /// The files that differ, with those of one folder side by side. `None` is the empty tree.
