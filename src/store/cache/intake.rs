@@ -10,7 +10,6 @@ use crate::model::{History, Item, Key};
 
 /// Files read at a time, which bounds the memory that a cold start takes.
 const CHUNK: usize = 2048;
-const BULK: usize = 1024;
 
 /// The file at `path`, or why it cannot be a record. Only a failure to read the repository is an error.
 pub fn load(repo: &Repo, path: String, blob: Oid) -> Result<Result<RecordFile, Unreadable>> {
@@ -77,10 +76,6 @@ impl Map<'_> {
 
     /// Stores sorted files and folds their items anew. Tells which items' statuses may have changed.
     fn insert(&self, files: &[RecordFile]) -> Result<Vec<Key>> {
-        if files.len() >= BULK {
-            // Indexes are written all over, and a page that does not fit is written to the log again and again.
-            self.cache.db.execute_batch("PRAGMA cache_size = -32768")?;
-        }
         let mut touched = Vec::new();
         let folder = |file: &RecordFile| file.path.rfind('/').unwrap_or(0);
         for group in files.chunk_by(|one, other| one.path[..folder(one)] == other.path[..folder(other)]) {

@@ -31,6 +31,8 @@ use crate::model::record::Body;
 const SCHEMA: &str = include_str!("schema.sql");
 /// Every process that opens the cache first reads its whole log, so the log is kept short.
 const MAX_LOG_BYTES: u64 = 128 << 10;
+/// Work on the whole map visits pages in no order, and one that does not fit is read or logged again and again.
+const MAX_MEMORY_KIB: i32 = 256 << 10;
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
@@ -107,6 +109,7 @@ impl Cache {
         // A checkpoint flushes twice, which would cost each command more than its own write.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY;")?;
+        db.pragma_update(None, "cache_size", -MAX_MEMORY_KIB)?;
         // Or SQLite compiles a statement again for each value of its `LIMIT ?`.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         Ok(Self { db, folder: folder.to_owned(), file })
@@ -174,6 +177,8 @@ impl Drop for Map<'_> {
         if !self.cache.db.is_autocommit() {
             let _ = self.cache.db.execute_batch("ROLLBACK");
         }
+        // Or a server would keep all that it has ever read.
+        let _ = self.cache.db.release_memory();
     }
 }
 
