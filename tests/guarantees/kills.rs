@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,9 @@ use crate::support::{PROGRAM, Place, World, converge};
 
 /// So many kills pile up in one repository before the next is made.
 const KILLS_A_WORLD: u64 = 25;
+/// An aimed kill falls within this share of a command's time after its ref has moved.
+const AFTERMATH: f64 = 0.05;
+const LOCAL_MAP: &str = ".git/refs/planr/map";
 
 struct Killer {
     rng: Rng,
@@ -40,27 +44,33 @@ impl Killer {
         println!("{name}: {kills} kills, {late} of them after the change was stored; {finished} runs were not killed");
     }
 
-    /// Runs a command and may kill it. Tells its reply if it got as far as printing one.
-    fn run(&mut self, place: &Place, line: &str, with_children: bool) -> Option<Value> {
-        let log = place.world.path().join("printed");
+    /// Runs a command that moves the ref in `ref_file`, and may kill it. Tells its reply if it printed one.
+    fn run(&mut self, place: &Place, line: &str, ref_file: &Path, with_children: bool) -> Option<Value> {
+        let (log, before) = (place.world.path().join("printed"), std::fs::read(ref_file).ok());
+        // Little of a command's time is left once the ref has moved, so chance alone seldom hits there.
+        let is_aimed = self.rng.u8(..3) == 0;
         let mut command = place.command(PROGRAM);
         command.arg("--json").args(shlex::split(line).unwrap()).process_group(0).stderr(Stdio::null());
         let (mut child, began) =
             (command.stdout(std::fs::File::create(&log).unwrap()).spawn().unwrap(), Instant::now());
         // The first run shows how long a command takes.
         if !self.window.is_zero() {
-            std::thread::sleep(self.window.mul_f64(self.rng.f64()));
+            while is_aimed && std::fs::read(ref_file).ok() == before && began.elapsed() < self.window * 4 {
+                std::thread::sleep(Duration::from_micros(100));
+            }
+            std::thread::sleep(self.window.mul_f64(self.rng.f64() * if is_aimed { AFTERMATH } else { 1.0 }));
             let kill = if with_children && self.rng.bool() { kill_process_group } else { kill_process };
             let _ = kill(Pid::from_child(&child), Signal::KILL);
         }
         let (status, printed) = (child.wait().unwrap(), std::fs::read_to_string(log).unwrap());
         if status.signal() == Some(Signal::KILL.as_raw()) {
-            (self.kills, self.window) = (self.kills + 1, self.window.mul_f64(1.06));
+            (self.kills, self.window) = (self.kills + 1, self.window.mul_f64(if is_aimed { 1.0 } else { 1.06 }));
             return serde_json::from_str(&printed).ok();
         }
         assert!(status.success(), "{line}: {printed}");
         self.finished += 1;
-        self.window = if self.window.is_zero() { began.elapsed() } else { self.window.mul_f64(0.85) };
+        let shrunk = self.window.mul_f64(if is_aimed { 1.0 } else { 0.85 });
+        self.window = if self.window.is_zero() { began.elapsed() } else { shrunk };
         Some(serde_json::from_str(&printed).unwrap_or_default())
     }
 }
@@ -90,12 +100,12 @@ fn during_writes() {
             let title = format!("Item {}", ledger.0.len());
             // `done` writes a pick, a log and a close, which come together or not at all.
             let (is_acknowledged, is_stored) = if killer.rng.bool() {
-                let reply = killer.run(&place, &format!("item create '{title}'"), true);
+                let reply = killer.run(&place, &format!("item create '{title}'"), &place.dir.join(LOCAL_MAP), true);
                 ledger.audit(&place);
                 (reply.is_some(), ledger.0.contains(&title))
             } else {
                 let id = place.create(&format!("'{title}'"));
-                let reply = killer.run(&place, &format!("done {id} --summary Done"), true);
+                let reply = killer.run(&place, &format!("done {id} --summary Done"), &place.dir.join(LOCAL_MAP), true);
                 ledger.audit(&place);
                 let (status, logs) = (place.status(&id), place.json(&format!("log list --item {id}"))["total"].clone());
                 assert!((status == "closed" && logs == 1) || (status == "ready" && logs == 0), "{status}, {logs}");
@@ -120,7 +130,7 @@ fn during_syncs_and_confirmed_picks() {
             let id = ana.create(&format!("'{ours}'"));
             ledger.0.insert(ours.clone());
             let line = if killer.rng.bool() { "sync".to_owned() } else { format!("pick {id}") };
-            let reply = killer.run(&ana, &line, true);
+            let reply = killer.run(&ana, &line, &world.remote().dir.join("refs/planr/map"), true);
             let has_arrived = world.remote().git("ls-tree -r refs/planr/map").contains(&id[id.len() - 10..]);
             assert!(has_arrived || reply.is_none(), "{line}: {reply:?}");
             killer.late += u64::from(has_arrived && reply.is_none());
@@ -144,7 +154,7 @@ fn during_imports() {
         while killer.kills < goal {
             let name = format!("list{}x", ledger.0.len());
             place.write(&format!("{name}.md"), task_list(&name, TASKS));
-            let reply = killer.run(&place, &format!("import {name}.md --confirm"), true);
+            let reply = killer.run(&place, &format!("import {name}.md --confirm"), &place.dir.join(LOCAL_MAP), true);
             ledger.audit(&place);
             let count = ledger.0.iter().filter(|title| title.starts_with(&name)).count();
             assert!(count == TASKS || (count == 0 && reply.is_none()), "{count} of {TASKS} tasks");
@@ -162,6 +172,7 @@ const RULES: &str = "review = false\n[[check]]\nname = 'test'\nrun = 'true'\n";
 fn kill_landings(killer: &mut Killer, goal: u64, place: &Place, target: &Place) {
     place.exec("git", &["config", "planr.agent", AGENT]).ok();
     let (mut ledger, is_local) = (Ledger::default(), place.dir == target.dir);
+    let branch = target.dir.join(target.git("rev-parse --git-path refs/heads/main"));
     while killer.kills < goal {
         let ids = ["a", "b", "c"].map(|name| place.create(&format!("'Change {} {name}'", ledger.0.len())));
         place.json(&format!("assign {}", ids.join(" ")));
@@ -173,7 +184,7 @@ fn kill_landings(killer: &mut Killer, goal: u64, place: &Place, target: &Place) 
             let landings = || target.git("log --format=%(trailers:key=Planr-Item) main").matches(&id).count();
             place.json(&format!("land {id} --no-wait"));
             // A git that is killed in the user's checkout leaves its index locked, whoever started it.
-            let reply = killer.run(place, "run --until-idle", !is_local);
+            let reply = killer.run(place, "run --until-idle", &branch, !is_local);
             assert!(landings() == 1 || (reply.is_none() && place.status(&id) != "closed"), "{id}");
             killer.late += u64::from(reply.is_none() && landings() == 1);
             let log = place.run("run --until-idle").ok();
