@@ -10,3 +10,4 @@ pub mod ops;
 pub mod runner;
 pub mod store;
 pub mod web;
+mod whole_file;

@@ -1,9 +1,9 @@
 //! Files under `.planr/` that mirror records, for people and editors. They stay out of `git status`.
 
-use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
 use super::prelude::*;
+use crate::whole_file;
 
 /// The file at `relative` in the checkout. A checkout may hold links that lead out of it, so none is followed.
 pub fn locate(session: &Session, relative: &str) -> Result<Option<PathBuf>> {
@@ -25,14 +25,11 @@ pub fn write(session: &Session, relative: &str, text: &str) -> Result<()> {
         return Ok(());
     };
     let written = || -> std::io::Result<()> {
-        let beside = path.parent().unwrap_or(&path);
-        std::fs::create_dir_all(beside)?;
+        std::fs::create_dir_all(path.with_file_name(""))?;
         if !ignore.exists() {
             std::fs::write(&ignore, "*\n")?;
         }
-        let mut draft = tempfile::Builder::new().make_in(beside, |path| std::fs::File::create_new(path))?;
-        draft.write_all(text.as_bytes())?;
-        draft.persist(&path).map(drop).map_err(Into::into)
+        whole_file::write(&path, text)
     };
     written().map_err(|error| Error::from(error).during(format!("cannot write {relative}")))
 }

@@ -1,12 +1,12 @@
 //! Adds the MCP server to clients' settings in this repository, and never to the user's own.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::{fs, io};
 
 use super::{Client, Clients};
 use crate::ops::prelude::*;
 use crate::ops::working_copy;
+use crate::whole_file;
 
 /// Give a coding agent the map's MCP server, in this repository's settings for it
 #[derive(Debug, Default, Args)]
@@ -47,7 +47,9 @@ impl Operation for Install {
             let Installation { client, file, change } = installation;
             match change {
                 Change::Added | Change::Replaced => {
-                    replace(&path, &text).map_err(|error| Error::from(error).during(format!("cannot write {file}")))?;
+                    fs::create_dir_all(path.with_file_name(""))
+                        .and_then(|()| whole_file::write(&path, &text))
+                        .map_err(|error| Error::from(error).during(format!("cannot write {file}")))?;
                 }
                 Change::Kept => session.notice(format!(
                     "{file} has a server called planr that is set up otherwise; `{}` replaces it",
@@ -89,16 +91,4 @@ impl Install {
         };
         Ok((Installation { client, file, change }, path, client.with_entry(&text, &entry).map_err(unreadable)?))
     }
-}
-
-/// Writes the file whole or not at all, with the permissions that it had.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    if let Ok(old) = fs::metadata(path) {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.write_all(text.as_bytes())?;
-    draft.persist(path).map(drop).map_err(Into::into)
 }

@@ -1,6 +1,6 @@
 //! The `export` operation: the map's records in one file.
 
-use std::io::Write;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::{Progress, UNWATCHED};
@@ -9,6 +9,7 @@ use crate::model::record::{Area, Kind, Log, Project, RecordPath, Subject};
 use crate::ops::input;
 use crate::ops::map::WholeMap;
 use crate::ops::prelude::*;
+use crate::whole_file;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -99,24 +100,23 @@ impl Export {
             PackageFormat::Markdown => package.to_markdown(&page(&package.template, &whole))?,
         };
         let out = self.out.to_string_lossy().into_owned();
-        write_whole(&self.out, &text)
-            .map_err(|error| Error::bad_request(format!("cannot write {out}: {}", error.kind())))?;
+        write(&self.out, &text)?;
         Ok(Exported { out, format, items: whole.counts.total, records, left_out })
     }
 }
 
 /// A failure leaves an earlier backup as it was. A link, a pipe or a device is written through.
-fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
-    let earlier = path.symlink_metadata().ok();
-    if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-        return std::fs::write(path, text);
-    }
-    let beside = std::path::absolute(path)?.with_file_name("");
-    let mut draft = tempfile::Builder::new().make_in(beside, |path| std::fs::File::create_new(path))?;
-    earlier.map(|earlier| draft.as_file().set_permissions(earlier.permissions())).transpose()?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path).map(drop).map_err(Into::into)
+fn write(path: &Path, text: &str) -> Result<()> {
+    let is_special = path.symlink_metadata().is_ok_and(|earlier| !earlier.is_file());
+    let written = if is_special { std::fs::write(path, text) } else { whole_file::write(path, text) };
+    written.map_err(|error| {
+        // The error's own text would name the draft.
+        let cause = match error.kind() {
+            ErrorKind::NotFound => "its folder does not exist".to_owned(),
+            kind => kind.to_string(),
+        };
+        Error::bad_request(format!("cannot write {}: {cause}", path.display()))
+    })
 }
 
 fn page(template: &Template, whole: &WholeMap) -> String {

@@ -1,9 +1,9 @@
 //! The block that git-planr keeps at the top of a hook that is a shell script.
 
-use std::io::Write;
 use std::path::Path;
 
 use crate::error::{Error, Result};
+use crate::whole_file;
 
 const BEGIN: &str = "# git-planr: begin";
 const END: &str = "# git-planr: end\n";
@@ -88,17 +88,7 @@ fn is_executable(path: &Path) -> bool {
 
 /// Replaces the file whole, since a shell may be halfway through it.
 pub(super) fn write(path: &Path, script: &str) -> Result<()> {
-    let written = || -> std::io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(script.as_bytes())?;
-        #[cfg(unix)]
-        draft.as_file().set_permissions(
-            path.metadata().map_or(std::os::unix::fs::PermissionsExt::from_mode(0o755), |old| old.permissions()),
-        )?;
-        draft.as_file().sync_all()?;
-        Ok(draft.into_temp_path().persist(path)?)
-    };
-    written().map_err(|error| Error::from(error).during(format!("cannot write {}", path.display())))
+    std::fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| whole_file::write_script(path, script))
+        .map_err(|error| Error::from(error).during(format!("cannot write {}", path.display())))
 }
