@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::{Progress, UNWATCHED};
+use super::{Progress, UNWATCHED, table};
 use crate::formats::package::{self, Package, PackedRecord, Template};
 use crate::model::record::{Area, Kind, Log, Project, RecordPath, Subject};
 use crate::ops::input;
@@ -97,7 +97,7 @@ impl Export {
         let format = self.format.unwrap_or(if is_page { PackageFormat::Markdown } else { PackageFormat::Json });
         let text = match format {
             PackageFormat::Json => Package { map: serde_json::to_value(&whole)?, ..package }.to_json()?,
-            PackageFormat::Markdown => package.to_markdown(&page(&package.template, &whole))?,
+            PackageFormat::Markdown => package.to_markdown(&table::page(&package.template, &whole))?,
         };
         let out = self.out.to_string_lossy().into_owned();
         write(&self.out, &text)?;
@@ -117,38 +117,4 @@ fn write(path: &Path, text: &str) -> Result<()> {
         };
         Error::bad_request(format!("cannot write {}: {cause}", path.display()))
     })
-}
-
-fn page(template: &Template, whole: &WholeMap) -> String {
-    let mut waits = std::collections::HashMap::<&str, Vec<&str>>::new();
-    whole
-        .links
-        .iter()
-        .filter(|link| link.kind == "blocks")
-        .for_each(|link| waits.entry(&link.to).or_default().push(&link.from));
-    let (name, Counts { settled, total, .. }) = (escaped(&template.name), &whole.counts);
-    let mut page = format!("# {name}\n\n{settled} of {total} items settled, as of {}.\n\n", template.created_at);
-    page += "| Item | Status | Id | Parent | Waits for |\n| --- | --- | --- | --- | --- |\n";
-    for item in &whole.items {
-        let (parent, after) =
-            (item.parent_item_id.as_deref().unwrap_or_default(), waits.remove(&*item.id).unwrap_or_default());
-        page += &format!(
-            "| {} | {} | {} | {parent} | {} |\n",
-            escaped(&item.title),
-            item.status,
-            item.id,
-            after.join(", ")
-        );
-    }
-    page
-}
-
-/// One line that Markdown shows as it is.
-fn escaped(text: &str) -> String {
-    let shown = |c: char| match c {
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '#' => format!("\\{c}"),
-        c if c.is_control() => " ".to_owned(),
-        c => c.to_string(),
-    };
-    text.chars().map(shown).collect()
 }

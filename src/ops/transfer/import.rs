@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Amounts, Origin, Progress, Report, Source, TaskImport, UNWATCHED, package};
+use super::{Amounts, Origin, Progress, Report, Source, TaskImport, UNWATCHED, package, template};
 use crate::error::quoted;
 use crate::formats::planr::Extras;
 use crate::formats::{Document, Skipped};
@@ -74,7 +74,7 @@ impl Import {
             _ => "imported".to_owned(),
         };
         if let (Document::Package(package), Some(_)) = (&document, &name) {
-            document = Document::List(package::as_template(package, progress));
+            document = Document::List(template::tasks(package, progress));
         }
         let origin = &name.map_or(origin, Origin::Named);
         let (report, changed, remaining) = session.write_if(mode == Mode::Apply, |tx| {

@@ -1,5 +1,6 @@
 //! Moving work in and out: task lists of other tools, and packages.
 
+mod draft;
 mod export;
 mod extras;
 mod identity;
@@ -7,7 +8,9 @@ mod import;
 mod package;
 mod report;
 mod source;
+mod table;
 mod tasks;
+mod template;
 
 pub use export::{Export, Exported, PackageFormat};
 pub use identity::Origin;

@@ -2,16 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::identity::{self, Known, Matched, is_derived};
+use super::draft::{Draft, is_ended_here, is_gated_here, listed_status, next_seq};
+use super::identity::{self, Matched};
 use super::{Origin, Progress, Report, extras};
 use crate::formats::planr::Extras;
-use crate::formats::{Reason, SkipKind, Skipped, Status as Listed, Task, TaskList, Warning, WarningCode};
+use crate::formats::{Reason, SkipKind, Skipped, Task, TaskList, Warning, WarningCode};
 use crate::model::record::*;
 use crate::ops::prelude::*;
-use crate::ops::{guard, rules};
+use crate::ops::rules;
 use crate::store::random_key;
-
-const COMMENT_TAG: &str = "comment";
 
 pub struct TaskImport<'a> {
     pub list: &'a TaskList,
@@ -159,119 +158,6 @@ impl TaskImport<'_> {
             }
         }
         Ok(())
-    }
-}
-
-struct Draft {
-    files: Vec<RecordFile>,
-    report: Report,
-}
-
-impl Draft {
-    fn put(&mut self, key: Key, header: Header, body: impl Into<Body>) -> Result<()> {
-        self.files.push(RecordFile::new(key.into(), &header, &body.into())?);
-        Ok(())
-    }
-
-    fn create(&mut self, key: Key, task: &Task, spec: Spec) -> Result<()> {
-        self.report.created.items += 1;
-        self.report.created.links += spec.after.len() + spec.related.len() + usize::from(spec.reviews.is_some());
-        self.put(key, Header::derived(1), spec)?;
-        if task.status.is_settled() { self.put(key, Header::derived(2), status_record(&task.status)) } else { Ok(()) }
-    }
-
-    /// Writes only what the list has changed since its last import, so that all else stays as it is here.
-    fn revise(&mut self, map: &Map, task: &Task, known: &Known, spec: Spec) -> Result<()> {
-        let (key, seq, before) = (known.key, next_seq(known), self.files.len());
-        let skip =
-            |reason, why: &str| Skipped::new(SkipKind::Item, task.shown(), reason, format!("{} {why}", task.shown()));
-        let is_own = known.spec.origin == spec.origin;
-        let is_redacted = known.is_redacted();
-        let spec = Spec { position: known.spec.position, ..spec };
-        if is_own && !is_redacted && spec != known.spec {
-            self.put(key, Header::derived(seq), spec)?;
-        }
-        let status = if task.status.is_settled() { &task.status } else { &Listed::Open };
-        if is_own && *status != listed_status(known) {
-            let is_kept = known.is_worked_on() || (status.is_settled() && is_gated_here(map, known)?);
-            if !is_kept {
-                let replaces = [known.history.live_ids::<Close>(), known.history.live_ids::<Cancel>()].concat();
-                self.put(key, Header { replaces, ..Header::derived(seq.saturating_add(1)) }, status_record(status))?;
-            } else if status.is_settled() != is_ended_here(map, known)? {
-                self.keep_work(
-                    map,
-                    known,
-                    if status.is_settled() { "is finished in its list" } else { "is open in its list" },
-                )?;
-            }
-        }
-        if is_redacted {
-            self.report.skipped.push(Skipped::new(
-                SkipKind::Item,
-                &key.to_string(),
-                Reason::Redacted,
-                format!("the text of {key} was redacted here"),
-            ));
-        }
-        if self.files.len() > before {
-            self.report.updated.push(key.id(&task.title));
-        } else if !is_redacted {
-            self.report.skipped.push(skip(Reason::AlreadyImported, "is in the map already"));
-        }
-        Ok(())
-    }
-
-    fn keep_work(&mut self, map: &Map, known: &Known, what: &str) -> Result<()> {
-        let entry = map.get(known.key)?;
-        let message =
-            format!("{} {what}, but was worked on or awaits a decision here, and stays {}", entry.id(), entry.status);
-        self.report.warnings.push(Warning::about(&entry.id(), WarningCode::WorkKept, message));
-        Ok(())
-    }
-
-    fn comment(&mut self, key: Key, task: &Task) -> Result<()> {
-        for comment in task.comments.iter().filter(|comment| !comment.text.trim().is_empty()) {
-            let context = Context { tag: COMMENT_TAG.to_owned(), content: comment.text.clone(), annotation: None };
-            self.put(key, extras::quoted_header(&comment.author, comment.at), context)?;
-        }
-        Ok(())
-    }
-}
-
-/// It counts derived records alone, so it is the same on clones that have done different work.
-fn next_seq(known: &Known) -> u32 {
-    let derived = known.history.records().iter().filter(|record| is_derived(record));
-    derived.map(|record| record.header.seq).max().unwrap_or(0).saturating_add(1)
-}
-
-/// What the list said at its last import.
-fn listed_status(known: &Known) -> Listed {
-    let status = |record: &Record| match &record.body {
-        Body::Close(close) => Some(if close.partial { Listed::PartlyDone } else { Listed::Done }),
-        Body::Cancel(_) => Some(Listed::Cancelled),
-        Body::Reopen(_) => Some(Listed::Open),
-        _ => None,
-    };
-    known.history.records().iter().rev().filter(|record| is_derived(record)).find_map(status).unwrap_or_default()
-}
-
-fn is_ended_here(map: &Map, known: &Known) -> Result<bool> {
-    Ok(map.status(known.key)?.is_some_and(Status::is_settled))
-}
-
-/// A ticked box is no approval and no verdict. A review that came with the list follows the list.
-fn is_gated_here(map: &Map, known: &Known) -> Result<bool> {
-    let Some(entry) = map.entry(known.key)?.filter(|entry| !entry.status.is_settled()) else { return Ok(false) };
-    Ok(guard::undecided(map, &entry, |review| review.spec.origin.is_none())?.is_some())
-}
-
-fn status_record(status: &Listed) -> Body {
-    match status {
-        Listed::Done | Listed::PartlyDone => {
-            Close { partial: *status == Listed::PartlyDone, commit: None, imported: true }.into()
-        }
-        Listed::Cancelled => Cancel { reason: "its list says so".to_owned(), imported: true }.into(),
-        Listed::Open | Listed::Other(_) => Reopen { reason: "its list says so".to_owned(), retry: false }.into(),
     }
 }
 
