@@ -5,14 +5,13 @@ use serde::Deserialize;
 
 use super::frame::{Frame, Page, Tab};
 use super::parts::*;
-use super::{change, forms, needs, state};
+use super::{forms, needs, rows, search, state};
 use crate::error::{self, Error, Result};
 use crate::model::outcome::State;
 use crate::model::{Counts, Status};
-use crate::ops::input::{self, DEFAULT_LIMIT, Paging};
+use crate::ops::input::{self, Paging};
 use crate::ops::item::ListItems;
 use crate::ops::map::{CriticalLane, Lane};
-use crate::ops::search::Search;
 use crate::ops::view::{ItemView, clip};
 use crate::ops::{Operation, Session};
 
@@ -73,7 +72,7 @@ pub fn page(session: &Session, frame: &Frame, filter: Filter) -> Result<Page> {
     let lane = |page| Lane { critical: true, plan: filter.plan(), page }.run(session);
     let is_searching = !filter.q.trim().is_empty();
     let list = match filter.show.as_str() {
-        _ if is_searching => results(session, &filter.q)?,
+        _ if is_searching => search::results(session, &filter.q)?,
         "needs" => {
             let (page, paging) = filter.page().of_list(frame.needs.clone());
             html! { (needs::all(&page)) (filter.pager(paging)) }
@@ -160,77 +159,9 @@ fn items(session: &Session, items: &[ItemView], paging: Paging, filter: &Filter,
             (empty(title, html! { a href="/?show=all" { "Show all items" } }))
         } @else {
             @if filter.show == "lane" { h2 { "Critical lane, from first to last" } }
-            (rows(session, items)?)
+            (rows::of(session, items)?)
         }
         (filter.pager(paging))
-    })
-}
-
-/// An item that a runner holds is only ever picked or running, so its change's state says more.
-fn look(session: &Session, item: &ItemView) -> Result<(State, &'static str)> {
-    let change = if item.status.is_held() { change::of(session, &item.id)? } else { None };
-    Ok(change.map_or(state::of_status(item.status), |change| (change.state, change.state.label())))
-}
-
-pub fn rows(session: &Session, items: &[ItemView]) -> Result<Markup> {
-    Ok(html! {
-        ul.rows.card {
-            @for item in items {
-                @let (state, standing) = look(session, item)?;
-                li id={ "item-" (item.id) } {
-                    span.mark { (state::icon(state)) }
-                    div {
-                        a.row href=(item_path(&item.id)) { (clip(&item.title, 200)) }
-                        p.meta {
-                            @for label in item.labels.iter().take(3) {
-                                a.label href=(label_path(label)) tabindex="-1" { (clip(label, 30)) }
-                            }
-                            @if let Some(worker) = item.worker_id.as_ref().filter(|_| item.status.is_held()) {
-                                span { (worker) }
-                            }
-                            @if item.work_type != "code" { span { (clip(&item.work_type, 30)) } }
-                            @if item.priority != 0 { span { "priority " (item.priority) } }
-                            span { (standing) }
-                        }
-                    }
-                    (ago(item.updated_at))
-                }
-            }
-        }
-    })
-}
-
-fn results(session: &Session, query: &str) -> Result<Markup> {
-    let mut found = Search { query: query.to_owned(), limit: Some(DEFAULT_LIMIT) }.run(session)?.results;
-    let named = session.read(|map| Ok(map.find(query).ok().map(|entry| ItemView::of(map, &entry))))?.transpose()?;
-    found.retain(|it| named.as_ref().is_none_or(|named| named.id != it.id));
-    Ok(html! {
-        @if let Some(item) = &named { (rows(session, std::slice::from_ref(item))?) }
-        @if !found.is_empty() {
-            ul.rows.card {
-                @for it in &found {
-                    li id={ "found-" (it.id) } {
-                        @if let Some(status) = it.status { (state::mark(status)) } @else { span.mark {} }
-                        div {
-                            @if let Some(id) = &it.item_id {
-                                a.row href=(item_path(id)) { (it.title) }
-                            } @else {
-                                strong { (it.title) }
-                            }
-                            p.soft { (it.text) }
-                        }
-                        @if it.kind != "item" { span.label { (it.kind) } }
-                    }
-                }
-            }
-            @if found.len() + 1 >= DEFAULT_LIMIT {
-                p.pager.soft { "These are the best matches. Add a word to narrow them." }
-            }
-        } @else if named.is_none() {
-            (empty("Nothing matches", html! {
-                "Every word must be there, in whole. Try fewer, or " a href="/" { "clear the search" } "."
-            }))
-        }
     })
 }
 

@@ -16,6 +16,8 @@ mod plans;
 mod proposal;
 mod queue;
 mod review;
+mod rows;
+mod search;
 mod state;
 mod written;
 

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::frame::{Page, Tab};
 use super::parts::*;
-use super::{map, markdown, state};
+use super::{map, markdown, rows, state};
 use crate::error::{self, Result};
 use crate::model::outcome::State;
 use crate::ops::item::ListItems;
@@ -61,7 +61,7 @@ pub fn page(session: &Session, name: String) -> Result<Page> {
                         p.soft { "No item is built from it yet." }
                         p.more { (command(&error::command(format!("plan check {}", plan.id)))) }
                     } @else {
-                        (map::rows(session, &items.items)?)
+                        (rows::of(session, &items.items)?)
                         a.more href=(map::plan_items_path(&plan.id)) {
                             (counts.settled) " of " (counts.total) " settled; show on the map"
                         }
