@@ -1,6 +1,5 @@
 //! The tools' schemas, made from the operations' own and kept small.
 
-use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use crate::ops::Endpoint;
@@ -9,17 +8,12 @@ use crate::ops::Endpoint;
 const UNLISTED: &[&str] =
     &["timeout_seconds", "max_retries", "retry_delay_ms", "pre", "post", "refs", "mime", "author", "offline", "peek"];
 
-/// An operation's request, with every description and no references.
+/// The schema of an operation's request.
 pub struct Request(Value);
 
 impl Request {
     pub fn of(endpoint: &Endpoint) -> Self {
-        let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-        Self((endpoint.request_schema)(&mut settings.into_generator()).to_value())
-    }
-
-    pub fn in_full(self) -> Value {
-        self.0
+        Self(endpoint.request_schema())
     }
 
     pub fn field(&self, name: &str) -> Option<&Value> {

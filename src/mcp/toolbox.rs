@@ -65,7 +65,7 @@ impl Toolbox {
     }
 
     fn describe(&self, tool: &str, action: &str) -> Result<String> {
-        Ok(Request::of(&Tool::named(tool)?.endpoint(action, self.role)?).in_full().to_string())
+        Ok(Tool::named(tool)?.endpoint(action, self.role)?.request_schema().to_string())
     }
 
     fn operate(&self, tool: &str, action: &str, arguments: JsonObject) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! Every operation that a server may offer, by name. Those that name a file of this machine are not among them.
 
+use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -22,7 +23,7 @@ pub struct Endpoint {
     /// The words of its command, joined by dots.
     pub name: &'static str,
     pub role: Role,
-    pub request_schema: fn(&mut SchemaGenerator) -> Schema,
+    request_schema: fn(&mut SchemaGenerator) -> Schema,
     pub reply_schema: fn(&mut SchemaGenerator) -> Schema,
     run: fn(&Session, Value) -> Result<Value>,
 }
@@ -40,6 +41,12 @@ impl Endpoint {
     pub fn named(name: &str) -> Result<Self> {
         let found = catalog().into_iter().find(|endpoint| endpoint.name == name);
         found.ok_or_else(|| Error::not_found(format!("there is no operation called {name}")))
+    }
+
+    /// With every description, and no reference left to look up.
+    pub fn request_schema(&self) -> Value {
+        let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+        (self.request_schema)(&mut settings.into_generator()).to_value()
     }
 
     /// Runs the operation for a caller with the role `granted`.

@@ -1,18 +1,11 @@
 //! From a query string or a form to an operation's request, by the types in its schema.
 
-use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::ops::Endpoint;
 
 pub type Fields = Map<String, Value>;
-
-/// The schema of a request, with nothing left to look up.
-pub fn schema(endpoint: &Endpoint) -> Value {
-    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-    (endpoint.request_schema)(&mut settings.into_generator()).to_value()
-}
 
 /// An empty body is an empty object.
 pub fn from_json(body: &[u8]) -> Result<Fields> {
@@ -24,7 +17,7 @@ pub fn from_json(body: &[u8]) -> Result<Fields> {
 
 /// A list's name is repeated. An empty value is none, but does make its list an empty one.
 pub fn from_pairs(endpoint: &Endpoint, encoded: &[u8]) -> Result<Fields> {
-    let (schema, mut fields) = (schema(endpoint), Fields::new());
+    let (schema, mut fields) = (endpoint.request_schema(), Fields::new());
     for (name, text) in form_urlencoded::parse(encoded) {
         let (property, text) = (&schema["properties"][&*name], text.replace("\r\n", "\n"));
         let is_list = allows(property, "array");

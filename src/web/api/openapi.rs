@@ -13,7 +13,6 @@ use crate::ops::outcome::Outcome;
 use crate::ops::{Endpoint, Role, catalog};
 use crate::web::context::Routes;
 use crate::web::failure::Failure;
-use crate::web::fields;
 
 pub fn routes() -> Routes {
     Routes::new().route("/openapi.json", get(async || document().map(Json).map_err(Failure::from)))
@@ -63,7 +62,7 @@ fn document() -> Result<Value> {
 /// The fields that `template` names are in the path, and the rest in the query or the body.
 fn operation(endpoint: &Endpoint, method: &str, template: &str, reply: &Value) -> Value {
     let in_path: Vec<_> = template.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}')).collect();
-    let mut request = fields::schema(endpoint);
+    let mut request = endpoint.request_schema();
     let mut properties = request["properties"].as_object().cloned().unwrap_or_default();
     let mut required = request["required"].as_array().cloned().unwrap_or_default();
     properties.retain(|name, _| !in_path.contains(&name.as_str()));
