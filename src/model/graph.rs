@@ -96,14 +96,16 @@ impl Graph {
         &self.nodes
     }
 
+    /// Whether an edge runs through an item. A gate is no work of its own.
+    fn is_work(&self, from: NodeIndex, to: NodeIndex) -> bool {
+        item_of(from) == item_of(to) && self.nodes[item_of(to)].status != Status::Blocked
+    }
+
     fn chains(&self) -> Chains {
         let mut chains = vec![(0, None); self.moments.node_count()];
         for part in &self.parts {
             let [moment] = part[..] else { continue };
-            let length = |next: NodeIndex| {
-                let is_work = item_of(next) == item_of(moment) && self.nodes[item_of(next)].status != Status::Blocked;
-                chains[next.index()].0 + u32::from(is_work)
-            };
+            let length = |next: NodeIndex| chains[next.index()].0 + u32::from(self.is_work(moment, next));
             let onward = self.moments.neighbors(moment).filter(|next| *next != moment);
             let best = onward.max_by_key(|next| (length(*next), Reverse(*next)));
             chains[moment.index()] = (best.map_or(0, length), best);
@@ -115,6 +117,22 @@ impl Graph {
     pub fn chain_lengths(&self) -> HashMap<Key, u32> {
         let chains = self.chains();
         self.nodes.iter().enumerate().map(|(item, node)| (node.key, chains[start(item).index()].0)).collect()
+    }
+
+    /// For each item, how many rounds of work must end before it can start. One on or behind a loop is left out.
+    pub fn steps(&self) -> HashMap<Key, usize> {
+        let mut steps = vec![Some(0); self.moments.node_count()];
+        for moment in self.parts.iter().rev().flatten().copied() {
+            if self.is_on_loop(moment) {
+                steps[moment.index()] = None;
+            }
+            for next in self.moments.neighbors(moment) {
+                let reached = steps[moment.index()].map(|step| step + usize::from(self.is_work(moment, next)));
+                steps[next.index()] = steps[next.index()].zip(reached).map(|(one, other)| one.max(other));
+            }
+        }
+        let step = |(item, node): (usize, &Node)| Some((node.key, steps[start(item).index()]?));
+        self.nodes.iter().enumerate().filter_map(step).collect()
     }
 
     /// The longest chain of work that is left, first item first.
@@ -266,6 +284,13 @@ mod tests {
     fn the_lane_runs_through_the_children_of_a_gate() {
         let graph = graph(6, &[(0, 1), (2, 3), (1, 4)], &[(2, 1), (3, 1)]);
         assert_eq!(numbers(&graph.critical_lane()), [0, 2, 3, 4]);
+    }
+
+    #[test]
+    fn steps_count_the_work_before_an_item_and_none_is_behind_a_loop() {
+        let steps = graph(8, &[(0, 1), (2, 3), (1, 4), (5, 6), (6, 5), (6, 7)], &[(2, 1), (3, 1)]).steps();
+        let found: Vec<_> = (0..8).map(|n| steps.get(&Key::from_bits(n)).copied()).collect();
+        assert_eq!(found, [Some(0), Some(1), Some(1), Some(2), Some(3), None, None, None]);
     }
 
     #[test]

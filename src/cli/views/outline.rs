@@ -1,8 +1,9 @@
 //! What every picture starts from: the items that fit, and how they hang together.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
-use crate::model::Status;
+use crate::model::graph::{Graph, Node};
+use crate::model::{Key, Status};
 use crate::ops::map::WholeMap;
 use crate::ops::view::ItemView;
 
@@ -41,31 +42,20 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    /// Item `n` starts at moment `2n` and ends at `2n + 1`. What is on or behind a loop comes last.
+    /// What is on or behind a loop comes last.
     fn count_steps(&self) -> Vec<usize> {
+        let places = 0..self.items.len();
+        let key = |place: usize| Key::from_bits(place as u64);
         let is_open = |item: &usize| !self.items[*item].status.is_settled();
-        let mut onward = vec![Vec::new(); 2 * self.items.len()];
-        for item in (0..self.items.len()).filter(is_open) {
-            onward[2 * item].push((2 * item + 1, usize::from(self.items[item].status != Status::Blocked)));
-            self.blockers[item].iter().filter(|it| is_open(it)).for_each(|it| onward[2 * it + 1].push((2 * item, 0)));
-            if let Some(holder) = self.holders[item].filter(is_open) {
-                onward[2 * item + 1].push((2 * holder + 1, 0));
-                onward[2 * holder].extend(self.parent(item).map(|_| (2 * item, 0)));
-            }
-        }
-        let mut awaited = vec![0; onward.len()];
-        onward.iter().flatten().for_each(|(next, _)| awaited[*next] += 1);
-        let mut queue: VecDeque<_> = (0..onward.len()).filter(|moment| awaited[*moment] == 0).collect();
-        let mut steps = vec![0; onward.len()];
-        while let Some(moment) = queue.pop_front() {
-            for (next, work) in &onward[moment] {
-                steps[*next] = steps[*next].max(steps[moment] + work);
-                awaited[*next] -= 1;
-                queue.extend((awaited[*next] == 0).then_some(*next));
-            }
-        }
-        let last = steps.iter().max().map_or(0, |step| step + 1);
-        (0..self.items.len()).map(|item| if awaited[2 * item] > 0 { last } else { steps[2 * item] }).collect()
+        let node = |item: usize| {
+            let is_review = self.items[item].reviews.is_some();
+            let holder = if is_review { self.holders[item] } else { self.parent(item) };
+            Node { key: key(item), status: self.items[item].status, holder: holder.map(key), is_review }
+        };
+        let blocks = places.clone().flat_map(|to| self.blockers[to].iter().map(move |from| (key(*from), key(to))));
+        let steps = Graph::new(places.clone().filter(is_open).map(node).collect(), blocks).steps();
+        let last = steps.values().max().map_or(0, |step| step + 1);
+        places.map(|item| if is_open(&item) { steps.get(&key(item)).copied().unwrap_or(last) } else { 0 }).collect()
     }
 
     /// All if they fit. Else what is in flight, then what is ready with what follows it, each with its gates.
