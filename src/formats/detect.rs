@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
 
+use super::markdown::lines::{self, Kind};
 use super::{Cause, ParseError, TaskList, TextFile, backlog, beads, markdown, package, planr, taskmaster};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -25,7 +26,19 @@ pub fn read(file: &TextFile, ordered: bool) -> Result<Document, ParseError> {
     if backlog::is_task(file) {
         return read_folder(&file.name, vec![Ok(file.clone())]).map(Document::List);
     }
-    markdown::read(file, ordered).map(Document::List)
+    markdown::read(file, ordered).map(Document::List).map_err(|error| match error.cause {
+        Cause::NoTasks => fenced_json(file).map_or(error, |line| Cause::FencedJson.at(&file.name, line)),
+        _ => error,
+    })
+}
+
+/// The line where the first code block that holds JSON begins.
+fn fenced_json(file: &TextFile) -> Option<usize> {
+    let lines = lines::scan(file);
+    lines.chunk_by(|one, next| one.kind == next.kind).filter(|run| run[0].kind == Kind::Code).find_map(|block| {
+        let inside: String = block[1..].iter().map(|line| line.raw).collect();
+        starts_as_json(&inside).then_some(block[0].number)
+    })
 }
 
 /// Reads the files of a Backlog.md folder. One that is broken is reported, and the others load.
@@ -36,9 +49,14 @@ pub fn read_folder(name: &str, files: Vec<Result<TextFile, ParseError>>) -> Resu
 fn json_below_title(text: &str) -> Option<&str> {
     let is_title = |line: &&str| line.trim().is_empty() || line.starts_with('#') || line.starts_with("//");
     let json = &text[text.split_inclusive('\n').take_while(is_title).map(str::len).sum()..];
-    let start = json.trim_start();
-    let object = start.strip_prefix('[').map_or(start, str::trim_start).strip_prefix('{')?;
-    (!object.starts_with(['{', '%'])).then_some(json)
+    starts_as_json(json).then_some(json)
+}
+
+/// As an object or a list of them, and not as a template's `{{` or `{%`.
+fn starts_as_json(text: &str) -> bool {
+    let start = text.trim_start();
+    let object = start.strip_prefix('[').map_or(start, str::trim_start).strip_prefix('{');
+    object.is_some_and(|object| !object.starts_with(['{', '%']))
 }
 
 fn read_json(name: &str, json: &str) -> Result<Document, ParseError> {

@@ -20,6 +20,8 @@ pub enum Cause {
     UnknownJson,
     #[error("no tasks found; a task is a line like `- [ ] title` or a heading like `### TASK-001: title`")]
     NoTasks,
+    #[error("JSON inside a code fence is not read; save it as a file of its own, and import that")]
+    FencedJson,
     #[error("no Backlog.md task files found; to import one list, name its file")]
     NoTaskFiles,
     #[error("an unresolved merge conflict starts here")]

@@ -107,6 +107,8 @@ fn refusals_name_the_line_and_the_cause() {
     assert_eq!(refusal(&deep), Cause::TooDeep.at("list", limits::DEPTH + 2));
     assert_eq!(refusal("- [ ] A\n<<<<<<< ours\n- [ ] B\n"), Cause::MergeConflict.at("list", 2));
     assert_eq!(refusal("# Nothing\n<!--\n- [ ] hidden\n-->\n"), Cause::NoTasks.in_file("list"));
+    assert_eq!(refusal("Run:\n```sh\nls\n```\n"), Cause::NoTasks.in_file("list"));
+    assert_eq!(refusal(&format!("Tasks:\n\n```json\n{TASK_MASTER}\n```\n")), Cause::FencedJson.at("list", 3));
     assert_eq!(refusal(&"- [ ] a\n".repeat(limits::TASKS + 1)).cause, Cause::TooManyTasks);
     let ranges: String = (1..3000).map(|n| format!("- [ ] T{n} Job, depends on T1-T2999\n")).collect();
     assert_eq!(refusal(&ranges).cause, Cause::TooManyLinks);
