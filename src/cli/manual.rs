@@ -22,6 +22,11 @@ _git_planr() {
 }
 "#;
 
+/// Fish means to do this for every `git-*` program, but version 3.6 gets their names wrong.
+const FISH_BRIDGE: &str = r#"
+complete -c git -f -n "__fish_git_using_command planr" -a "(__fish_git_complete_custom_command planr)"
+"#;
+
 /// Print the manual page, or install it so that `git planr --help` works
 #[derive(Args)]
 pub struct Manual {
@@ -106,8 +111,10 @@ impl Completions {
         // Under a name with a hyphen, the script for bash completes nothing below the first word.
         let name = if self.shell == Shell::Bash { "planr" } else { "git-planr" };
         clap_complete::generate(self.shell, &mut definition(name), name, &mut script);
-        if self.shell == Shell::Bash {
-            script.extend(BASH_BRIDGE.as_bytes());
+        match self.shell {
+            Shell::Bash => script.extend(BASH_BRIDGE.as_bytes()),
+            Shell::Fish => script.extend(FISH_BRIDGE.as_bytes()),
+            _ => {}
         }
         unless_closed(io::stdout().write_all(&script))
     }
