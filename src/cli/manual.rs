@@ -73,7 +73,8 @@ fn installed_path() -> Result<PathBuf> {
 
 fn page() -> io::Result<Vec<u8>> {
     let (definition, mut page) = (definition("git-planr"), Vec::new());
-    let top = Man::new(definition.clone().bin_name("git planr")).manual("Git Manual");
+    // With an empty date, the fields after it each move up by one.
+    let top = Man::new(definition.clone().bin_name("git planr")).date(" ").manual("Git Manual");
     top.render_title(&mut page)?;
     top.render_name_section(&mut page)?;
     top.render_synopsis_section(&mut page)?;

@@ -7,6 +7,7 @@ fn the_manual_has_the_options_of_nested_commands_and_no_hidden_one() {
     let page = World::new().folder("anywhere").run("man").ok();
     assert!(page.contains("git planr item create") && page.contains(r"\-\-retry\-delay\-ms"), "{page}");
     assert!(!page.contains("git planr hook"));
+    assert!(page.contains(r#".TH git-planr 1 " " "git-planr "#), "{page}");
 }
 
 #[test]
