@@ -9,6 +9,7 @@ mod support;
 mod api;
 mod events;
 mod guard;
+mod manual;
 mod pages;
 mod parity;
 mod plans;
