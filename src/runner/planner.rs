@@ -13,7 +13,7 @@ use crate::error::{Error, Result, command};
 use crate::model::Key;
 use crate::model::clip;
 use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, gist, proposal, total};
-use crate::ops::outcome::{self, Compass, Reach, Target, is_shared, outcome_subject};
+use crate::ops::outcome::{self, Compass, Reach, Target, is_shared, outcome_subject, this_program};
 use crate::ops::{Session, shareable};
 
 /// How often a planner looks whether its outcome has been cancelled.
@@ -115,7 +115,7 @@ impl Planner<'_> {
                 lock: Some(&bench.lock),
                 sandbox: tools.sandbox,
                 max_cost_usd: tools.rules.max_cost_usd,
-                planr: &self.site.planr,
+                planr: &this_program()?,
                 db: self.site.db.as_deref(),
             })?;
             costs.push(report.cost_usd);

@@ -17,8 +17,6 @@ pub struct Site {
     pub places: Places,
     pub sandbox: Option<String>,
     pub notify: Option<String>,
-    /// This program, which agents run as `git planr`.
-    pub planr: PathBuf,
     pub db: Option<PathBuf>,
     agents: [Option<String>; 3],
 }
@@ -33,7 +31,6 @@ impl Site {
             places: Places::of(repo)?,
             sandbox: setting("sandbox"),
             notify: setting("notify"),
-            planr: std::env::current_exe()?,
             db: session.setting().db.as_ref().map(|db| session.setting().dir.join(db)),
             agents: ["planner", "agent", "reviewer"].map(|role| setting(role).or_else(|| setting("agent"))),
         })

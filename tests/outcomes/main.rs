@@ -13,5 +13,6 @@ mod planning;
 mod pulls;
 mod quotations;
 mod started;
+mod upgrades;
 mod worktrees;
 mod world;

@@ -9,6 +9,7 @@ mod message;
 mod origin;
 mod places;
 mod plan;
+mod program;
 mod scope;
 mod target;
 mod view;
@@ -26,6 +27,7 @@ pub use places::{Lock, Places};
 pub use plan::{
     AskForPlan, ListOutcomes, NewOutcome, OutcomeList, OutcomeReply, ReplanOutcome, RetryOutcome, ShowOutcome,
 };
+pub use program::this_program;
 pub use scope::Scope;
 pub use target::{Compass, Reach, Target, remember_first_branch, rules_file};
 pub use view::*;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::process::{Command, Stdio};
 
 use super::follow::{outcome_keys, status};
-use super::{Compass, Outcome, OutcomeRow, Reach, draft, find_outcome, is_shared, outcome_subject};
+use super::{Compass, Outcome, OutcomeRow, Reach, draft, find_outcome, is_shared, outcome_subject, this_program};
 use crate::model::outcome::proposal::MAX_BRIEF_CHARS;
 use crate::model::outcome::{Attempt, Planning, Rules, Status};
 use crate::ops::input::{self, Page, Paging};
@@ -33,7 +33,7 @@ pub trait AskForPlan {
     fn detach(&self, session: &Session) -> Result<OutcomeReply> {
         let (key, lock) = self.begin(session)?;
         let reply = OutcomeReply::read(session, key)?;
-        let mut planner = Command::new(std::env::current_exe()?);
+        let mut planner = Command::new(this_program()?);
         if let Some(db) = &session.setting().db {
             planner.arg("--db").arg(db);
         }

@@ -22,7 +22,7 @@ use crate::git::{Oid, Repo};
 use crate::model::clip;
 use crate::model::outcome::{Branch, Change, Stage, Step};
 use crate::model::{Key, Timestamp};
-use crate::ops::outcome::Target;
+use crate::ops::outcome::{Target, this_program};
 
 /// The longest text of an agent's that goes into the map.
 const TEXT_LIMIT: usize = 8000;
@@ -185,7 +185,7 @@ impl<'a> Job<'a> {
             lock: Some(lock),
             sandbox: tools.sandbox,
             max_cost_usd: self.order.budget,
-            planr: &site.planr,
+            planr: &this_program()?,
             db: site.db.as_deref(),
         })?;
         if report.cost_usd.is_some() || report.tokens.is_some() || self.order.budget.is_some() {
