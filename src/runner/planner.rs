@@ -43,6 +43,8 @@ pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
         }
     };
     store.write(session.worker(), |tx| tx.put(outcome_subject(key), step.clone()))?;
+    // For a reader who has the map from before that write, and looks at the lock after we have gone.
+    site.places.planner_lock(&attempt.token).mark_finished()?;
     if is_shared(store) {
         // Otherwise it travels with the next push.
         let _ = store.publish();

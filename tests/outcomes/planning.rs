@@ -78,6 +78,21 @@ fn a_plan_fails_when_its_planner_hangs_or_its_process_dies() {
 }
 
 #[test]
+fn a_planner_that_finishes_while_the_map_is_read_has_not_failed() {
+    let project = Project::new("", r#"planner() { gate plan; result '{"error": "No."}'; }"#);
+    let mut planning = project.start(&["outcome", "new", "Goal"]);
+    project.await_gate("plan");
+    let as_read = project.git(&["rev-parse", "refs/planr/map"]);
+    project.open_gate("plan");
+    planning.exit_code();
+
+    // Such a reader has the map from before the planner's last write, and finds its lock free.
+    project.git(&["update-ref", "refs/planr/map", &as_read]);
+    assert_eq!(project.json(&["outcome", "list"])["plans"][0]["status"], "planning");
+    assert_eq!(project.json(&["inbox"])["inbox"], json!([]));
+}
+
+#[test]
 fn a_plan_that_nobody_waits_for_goes_on_alone_until_it_is_cancelled() {
     let project = Project::new("", "planner() { gate plan; }");
     assert_eq!(project.json(&["outcome", "new", "Goal", "--no-wait"])["plan"]["status"], "planning");

@@ -51,7 +51,7 @@ pub fn plan_id(map: &Map, key: Key) -> Result<String> {
 
 /// The status, and why a failed plan failed.
 pub fn status(draft: &Draft, places: &Places) -> (Status, Option<String>) {
-    draft.status(now(), |attempt| attempt.clone == places.clone && !places.planner_lock(&attempt.token).is_taken())
+    draft.status(now(), |attempt| attempt.clone == places.clone && places.planner_lock(&attempt.token).is_abandoned())
 }
 
 impl Outcome {

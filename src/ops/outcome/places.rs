@@ -119,6 +119,16 @@ impl Lock {
         File::open(&self.0).is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
     }
 
+    /// Tells those who later find it free that its holder did not die.
+    pub fn mark_finished(&self) -> Result<()> {
+        self.open()?.set_len(1).map_err(|error| self.fault(error))
+    }
+
+    /// Whether it is free, and its holder never got as far as [`Self::mark_finished`].
+    pub fn is_abandoned(&self) -> bool {
+        !self.is_taken() && !self.0.metadata().is_ok_and(|file| file.len() > 0)
+    }
+
     fn open(&self) -> Result<File> {
         let open = || {
             self.0.parent().map_or(Ok(()), fs::create_dir_all)?;

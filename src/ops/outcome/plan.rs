@@ -19,9 +19,7 @@ pub struct OutcomeReply {
 impl OutcomeReply {
     pub fn read(session: &Session, key: Key) -> Result<Self> {
         let places = session.places()?;
-        let read = || session.read(|map| Ok(Self { plan: Outcome::read(map, &places, key)? }));
-        // A planner that finished between the look at the map and the look at its lock only seems to have died.
-        read().and_then(|reply| if reply.plan.status == Status::Failed { read() } else { Ok(reply) })
+        session.read(|map| Ok(Self { plan: Outcome::read(map, &places, key)? }))
     }
 }
 
