@@ -121,6 +121,19 @@ fn a_runner_that_lost_the_queue_cannot_land() {
 
 #[test]
 #[ignore = "slow"]
+fn an_idle_runner_shares_what_was_closed_in_its_clone() {
+    let project = Project::new("", "").shared();
+    project.json(&["outcome", "apply", &project.propose(&[("a", &[]), ("b", &[1])])]);
+    let other = project.clone_as("other", &[]);
+    project.json(&["close", &project.id("a"), "--summary", "Done by hand"]);
+    let _runner = project.start(&["run"]);
+    let status = || other.json(&["item", "show", &other.id("b")])["item"]["status"].take();
+    assert_eq!(status(), "pending");
+    eventually("the close to arrive", || other.json(&["sync"]).is_object() && status() == "ready");
+}
+
+#[test]
+#[ignore = "slow"]
 fn six_agents_at_work_share_their_renewals() {
     let project = Project::new("runner_lease_seconds = 6", BY_CLONE).shared();
     project.assign_all(&["a", "b", "c", "d", "e", "f"]);

@@ -172,7 +172,18 @@ impl Runner<'_> {
         if received > 0 {
             self.timers.fetched = None;
         }
+        self.share();
         Ok(())
+    }
+
+    /// A tick with nothing to write pushes nothing, and other clones may be waiting for what was finished here.
+    fn share(&mut self) {
+        if is_shared(self.store)
+            && self.store.tip() != self.store.remote_tip()
+            && let Err(error) = self.store.publish()
+        {
+            self.warn(format!("This clone's work is not shared yet: {error}"));
+        }
     }
 
     /// Rules that cannot be read stop new work, but not the work that began under the old ones.
