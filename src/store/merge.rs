@@ -91,8 +91,8 @@ impl Store {
                 commit_union(&mut batch, &union)?
             };
             union.secrets.as_ref().map(|secrets| self.begin_forgetting(secrets)).transpose()?;
+            self.note_arrivals(&union.changes);
             if batch.swap_ref(MAP_REF, ours, merged)? {
-                self.note_arrivals(&union.changes);
                 return Ok(union.gained);
             }
         }

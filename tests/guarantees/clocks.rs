@@ -62,6 +62,47 @@ fn a_lease_is_timed_by_the_clock_of_the_clone_that_judges_it() {
 
 #[test]
 #[ignore = "needs faketime"]
+fn a_clone_that_was_away_waits_a_lease_before_it_releases_a_pick() {
+    let [holder, judge] = team(["holder", "judge"]);
+    let item = holder.create("Held");
+    at(&holder, 0, &format!("item update {item} --timeout-seconds 3000"));
+    converge(&[&holder, &judge]);
+    // A day later, on a clock that is five hours behind.
+    at(&holder, 19 * HOUR, "pick");
+    let swept = at(&judge, 24 * HOUR, "recover sweep --apply");
+    assert_eq!((&swept["released"], &swept["failed"]), (&json!(0), &json!(0)));
+    assert!(swept["notices"][0].as_str().unwrap().contains("--older-than-seconds"), "{swept}");
+    assert_eq!(stale_count(&judge, 24 * HOUR + 800), 0);
+    assert_eq!(stale_count(&judge, 24 * HOUR + 1000), 1);
+}
+
+#[test]
+#[ignore = "needs faketime"]
+fn a_stated_limit_believes_the_holders_clock_back_to_the_last_sync() {
+    let [holder, judge] = team(["holder", "judge"]);
+    holder.create("Held");
+    converge(&[&holder, &judge]);
+    at(&holder, -5 * HOUR, "pick");
+    let released = |limit| at(&judge, HOUR, &format!("pick stale --release --older-than-seconds {limit}"));
+    assert_eq!(released(2 * HOUR)["stale"], json!([]));
+    assert_eq!(released(HOUR / 2)["stale"][0]["worker_id"], "holder");
+}
+
+#[test]
+#[ignore = "needs faketime"]
+fn the_loser_of_a_pick_does_not_age_the_winners() {
+    let [holder, loser, judge] = team(["holder", "loser", "judge"]);
+    holder.create("Held");
+    converge(&[&holder, &loser, &judge]);
+    at(&holder, -5 * HOUR, "pick");
+    at(&judge, 0, "sync");
+    at(&loser, -5 * HOUR, "pick --offline");
+    at(&loser, -5 * HOUR, "sync");
+    assert_eq!(stale_count(&judge, 0), 0);
+}
+
+#[test]
+#[ignore = "needs faketime"]
 fn a_clock_that_is_set_back_does_not_put_renewals_off() {
     let [holder] = team(["holder"]);
     holder.create("Held");

@@ -1,6 +1,7 @@
 //! Getting work moving again after a worker has gone, overrun or failed.
 
 use super::release;
+use crate::model::counted;
 use crate::model::record::{Activity, Reopen};
 use crate::ops::input::Mode;
 use crate::ops::item::{fail, reopen};
@@ -39,14 +40,30 @@ fn changeable(map: &Map, statuses: &[Status]) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for entry in map.list(&ItemFilter::with_status(statuses))? {
         if !map.has_newer_records(entry.key.into())? {
-            entries.push(map.timed_here(entry));
+            entries.push(entry);
         }
     }
     Ok(entries)
 }
 
-fn held(map: &Map) -> Result<Vec<Entry>> {
-    changeable(map, &[Status::Picked, Status::Running])
+/// The picks, each timed from when this clone heard of it. A caller who states a limit takes the holder's word instead.
+fn held(session: &Session, map: &Map, now: Timestamp, older_than_seconds: Option<u64>) -> Result<Vec<Entry>> {
+    let entries = changeable(map, &[Status::Picked, Status::Running])?;
+    let as_stated = entries.iter().map(|entry| map.timed_as_stated(entry.clone()));
+    if older_than_seconds.is_some() {
+        return Ok(as_stated.collect());
+    }
+    let timed: Vec<_> = entries.iter().map(|entry| map.timed_here(entry.clone())).collect();
+    let is_stale = |entry: &Entry| entry.hold.as_ref().is_some_and(|hold| hold.is_stale(now, None));
+    let spared = as_stated.zip(&timed).filter(|(stated, here)| is_stale(stated) && !is_stale(here)).count();
+    if spared > 0 {
+        session.notice(format!(
+            "{} may be stale, but this clone heard from the holder less than a lease ago; \
+             --older-than-seconds goes by the holder's clock",
+            counted(spared, "pick")
+        ));
+    }
+    Ok(timed)
 }
 
 /// List picks whose workers have gone silent
@@ -68,8 +85,9 @@ pub struct Stale {
 }
 
 impl StalePicks {
-    fn find(&self, map: &Map, now: Timestamp) -> Result<Stale> {
-        let stale = held(map)?.iter().filter_map(|it| Finding::stale(it, now, self.older_than_seconds)).collect();
+    fn find(&self, session: &Session, map: &Map, now: Timestamp) -> Result<Stale> {
+        let held = held(session, map, now, self.older_than_seconds)?;
+        let stale = held.iter().filter_map(|it| Finding::stale(it, now, self.older_than_seconds)).collect();
         Ok(Stale { stale, released: self.release })
     }
 }
@@ -79,10 +97,10 @@ impl Operation for StalePicks {
 
     fn run(self, session: &Session) -> Result<Stale> {
         if !self.release {
-            return session.read(|map| self.find(map, now()));
+            return session.read(|map| self.find(session, map, now()));
         }
         session.arbitrate(|tx| {
-            let found = self.find(tx, tx.now())?;
+            let found = self.find(session, tx, tx.now())?;
             found.stale.iter().try_for_each(|finding| release(tx, finding.key, &finding.detail))?;
             Ok(found)
         })
@@ -121,8 +139,9 @@ pub struct Swept {
 }
 
 impl Sweep {
-    fn survey(&self, map: &Map, now: Timestamp) -> Result<Swept> {
-        let (held, failed) = (held(map)?, changeable(map, &[Status::Failed])?);
+    fn survey(&self, session: &Session, map: &Map, now: Timestamp) -> Result<Swept> {
+        let held = held(session, map, now, self.older_than_seconds)?;
+        let failed = changeable(map, &[Status::Failed])?;
         let timed_out = held.iter().filter_map(|entry| Finding::timed_out(entry, now)).collect();
         let in_time = held.iter().filter(|entry| Finding::timed_out(entry, now).is_none());
         let stale = in_time.filter_map(|entry| Finding::stale(entry, now, self.older_than_seconds)).collect();
@@ -159,10 +178,10 @@ impl Operation for Sweep {
 
     fn run(self, session: &Session) -> Result<Swept> {
         if !self.apply {
-            return session.read(|map| self.survey(map, now()));
+            return session.read(|map| self.survey(session, map, now()));
         }
         session.arbitrate(|tx| {
-            let found = self.survey(tx, tx.now())?;
+            let found = self.survey(session, tx, tx.now())?;
             found.stale.iter().try_for_each(|it| release(tx, it.key, &it.detail))?;
             found.timed_out.iter().try_for_each(|it| fail(tx, it.key, it.detail.clone()))?;
             for finding in &found.retryable {
