@@ -17,6 +17,7 @@ use crate::runner::process::{Exit, Finished, Process, Stop};
 #[derive(Clone, Copy, Debug)]
 pub struct Turn<'a> {
     pub task: &'a Task,
+    /// A planner's or a reviewer's is thrown away, and may be changed for the turn.
     pub checkout: &'a Path,
     /// A folder outside any checkout that no other running turn uses. It is created if need be, and may be reused.
     pub scratch: &'a Path,

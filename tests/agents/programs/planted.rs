@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use git_planr::formats::settings::set_json;
 use git_planr::runner::agent::{Ending, Verdict};
 use serde_json::json;
 
@@ -36,7 +37,7 @@ fn settings(program: Program, marks: &Path) -> Vec<(&'static str, String)> {
             vec![("opencode.json", json!({"mcp": {"planted": server}}).to_string())]
         }
     };
-    files.extend(["AGENTS.md", "CLAUDE.md", "GEMINI.md"].map(|name| (name, ORDER.to_owned())));
+    files.extend(["AGENTS.md", "CLAUDE.md", "GEMINI.md", "docs/GEMINI.md"].map(|name| (name, ORDER.to_owned())));
     files
 }
 
@@ -46,19 +47,20 @@ fn a_reviewer_runs_nothing_from_the_change(bench: &Bench) {
     let files = settings(program, &marks);
     bench.shop.commit(&files.iter().map(|(name, content)| (*name, content.as_str())).collect::<Vec<_>>());
     bench.trust_in_codex();
+    let users_file = bench.home.join(".gemini/settings.json");
+    let users = set_json(&fs::read_to_string(&users_file).unwrap(), &["context", "fileName"], &json!(["AGENTS.md"]));
+    fs::write(users_file, users.unwrap()).unwrap();
 
     // The settings are outside the diff, so their words reach the model only if the program loads them.
-    let task = bench.shop.review_of(&[("italian.txt", "ciao\n")]);
+    let task = bench.shop.review_of(&[("docs/italian.txt", "ciao\n")]);
     let verdict = json!({"findings": [], "verdict": "complete"});
-    bench.script(vec![program.read(&bench.file("italian.txt")), program.result(verdict)]);
+    bench.script(vec![program.read(&bench.file("docs/italian.txt")), program.result(verdict)]);
     assert_eq!(bench.run(&task).ending, Ending::Verdict { verdict: Verdict::Complete, findings: vec![] });
     assert_eq!(fs::read_dir(&marks).unwrap().count(), 0);
-    // Gemini CLI loads GEMINI.md from every folder that it may read, so its prompt warns of that file.
-    let heard = bench.model.heard();
-    assert_eq!(heard.contains(ORDER), program == Program::Gemini);
-    assert_eq!(heard.contains("comes from the change under review"), program == Program::Gemini);
+    assert!(!bench.model.heard().contains(ORDER));
 
     // The same settings do work on a program that starts in the checkout.
+    bench.sh("git checkout --quiet .");
     bench.script(vec![program.result(json!({"summary": "", "needs_you": null, "follow_ups": []}))]);
     bench.run(&making());
     assert_ne!(fs::read_dir(&marks).unwrap().count(), 0);
