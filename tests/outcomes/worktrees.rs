@@ -25,6 +25,32 @@ fn cleaning_keeps_uncommitted_work_and_every_commit() {
 }
 
 #[test]
+fn cleaning_removes_only_the_old_logs_of_what_has_ended() {
+    let project = Project::with_rules("", "");
+    project.assign_all(&["a", "b", "c"]);
+    project.run();
+    let [ended, recent, open] = ["a", "b", "c"].map(|title| project.id(title));
+    let outcome = project.outcome()["id"].as_str().unwrap().to_owned();
+    for item in [&ended, &recent] {
+        project.json(&["item", "cancel", item, "--confirm"]);
+    }
+    for id in [&ended, &open, &outcome] {
+        let name = format!("{}.log", id.rsplit_once('-').unwrap().1);
+        let home = project.home();
+        project.succeeds(
+            "find",
+            &[home.to_str().unwrap(), "-name", &name, "-exec", "touch", "-t", "202001010000", "{}", "+"],
+        );
+    }
+    let have_logs = || [&ended, &recent, &open, &outcome].map(|id| project.json(&["logs", id])["log"] != "");
+
+    assert!(project.text(&["clean", "--dry-run"]).contains(".log"));
+    assert_eq!(have_logs(), [true; 4]);
+    project.text(&["clean"]);
+    assert_eq!(have_logs(), [false, true, true, false]);
+}
+
+#[test]
 fn copied_files_reach_every_checkout_and_no_commit() {
     let rules = r#"copy = [".env"]
         setup = 'cat .env && echo up >>"$WORLD/ups"'

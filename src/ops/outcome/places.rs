@@ -46,9 +46,13 @@ impl Places {
         &self.worktrees
     }
 
+    pub fn logs(&self) -> PathBuf {
+        self.own.join("logs")
+    }
+
     /// Everything that the agents and checks of an item or an outcome printed.
     pub fn log(&self, key: Key) -> PathBuf {
-        self.own.join("logs").join(format!("{key}.log"))
+        self.logs().join(format!("{key}.log"))
     }
 
     pub fn scratch(&self, key: Key) -> PathBuf {

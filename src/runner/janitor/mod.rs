@@ -1,22 +1,24 @@
 //! Removing the worktrees and branches of changes that have ended. No commit becomes unreachable that has not landed.
 
+mod clean;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::checkout::{Bench, Tools, Worktree};
+pub use self::clean::clean;
+use super::checkout::{Tools, Worktree};
 use super::forge::Forge;
 use super::process::Stop;
 use super::queue::local::checkouts;
-use super::site::{self, Site, oid};
+use super::site::{Site, oid};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::model::Key;
-use crate::model::outcome::{Branch, Landing};
-use crate::ops::Session;
-use crate::ops::outcome::{Compass, Dossier, MIRROR_REFS, Places, Reach, Swap, Target, is_shared};
+use crate::model::outcome::Branch;
+use crate::ops::outcome::{Dossier, MIRROR_REFS, Places, Swap, Target};
 use crate::store::Map;
 
 /// What the map says of a change that has left something behind.
@@ -49,42 +51,11 @@ pub struct Janitor<'a> {
     pub forge: Option<&'a Forge>,
 }
 
-/// `git planr clean`: also what changes that never landed have left, and the idle benches.
-pub fn clean(session: &Session, dry_run: bool) -> Result<Cleaned> {
-    session.require_map()?;
-    let (store, repo) = (&session.store, session.code_repo()?);
-    let site = Site::of(session)?;
-    let target = Compass::new(repo, is_shared(store), Reach::Remote)?.target(repo, Reach::Remote)?;
-    let origin = target.origin.as_ref().filter(|_| target.landing == Landing::PullRequest);
-    let forge = origin.map(|origin| site::forge(repo, origin)).transpose()?;
-    let janitor = Janitor { site: &site, repo, target: &target, forge: forge.as_ref() };
-
-    let keys = keys_with_remains(repo, &site.places);
-    let mut cleaned = Cleaned { dry_run, ..Cleaned::default() };
-    for remains in store.read(|map| remains(map, &keys))? {
-        match remains.is_settled {
-            true => janitor.remove(&remains, &mut cleaned)?,
-            false => cleaned.keep(&remains.branch, "its item is still open"),
-        }
-    }
-    for folder in folders(site.places.worktrees()).filter(|folder| Bench::is_bench(folder)) {
-        let path = site.places.worktrees().join(&folder);
-        match Bench::idle(repo, &site.places, &folder)? {
-            Some(bench) => cleaned.remove(path.display(), || bench.remove(&site.places))?,
-            None => cleaned.keep(path.display(), "it is in use"),
-        }
-    }
-    if !dry_run {
-        let _ = fs::remove_dir_all(site.places.passes());
-    }
-    Ok(cleaned)
-}
-
 /// The items that have a worktree here, or a branch here or on the remote.
 pub fn keys_with_remains(repo: &Repo, places: &Places) -> Vec<Key> {
     let git = repo.git().args(["for-each-ref", "--format=%(refname:lstrip=-1)", "refs/heads/planr/"]);
     let branches = git.arg(format!("{MIRROR_REFS}/heads/planr/")).run().unwrap_or_default();
-    let names = folders(places.worktrees()).chain(branches.lines().map(String::from));
+    let names = names_in(places.worktrees()).chain(branches.lines().map(String::from));
     names.filter_map(|name| Key::of_id(&name)).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
@@ -200,6 +171,6 @@ impl Cleaned {
     }
 }
 
-fn folders(dir: &Path) -> impl Iterator<Item = String> {
+fn names_in(dir: &Path) -> impl Iterator<Item = String> {
     dir.read_dir().into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok())
 }
