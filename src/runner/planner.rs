@@ -13,7 +13,7 @@ use crate::error::{Error, Result, command};
 use crate::model::Key;
 use crate::model::clip;
 use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, gist, proposal, total};
-use crate::ops::outcome::{self, Compass, Reach, Target, is_shared, outcome_subject, this_program};
+use crate::ops::outcome::{self, Reach, Target, is_shared, outcome_subject, this_program};
 use crate::ops::{Session, shareable};
 
 /// How often a planner looks whether its outcome has been cancelled.
@@ -66,10 +66,8 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn while_wanted(&self, session: &Session, costs: &mut Vec<Option<f64>>) -> Result<Planned> {
-        let (store, repo) = (&session.store, session.code_repo()?);
         self.site.preflight(&[Role::Planner])?;
-        let read = |reach| Compass::new(repo, is_shared(store), reach)?.target(repo, reach);
-        let target = read(Reach::Remote).or_else(|_| read(Reach::AsLastFetched))?;
+        let target = session.target(Reach::Remote).or_else(|_| session.target(Reach::AsLastFetched))?;
         let (done, result) = mpsc::channel();
         std::thread::scope(|scope| {
             scope.spawn(move || done.send(self.run(&target, costs)));
@@ -79,8 +77,8 @@ impl Planner<'_> {
                     Err(RecvTimeoutError::Disconnected) => return Err(Error::internal("planning broke off")),
                     Err(RecvTimeoutError::Timeout) => {}
                 }
-                if store.read(|map| outcome::draft(map, self.key)).is_ok_and(|draft| !draft.awaits(&self.attempt.token))
-                {
+                let draft = session.store.read(|map| outcome::draft(map, self.key));
+                if draft.is_ok_and(|draft| !draft.awaits(&self.attempt.token)) {
                     self.stop.raise();
                 }
             }

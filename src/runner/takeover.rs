@@ -12,7 +12,7 @@ use crate::error::{Code, Error, Result};
 use crate::model::Key;
 use crate::model::outcome::{Change, Halt, Stage, Step};
 use crate::ops::Session;
-use crate::ops::outcome::{Compass, Dossier, Places, Reach, Target, is_shared};
+use crate::ops::outcome::{Dossier, Places, Reach};
 
 /// How long a runner gets to stop its agent and save the work.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// Stops the agents of an item, and gives the folder in which to carry on by hand.
 pub fn take_over(session: &Session, item: &str) -> Result<PathBuf> {
     let (store, repo) = (&session.store, session.code_repo()?);
-    let (site, target) = (Site::of(session)?, target(session)?);
+    let (site, target) = (Site::of(session)?, session.target(Reach::Remote)?);
     let key = session.announce(|tx| {
         let mut dossier = Dossier::find(tx, item)?;
         dossier.require_assigned()?;
@@ -72,7 +72,7 @@ pub fn hand_back(session: &Session, item: &str) -> Result<()> {
     if !Worktree::find(repo, places, &branch, &[]).is_some_and(|worktree| worktree.is_lent()) {
         return Ok(());
     }
-    let (target, _lock) = (target(session)?, wait_for_lock(places, dossier.key())?);
+    let (target, _lock) = (session.target(Reach::Remote)?, wait_for_lock(places, dossier.key())?);
     let place = Workplace {
         repo,
         places,
@@ -84,11 +84,6 @@ pub fn hand_back(session: &Session, item: &str) -> Result<()> {
     let no_waiting = Stop::new();
     no_waiting.raise();
     place.push(&place.open()?, &no_waiting, &Stop::new()).map(drop)
-}
-
-fn target(session: &Session) -> Result<Target> {
-    let repo = session.code_repo()?;
-    Compass::new(repo, is_shared(&session.store), Reach::Remote)?.target(repo, Reach::Remote)
 }
 
 fn wait_for_lock(places: &Places, key: Key) -> Result<File> {

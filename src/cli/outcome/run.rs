@@ -13,7 +13,7 @@ use crate::cli::screen::{Render, Screen, counted};
 use crate::error::{Result, command};
 use crate::model::outcome::State;
 use crate::ops::input;
-use crate::ops::outcome::{Compass, Following, Reach, Scope, is_shared};
+use crate::ops::outcome::{Following, Reach, Scope};
 use crate::runner::{self, Options};
 
 /// The exit status of `--check` when work is left.
@@ -80,8 +80,7 @@ pub fn supervise(app: &App, options: Options) -> Result<Ran> {
         app.set_exit_status(INTERRUPTED);
     }
     let others = session.read(|map| Ok(Scope::Any.assigned(map)?.len() - scope.assigned(map)?.len()))?;
-    let (repo, reach) = (session.code_repo()?, Reach::AsLastFetched);
-    let target = Compass::new(repo, is_shared(&session.store), reach).and_then(|compass| compass.target(repo, reach));
+    let target = session.target(Reach::AsLastFetched);
     let remote = target.ok().and_then(|target| target.origin).filter(|_| following.totals.landed > 0);
     Ok(Ran {
         following,

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Issue, gist, total};
-use crate::model::{History, Key, Timestamp};
+use crate::model::{History, Key, Timestamp, counted};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "step", rename_all = "snake_case")]
@@ -167,14 +167,10 @@ impl Planning {
             Self::Briefed { .. } => return None,
             Self::Began(Attempt { note: Some(note), .. }) => ("planning", format!("Planning again: {}", gist(note))),
             Self::Began(_) => ("planning", "Planning began.".into()),
-            Self::Proposed { issues, .. } => ("planned", format!("Proposed {}.", issue_count(issues.len()))),
+            Self::Proposed { issues, .. } => ("planned", format!("Proposed {}.", counted(issues.len(), "issue"))),
             Self::Failed { why, .. } => ("plan_failed", gist(why)),
-            Self::Applied { opened, .. } => ("applied", format!("Opened {}.", issue_count(opened.len()))),
+            Self::Applied { opened, .. } => ("applied", format!("Opened {}.", counted(opened.len(), "issue"))),
             Self::Cancelled => ("cancelled", "The outcome was cancelled.".into()),
         })
     }
-}
-
-fn issue_count(count: usize) -> String {
-    if count == 1 { "1 issue".into() } else { format!("{count} issues") }
 }

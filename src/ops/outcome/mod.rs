@@ -51,6 +51,12 @@ impl Session {
         Places::of(self.code().unwrap_or(self.store.repo()))
     }
 
+    /// For a single look. A runner keeps a [`Compass`].
+    pub fn target(&self, reach: Reach) -> Result<Target> {
+        let repo = self.code_repo()?;
+        Compass::new(repo, is_shared(&self.store), reach)?.target(repo, reach)
+    }
+
     /// Whose agents are meant: the same on all of a person's machines.
     pub fn user(&self) -> String {
         let email = self.code().unwrap_or(self.store.repo()).config("user.email");

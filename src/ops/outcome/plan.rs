@@ -4,7 +4,7 @@ use std::fs::File;
 use std::process::{Command, Stdio};
 
 use super::follow::{outcome_keys, status};
-use super::{Compass, Outcome, OutcomeRow, Reach, draft, find_outcome, is_shared, outcome_subject, this_program};
+use super::{Outcome, OutcomeRow, Reach, draft, find_outcome, outcome_subject, this_program};
 use crate::model::outcome::proposal::MAX_BRIEF_CHARS;
 use crate::model::outcome::{Attempt, Planning, Rules, Status};
 use crate::ops::input::{self, Page, Paging};
@@ -119,9 +119,10 @@ pub(super) fn bounded(what: &str, given: &str) -> Result<String> {
 
 fn attempt(session: &Session, note: Option<String>, outcome: impl Fn(&mut Tx) -> Result<Key>) -> Result<(Key, File)> {
     session.require_map()?;
-    let (repo, places, reach) = (session.code_repo()?, session.places()?, Reach::AsLastFetched);
+    session.code_repo()?;
+    let places = session.places()?;
     // The planner itself reports a target that cannot be read.
-    let target = Compass::new(repo, is_shared(&session.store), reach).and_then(|compass| compass.target(repo, reach));
+    let target = session.target(Reach::AsLastFetched);
     let timeout_seconds = target.map_or_else(|_| Rules::default(), |target| target.rules).planner_timeout_seconds;
     let attempt = Attempt { token: random_key()?.to_string(), clone: places.clone.clone(), timeout_seconds, note };
     let lock = places.planner_lock(&attempt.token).take()?;

@@ -9,7 +9,7 @@ use crate::git::Repo;
 use crate::model::Key;
 use crate::model::outcome::Landing;
 use crate::ops::Session;
-use crate::ops::outcome::{Compass, Places, Reach, is_shared};
+use crate::ops::outcome::{Places, Reach};
 use crate::runner::checkout::Bench;
 use crate::runner::site::{self, Site};
 
@@ -20,7 +20,7 @@ pub fn clean(session: &Session, dry_run: bool) -> Result<Cleaned> {
     session.require_map()?;
     let (store, repo) = (&session.store, session.code_repo()?);
     let site = Site::of(session)?;
-    let target = Compass::new(repo, is_shared(store), Reach::Remote)?.target(repo, Reach::Remote)?;
+    let target = session.target(Reach::Remote)?;
     let origin = target.origin.as_ref().filter(|_| target.landing == Landing::PullRequest);
     let forge = origin.map(|origin| site::forge(repo, origin)).transpose()?;
     let janitor = Janitor { site: &site, repo, target: &target, forge: forge.as_ref() };

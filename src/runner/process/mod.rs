@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use tempfile::{NamedTempFile, TempPath};
 
+use crate::git::REPOSITORY_VARIABLES;
 use family::Family;
 pub use log::LOG_LIMIT;
 use log::Log;
@@ -28,22 +29,9 @@ pub use stop::Stop;
 pub use streams::{Listener, Stream};
 use streams::{Output, forward};
 
-/// What ties git to one repository, as `git rev-parse --local-env-vars` lists it, less the user's own `-c` settings.
-const REPOSITORY_VARIABLES: [&str; 13] = [
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_CONFIG",
-    "GIT_DIR",
-    "GIT_GRAFT_FILE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_NO_REPLACE_OBJECTS",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_REPLACE_REF_BASE",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-];
+/// The rest of what ties git to one repository, by `git rev-parse --local-env-vars`, less the user's own `-c` settings.
+const REPOSITORY_OVERRIDES: [&str; 4] =
+    ["GIT_CONFIG", "GIT_GRAFT_FILE", "GIT_NO_REPLACE_OBJECTS", "GIT_REPLACE_REF_BASE"];
 
 /// How long to wait for the end of the output, should a process beyond our reach still hold the pipe.
 const DRAIN: Duration = Duration::from_secs(2);
@@ -252,7 +240,7 @@ impl<'a> Process<'a> {
 
         let (program, arguments) = argv.split_first().context("the command is empty")?;
         let mut command = Command::new(program);
-        for name in REPOSITORY_VARIABLES {
+        for name in REPOSITORY_VARIABLES.into_iter().chain(REPOSITORY_OVERRIDES) {
             command.env_remove(name);
         }
         command.args(arguments).current_dir(&self.dir).env("PWD", std::path::absolute(&self.dir)?);
