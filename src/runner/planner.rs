@@ -6,13 +6,12 @@ use std::time::{Duration, Instant};
 use super::Site;
 use super::agent::{Ending, Role, Task, Turn};
 use super::checkout::{Bench, Purpose, Tools, Verdict};
-use super::job::sentence;
 use super::notify::Notification;
 use super::process::Stop;
 use crate::error::{Error, Result, command};
 use crate::model::Key;
 use crate::model::clip;
-use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, gist, proposal, total};
+use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, gist, proposal, sentence, total};
 use crate::ops::outcome::{self, Reach, Target, is_shared, outcome_subject, this_program};
 use crate::ops::{Session, shareable};
 

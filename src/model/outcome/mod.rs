@@ -11,6 +11,7 @@ mod step;
 mod talk;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 pub use change::{Change, Halt, Pull, Stage, total};
 pub use draft::{Attempt, Draft, Opened, Planning, Status};
@@ -19,5 +20,6 @@ pub use progress::{Progress, Standing, State};
 pub use proposal::Issue;
 pub use queue::QueueClaim;
 pub use rules::{Check, Landing, MergeMethod, RULES_FILE, Rules};
-pub use step::{Assign, Claim, Critic, Made, Step, Wait, gist};
+pub use step::{Assign, Claim, Critic, Made, Step, Wait};
 pub use talk::{Delivery, Letter, Mail, Mailbox, Talk, Topic};
+pub use wording::{gist, sentence};

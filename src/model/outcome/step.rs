@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Branch, Commit};
-use crate::model::clip;
+use super::{Branch, Commit, gist};
 use crate::model::record::{RecordId, body};
 
 body! {
@@ -177,9 +176,4 @@ impl Step {
             Self::Found { item, title } => ("follow_up", format!("Opened {item} for other work: {}", gist(title))),
         })
     }
-}
-
-/// The first line of `text`, cut to fit in a sentence.
-pub fn gist(text: &str) -> String {
-    clip(text.trim().lines().next().unwrap_or_default(), 400)
 }

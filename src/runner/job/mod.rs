@@ -20,7 +20,7 @@ use super::process::Stop;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::model::clip;
-use crate::model::outcome::{Branch, Change, Stage, Step};
+use crate::model::outcome::{Branch, Change, Stage, Step, sentence};
 use crate::model::{Key, Timestamp};
 use crate::ops::outcome::{Target, this_program};
 
@@ -202,10 +202,4 @@ impl<'a> Job<'a> {
         }
         Ok(None)
     }
-}
-
-/// An error's message as a sentence of its own.
-pub fn sentence(message: &str) -> String {
-    let (first, rest) = message.split_at(message.ceil_char_boundary(1.min(message.len())));
-    format!("{}{}.", first.to_uppercase(), rest.trim_end_matches('.'))
 }

@@ -1,10 +1,10 @@
 //! A change's pull request: opening it, and turning what happens there into steps.
 
-use super::{Fate, Job, TEXT_LIMIT, sentence};
+use super::{Fate, Job, TEXT_LIMIT};
 use crate::error::{Code, Error, Result};
 use crate::git::Oid;
 use crate::model::clip;
-use crate::model::outcome::{Change, Commit, Critic, Stage, Step, Wait};
+use crate::model::outcome::{Change, Commit, Critic, Stage, Step, Wait, sentence};
 use crate::runner::forge::{
     self, Approval, Checks, FailedCheck, Fit, Forge, Inspection, Refusal, Remark, Stance, State,
 };
