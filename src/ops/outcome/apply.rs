@@ -1,6 +1,6 @@
 //! Opening a plan's issues, and giving an outcome up.
 
-use super::plan::find_with_status;
+use super::lookup::find_with_status;
 use super::{OutcomeReply, draft, outcome_subject};
 use crate::model::outcome::{Assign, Opened, Planning, Status, proposal};
 use crate::model::record::{Header, RecordFile, Spec};

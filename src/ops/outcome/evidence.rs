@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
-use super::{Dossier, Origin, find_outcome};
+use super::lookup::status;
+use super::{Dossier, Origin, draft, find_outcome};
 use crate::git::{Oid, Repo, parse_oid};
 use crate::ops::prelude::*;
 
@@ -97,7 +98,7 @@ impl Operation for ShowLogs {
             Ok(entry) => Ok((entry.key, !entry.status.is_settled())),
             Err(error) => {
                 let key = find_outcome(map, &self.item).map_err(|_| error)?;
-                let (status, _) = super::follow::status(&super::draft(map, key)?, &places);
+                let (status, _) = status(&draft(map, key)?, &places);
                 Ok((key, status == crate::model::outcome::Status::Planning))
             }
         })?;

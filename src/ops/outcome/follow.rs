@@ -1,58 +1,17 @@
-//! Reading outcomes and their changes out of the map.
+//! Filling the views of outcomes and their changes from the map.
 
 use std::collections::HashMap;
 
-use super::*;
-use crate::error::{Error, Result, command, quoted};
-use crate::model::clip;
-use crate::model::outcome::{Assign, Draft, Mail, Planning, State, Status, Topic, gist, total};
-use crate::model::record::{Area, Body, Plan, Record, Subject};
-use crate::model::{self, Key};
-use crate::ops::inbox::Need;
+use super::lookup::status;
+use super::view::*;
+use super::{Dossier, Places, draft, outcome_subject};
+use crate::error::{Result, command};
+use crate::model::outcome::{Assign, Mail, State, Topic, gist, total};
+use crate::model::record::{Body, Record};
+use crate::model::{Key, clip};
 use crate::store::{ItemFilter, Map, now};
 
 const MAX_EVENTS: usize = 100;
-
-pub fn draft(map: &Map, key: Key) -> Result<Draft> {
-    let draft = Draft::fold(&map.history(outcome_subject(key))?);
-    draft.ok_or_else(|| Error::not_found(format!("no outcome has the key {key}")).hint("outcome list"))
-}
-
-/// Oldest first.
-pub fn outcome_keys(map: &Map) -> Result<Vec<Key>> {
-    map.subjects_with::<Planning>(Area::Outcomes)
-}
-
-/// The outcome that a user names: by id, by key, or by a unique prefix of either.
-pub fn find_outcome(map: &Map, name: &str) -> Result<Key> {
-    let wanted = name.trim().to_lowercase();
-    if let Some(key) = Key::of_id(&wanted).filter(|key| draft(map, *key).is_ok()) {
-        return Ok(key);
-    }
-    let ids = outcome_keys(map)?.into_iter().map(|key| Ok((key, plan_id(map, key)?))).collect::<Result<Vec<_>>>()?;
-    let fits = |(key, id): &&(Key, String)| {
-        !wanted.is_empty() && (id.starts_with(&wanted) || key.to_string().starts_with(&wanted))
-    };
-    match ids.iter().filter(fits).collect::<Vec<_>>()[..] {
-        [(key, _)] => Ok(*key),
-        [] => Err(Error::not_found(format!("no outcome matches {}", quoted(name))).hint("outcome list")),
-        _ => Err(Error::bad_request(format!("{} matches several outcomes", quoted(name))).hint("outcome list")),
-    }
-}
-
-/// The id of the outcome or the written plan with this key.
-pub fn plan_id(map: &Map, key: Key) -> Result<String> {
-    if let Some(draft) = Draft::fold(&map.history(outcome_subject(key))?) {
-        return Ok(key.id(&draft.brief));
-    }
-    let written = map.history(Subject::new(Area::Plans, key))?;
-    Ok(key.id(written.latest::<Plan>().map_or("", |(_, plan)| &plan.title)))
-}
-
-/// The status, and why a failed plan failed.
-pub fn status(draft: &Draft, places: &Places) -> (Status, Option<String>) {
-    draft.status(now(), |attempt| attempt.clone == places.clone && places.planner_lock(&attempt.token).is_abandoned())
-}
 
 impl Outcome {
     pub fn read(map: &Map, places: &Places, key: Key) -> Result<Self> {
@@ -209,51 +168,4 @@ fn event(record: &Record, item: Option<&String>) -> Option<OutcomeEvent> {
     };
     let (id, by) = (record.id.to_string(), record.by().to_owned());
     Some(OutcomeEvent { id, at: record.at(), kind: kind.to_owned(), item: item.cloned(), by, text })
-}
-
-/// The plans and changes that wait for a person, each with the command that answers it.
-pub fn needs(map: &Map, places: &Places) -> Result<Vec<Need>> {
-    let mut needs = Vec::new();
-    for key in outcome_keys(map)? {
-        let draft = draft(map, key)?;
-        let (why, verb) = match status(&draft, places) {
-            (Status::Ready, _) => ("Its plan is ready to read.".to_owned(), "show"),
-            (Status::Failed, why) => (why.unwrap_or_default(), "retry"),
-            _ => continue,
-        };
-        let (id, title) = (key.id(&draft.brief), clip(&gist(&draft.brief), 160));
-        needs.push(Need {
-            kind: "outcome",
-            command: command(format!("outcome {verb} {id}")),
-            id,
-            title,
-            why: clip(&why, 400),
-        });
-    }
-    // The rest of the inbox has the items that are failed, gated, or stranded behind a cancelled one.
-    let is_runners = |status: &model::Status| status.is_held() || *status == model::Status::Ready;
-    for (key, _) in map.assigned(None, None)?.into_iter().filter(|(_, status)| is_runners(status)) {
-        let dossier = Dossier::load(map, key)?;
-        let progress = dossier.progress(map, places, now())?;
-        if let Some(answer) =
-            progress.answer.filter(|_| progress.state.waits_for_a_person() && !dossier.entry.awaits_approval())
-        {
-            let kind = if progress.state == State::Ready { "ready" } else { "change" };
-            needs.push(Need::new(kind, &dossier.entry, &gist(&progress.detail), answer));
-        }
-    }
-    Ok(needs)
-}
-
-/// Whether a runner is running in this clone, or holds a live claim from any other.
-pub fn is_runner_active(map: &Map, places: &Places) -> Result<bool> {
-    if places.runner_lock().is_shared() {
-        return Ok(true);
-    }
-    for (key, _) in map.assigned(None, None)?.into_iter().filter(|(_, status)| *status == model::Status::Running) {
-        if Dossier::load(map, key)?.is_claimed(places, now()) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

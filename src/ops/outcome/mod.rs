@@ -5,12 +5,16 @@ mod change;
 mod dossier;
 mod evidence;
 mod follow;
+mod lock_file;
+mod lookup;
 mod message;
+mod needs;
 mod origin;
 mod places;
 mod plan;
 mod program;
 mod scope;
+mod show;
 mod target;
 mod view;
 
@@ -20,15 +24,16 @@ pub use change::{
 };
 pub use dossier::{Dossier, outcome_subject};
 pub use evidence::{Diff, Logs, ShowDiff, ShowLogs};
-pub use follow::{draft, find_outcome, is_runner_active, needs, plan_id};
+pub use lock_file::LockFile;
+pub use lookup::{draft, find_outcome, plan_id};
 pub use message::{AnswerMessage, Ask, DeclineMessage, Handoff, ListMessages, MessageList, MessageReply, deliver_mail};
+pub use needs::{is_runner_active, needs};
 pub use origin::{MIRROR_REFS, Origin, Swap};
-pub use places::{Lock, Places};
-pub use plan::{
-    AskForPlan, ListOutcomes, NewOutcome, OutcomeList, OutcomeReply, ReplanOutcome, RetryOutcome, ShowOutcome,
-};
+pub use places::Places;
+pub use plan::{AskForPlan, NewOutcome, ReplanOutcome, RetryOutcome};
 pub use program::this_program;
 pub use scope::Scope;
+pub use show::{ListOutcomes, OutcomeList, OutcomeReply, ShowOutcome};
 pub use target::{Compass, Reach, Target, remember_first_branch, rules_file};
 pub use view::*;
 

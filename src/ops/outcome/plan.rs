@@ -1,27 +1,15 @@
-//! Asking for a plan, and reading outcomes.
+//! Asking for a plan.
 
 use std::fs::File;
 use std::process::{Command, Stdio};
 
-use super::follow::{outcome_keys, status};
-use super::{Outcome, OutcomeRow, Reach, draft, find_outcome, outcome_subject, this_program};
+use super::lookup::find_with_status;
+use super::{OutcomeReply, Reach, outcome_subject, this_program};
 use crate::model::outcome::proposal::MAX_BRIEF_CHARS;
 use crate::model::outcome::{Attempt, Planning, Rules, Status};
-use crate::ops::input::{self, Page, Paging};
+use crate::ops::input;
 use crate::ops::prelude::*;
 use crate::store::random_key;
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct OutcomeReply {
-    pub plan: Outcome,
-}
-
-impl OutcomeReply {
-    pub fn read(session: &Session, key: Key) -> Result<Self> {
-        let places = session.places()?;
-        session.read(|map| Ok(Self { plan: Outcome::read(map, &places, key)? }))
-    }
-}
 
 /// A request that starts a planner. As an operation it answers at once, and leaves the planning to a new process.
 pub trait AskForPlan {
@@ -131,65 +119,4 @@ fn attempt(session: &Session, note: Option<String>, outcome: impl Fn(&mut Tx) ->
         tx.put(outcome_subject(key), Planning::Began(attempt.clone())).map(|_| key)
     })?;
     Ok((key, lock))
-}
-
-/// The outcome that `name` names, if its status is one of `wanted`.
-pub(super) fn find_with_status(session: &Session, map: &Map, name: &str, wanted: &[Status]) -> Result<Key> {
-    let key = find_outcome(map, name)?;
-    let draft = draft(map, key)?;
-    let (id, (status, _)) = (key.id(&draft.brief), status(&draft, &session.places()?));
-    let (state, next) = match status {
-        _ if wanted.contains(&status) => return Ok(key),
-        Status::Planning => ("is still being planned", format!("outcome show {id} --watch")),
-        Status::Ready => ("has a plan that is ready", format!("outcome show {id}")),
-        Status::Failed => ("has no plan, since planning failed", format!("outcome retry {id}")),
-        Status::Applied => ("has been applied", format!("outcome show {id}")),
-        Status::Cancelled => ("was cancelled", "outcome list".to_owned()),
-    };
-    Err(Error::invalid(format!("{id} {state}")).hint(next))
-}
-
-/// Show an outcome: its plan, and how far its issues have come
-#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ShowOutcome {
-    /// The outcome
-    pub plan: String,
-}
-
-impl Operation for ShowOutcome {
-    type Reply = OutcomeReply;
-
-    fn run(self, session: &Session) -> Result<OutcomeReply> {
-        OutcomeReply::read(session, session.read(|map| find_outcome(map, &self.plan))?)
-    }
-}
-
-/// List outcomes, newest first
-#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListOutcomes {
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub page: Page,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct OutcomeList {
-    pub plans: Vec<OutcomeRow>,
-    #[serde(flatten)]
-    pub paging: Paging,
-}
-
-impl Operation for ListOutcomes {
-    type Reply = OutcomeList;
-
-    fn run(self, session: &Session) -> Result<OutcomeList> {
-        let places = session.places()?;
-        session.read(|map| {
-            let (keys, paging) = self.page.of_list(outcome_keys(map)?.into_iter().rev().collect());
-            let plans = keys.into_iter().map(|key| Outcome::read(map, &places, key).map(Outcome::into_row));
-            Ok(OutcomeList { plans: plans.collect::<Result<_>>()?, paging })
-        })
-    }
 }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::git::Oid;
 use crate::model::Key;
 use crate::model::outcome::{Check, Rules};
-use crate::ops::outcome::{Lock, Places};
+use crate::ops::outcome::{LockFile, Places};
 use crate::runner::process::{Exit, Finished, Process, Stop};
 
 const LOCK_POLL: Duration = Duration::from_millis(25);
@@ -113,7 +113,7 @@ impl<'a> Tools<'a> {
     }
 
     /// `None` after a stop, when nothing will run anyway.
-    fn wait_for(&self, lock: &Lock) -> Result<Option<File>> {
+    fn wait_for(&self, lock: &LockFile) -> Result<Option<File>> {
         while !self.stop.is_raised() {
             if let Some(file) = lock.try_take()? {
                 return Ok(Some(file));

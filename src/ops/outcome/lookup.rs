@@ -1,0 +1,66 @@
+//! Finding an outcome in the map, and telling its status.
+
+use super::{Places, outcome_subject};
+use crate::error::{Error, Result, quoted};
+use crate::model::Key;
+use crate::model::outcome::{Draft, Planning, Status};
+use crate::model::record::{Area, Plan, Subject};
+use crate::ops::Session;
+use crate::store::{Map, now};
+
+pub fn draft(map: &Map, key: Key) -> Result<Draft> {
+    let draft = Draft::fold(&map.history(outcome_subject(key))?);
+    draft.ok_or_else(|| Error::not_found(format!("no outcome has the key {key}")).hint("outcome list"))
+}
+
+/// Oldest first.
+pub fn outcome_keys(map: &Map) -> Result<Vec<Key>> {
+    map.subjects_with::<Planning>(Area::Outcomes)
+}
+
+/// The outcome that a user names: by id, by key, or by a unique prefix of either.
+pub fn find_outcome(map: &Map, name: &str) -> Result<Key> {
+    let wanted = name.trim().to_lowercase();
+    if let Some(key) = Key::of_id(&wanted).filter(|key| draft(map, *key).is_ok()) {
+        return Ok(key);
+    }
+    let ids = outcome_keys(map)?.into_iter().map(|key| Ok((key, plan_id(map, key)?))).collect::<Result<Vec<_>>>()?;
+    let fits = |(key, id): &&(Key, String)| {
+        !wanted.is_empty() && (id.starts_with(&wanted) || key.to_string().starts_with(&wanted))
+    };
+    match ids.iter().filter(fits).collect::<Vec<_>>()[..] {
+        [(key, _)] => Ok(*key),
+        [] => Err(Error::not_found(format!("no outcome matches {}", quoted(name))).hint("outcome list")),
+        _ => Err(Error::bad_request(format!("{} matches several outcomes", quoted(name))).hint("outcome list")),
+    }
+}
+
+/// The id of the outcome or the written plan with this key.
+pub fn plan_id(map: &Map, key: Key) -> Result<String> {
+    if let Some(draft) = Draft::fold(&map.history(outcome_subject(key))?) {
+        return Ok(key.id(&draft.brief));
+    }
+    let written = map.history(Subject::new(Area::Plans, key))?;
+    Ok(key.id(written.latest::<Plan>().map_or("", |(_, plan)| &plan.title)))
+}
+
+/// The status, and why a failed plan failed.
+pub fn status(draft: &Draft, places: &Places) -> (Status, Option<String>) {
+    draft.status(now(), |attempt| attempt.clone == places.clone && places.planner_lock(&attempt.token).is_abandoned())
+}
+
+/// The outcome that `name` names, if its status is one of `wanted`.
+pub fn find_with_status(session: &Session, map: &Map, name: &str, wanted: &[Status]) -> Result<Key> {
+    let key = find_outcome(map, name)?;
+    let draft = draft(map, key)?;
+    let (id, (status, _)) = (key.id(&draft.brief), status(&draft, &session.places()?));
+    let (state, next) = match status {
+        _ if wanted.contains(&status) => return Ok(key),
+        Status::Planning => ("is still being planned", format!("outcome show {id} --watch")),
+        Status::Ready => ("has a plan that is ready", format!("outcome show {id}")),
+        Status::Failed => ("has no plan, since planning failed", format!("outcome retry {id}")),
+        Status::Applied => ("has been applied", format!("outcome show {id}")),
+        Status::Cancelled => ("was cancelled", "outcome list".to_owned()),
+    };
+    Err(Error::invalid(format!("{id} {state}")).hint(next))
+}

@@ -1,0 +1,56 @@
+//! What cannot move by itself: the plans and changes that wait for a person, and whether any runner is there.
+
+use super::lookup::{outcome_keys, status};
+use super::{Dossier, Places, draft};
+use crate::error::{Result, command};
+use crate::model::outcome::{State, Status, gist};
+use crate::model::{self, clip};
+use crate::ops::inbox::Need;
+use crate::store::{Map, now};
+
+/// The plans and changes that wait for a person, each with the command that answers it.
+pub fn needs(map: &Map, places: &Places) -> Result<Vec<Need>> {
+    let mut needs = Vec::new();
+    for key in outcome_keys(map)? {
+        let draft = draft(map, key)?;
+        let (why, verb) = match status(&draft, places) {
+            (Status::Ready, _) => ("Its plan is ready to read.".to_owned(), "show"),
+            (Status::Failed, why) => (why.unwrap_or_default(), "retry"),
+            _ => continue,
+        };
+        let (id, title) = (key.id(&draft.brief), clip(&gist(&draft.brief), 160));
+        needs.push(Need {
+            kind: "outcome",
+            command: command(format!("outcome {verb} {id}")),
+            id,
+            title,
+            why: clip(&why, 400),
+        });
+    }
+    // The rest of the inbox has the items that are failed, gated, or stranded behind a cancelled one.
+    let is_runners = |status: &model::Status| status.is_held() || *status == model::Status::Ready;
+    for (key, _) in map.assigned(None, None)?.into_iter().filter(|(_, status)| is_runners(status)) {
+        let dossier = Dossier::load(map, key)?;
+        let progress = dossier.progress(map, places, now())?;
+        if let Some(answer) =
+            progress.answer.filter(|_| progress.state.waits_for_a_person() && !dossier.entry.awaits_approval())
+        {
+            let kind = if progress.state == State::Ready { "ready" } else { "change" };
+            needs.push(Need::new(kind, &dossier.entry, &gist(&progress.detail), answer));
+        }
+    }
+    Ok(needs)
+}
+
+/// Whether a runner is running in this clone, or holds a live claim from any other.
+pub fn is_runner_active(map: &Map, places: &Places) -> Result<bool> {
+    if places.runner_lock().is_shared() {
+        return Ok(true);
+    }
+    for (key, _) in map.assigned(None, None)?.into_iter().filter(|(_, status)| *status == model::Status::Running) {
+        if Dossier::load(map, key)?.is_claimed(places, now()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
