@@ -25,6 +25,20 @@ fn cleaning_keeps_uncommitted_work_and_every_commit() {
 }
 
 #[test]
+fn cleaning_keeps_a_branch_that_is_being_rebased() {
+    let project = Project::with_rules("", "");
+    project.assign_all(&["a"]);
+    project.run();
+    let branch = format!("planr/{}", project.id("a"));
+    project.json(&["item", "cancel", "a-", "--confirm"]);
+    project.git(&["switch", "--quiet", "--ignore-other-worktrees", &branch]);
+    project.git(&["-c", "sequence.editor=echo break >", "rebase", "--quiet", "--interactive", "main"]);
+
+    assert!(project.text(&["clean"]).contains("it is checked out in"));
+    assert_ne!(project.git(&["branch", "--list", &branch]), "");
+}
+
+#[test]
 fn cleaning_removes_only_the_old_logs_of_what_has_ended() {
     let project = Project::with_rules("", "");
     project.assign_all(&["a", "b", "c"]);

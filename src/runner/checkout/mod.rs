@@ -1,6 +1,7 @@
 //! Checkouts outside the user's own: a worktree for each change, and benches for throwaway use.
 
 mod bench;
+mod seat;
 mod tools;
 mod worktree;
 
@@ -8,6 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use bench::{Bench, Purpose};
+pub use seat::Seat;
 pub use tools::{Tools, Verdict};
 pub use worktree::Worktree;
 

@@ -9,10 +9,9 @@ use std::path::Path;
 use serde::Serialize;
 
 pub use self::clean::clean;
-use super::checkout::{Tools, Worktree};
+use super::checkout::{Seat, Tools, Worktree};
 use super::forge::Forge;
 use super::process::Stop;
-use super::queue::local::checkouts;
 use super::site::{Site, oid};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
@@ -115,13 +114,9 @@ impl Janitor<'_> {
     fn remove_local_branch(&self, remains: &Remains, cleaned: &mut Cleaned) -> Result<()> {
         let name = remains.branch.full();
         let Some(tip) = self.repo.read_ref(&name)? else { return Ok(()) };
-        let has_it = |git_dir: &Path| {
-            fs::read_to_string(git_dir.join("HEAD")).is_ok_and(|head| head.trim_end().ends_with(&name))
-        };
-        let mut others =
-            checkouts(self.repo).into_iter().filter(|(_, dir)| dir.exists() && !dir.ends_with(remains.branch.word()));
-        if let Some((_, dir)) = others.find(|(git_dir, _)| has_it(git_dir)) {
-            cleaned.keep(&remains.branch, format!("it is checked out in {}", dir.display()));
+        let mut others = Seat::all(self.repo).into_iter().filter(|seat| !seat.dir.ends_with(remains.branch.word()));
+        if let Some(seat) = others.find(|seat| seat.is_on(&name) || seat.is_rebasing(&name)) {
+            cleaned.keep(&remains.branch, format!("it is checked out in {}", seat.dir.display()));
             return Ok(());
         }
         cleaned.remove(&remains.branch, || self.save(remains, tip).and_then(|()| self.repo.set_ref(&name, None)))

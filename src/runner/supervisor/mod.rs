@@ -1,5 +1,6 @@
 //! The loop of ticks. Each reads the map, records what jobs have reported, and starts what is due.
 
+mod chores;
 mod claims;
 mod landing;
 mod preflight;
@@ -12,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use self::claims::Claims;
@@ -255,7 +256,7 @@ impl Runner<'_> {
         std::mem::take(&mut self.chores).into_iter().for_each(|chore| drop(chore.join()));
         self.wait(Duration::ZERO);
         if is_shared(self.store) && self.timers.failing_since.is_none() {
-            // Only notes can be left, and they travel with the next push too.
+            // What this fails to send travels with the next push.
             let _ = self.store.publish();
         }
     }
@@ -266,17 +267,6 @@ impl Runner<'_> {
             true => Ok(self.store.confirm_or_refuse(&self.worker, &[], change)?.0),
             false => self.store.write(&self.worker, change),
         }
-    }
-
-    /// Work that nothing waits for, except the runner's end.
-    fn chore(&mut self, work: impl FnOnce(&Site) -> Result<()> + Send + 'static) {
-        let (site, events) = (self.site.clone(), self.events.0.clone());
-        self.chores.retain(|chore| !chore.is_finished());
-        self.chores.push(thread::spawn(move || {
-            if let Err(error) = work(&site) {
-                let _ = events.send(Event::Notice(error.message));
-            }
-        }));
     }
 
     fn lease(&self) -> u64 {

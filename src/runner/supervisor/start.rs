@@ -1,4 +1,4 @@
-//! Acting on a stored tick: stopping and starting jobs, and the chores that follow a change's end.
+//! Acting on a stored tick: stopping and starting jobs.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use super::tick::Tick;
 use super::{Event, Runner, Running};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::parse_oid;
 use crate::model::Key;
 use crate::model::outcome::{Branch, Change, Step};
 use crate::ops::outcome::{Dossier, Reach, is_shared, plan_id};
+use crate::runner::agent;
 use crate::runner::job::{Duty, Order, Report};
 use crate::runner::process::Stop;
-use crate::runner::{agent, janitor};
 use crate::store::{ItemFilter, Map, now};
 
 /// The most other items that a maker is told of.
@@ -168,42 +168,6 @@ impl Runner<'_> {
             });
             drop(order);
             let _ = events.send(Event::Job(key, report));
-        });
-    }
-
-    pub(super) fn tie(&mut self, landed: &[(Key, String)]) {
-        for (key, commit) in landed {
-            if let Some(Err(error)) = parse_oid(commit).map(|commit| self.store.tie(commit, *key)) {
-                self.warn(format!("A landed commit has no note: {error}"));
-            }
-        }
-    }
-
-    /// Clears up after changes that ended while no runner was here.
-    pub(super) fn sweep(&mut self) {
-        self.tidy(janitor::keys_with_remains(self.repo, &self.site.places));
-    }
-
-    fn tidy(&mut self, keys: Vec<Key>) {
-        // A job that is still ending has the worktree.
-        let (later, keys): (Vec<_>, Vec<_>) = keys.into_iter().partition(|key| self.running.contains_key(key));
-        self.known.extend(later);
-        if keys.is_empty() {
-            return;
-        }
-        for key in &keys {
-            self.timers.not_before.remove(key);
-            self.timers.next_look.remove(key);
-            self.timers.compared.remove(key);
-        }
-        let remains = self.store.read(|map| janitor::remains(map, &keys));
-        let (target, forge) = (self.target.clone(), self.forge.clone());
-        self.chore(move |site| {
-            let janitor = janitor::Janitor { site, repo: &site.repo()?, target: &target, forge: forge.as_deref() };
-            remains?
-                .iter()
-                .try_for_each(|remains| janitor.after_end(remains))
-                .map_err(|error: Error| error.during("cannot tidy up"))
         });
     }
 }
