@@ -23,3 +23,11 @@ fn the_map_gets_no_folder_of_this_machine_and_no_password() {
     let map = project.git(&["grep", "-h", "", "refs/planr/map"]);
     assert!(!map.contains("hunter2") && !map.contains(project.home().to_str().unwrap()), "{map}");
 }
+
+#[test]
+fn a_log_longer_than_one_piece_keeps_its_letters_whole() {
+    let script = r#"planner() { yes 世界世界世界 | head -n 150000; cp "$WORLD/plan.json" "$PLANR_RESULT"; }"#;
+    let project = Project::new("", script);
+    let log = project.text(&["logs", &project.propose(&[("a", &[])])]);
+    assert_eq!(log.matches("世界世界世界").count(), 150_000);
+}

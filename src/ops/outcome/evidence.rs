@@ -108,8 +108,17 @@ impl Operation for ShowLogs {
         let (size, most) = (file.metadata()?.len(), self.max_bytes.unwrap_or(DEFAULT_BYTES) as u64);
         let offset = file.seek(SeekFrom::Start(self.offset.unwrap_or(size.saturating_sub(most)).min(size)))?;
         let mut bytes = Vec::new();
-        let read = file.take(most).read_to_end(&mut bytes)? as u64;
+        file.take(most).read_to_end(&mut bytes)?;
+        if offset + most < size {
+            bytes.truncate(whole_letters(&bytes));
+        }
         let log = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
-        Ok(Logs { log, offset, next_offset: offset + read, is_open })
+        Ok(Logs { log, offset, next_offset: offset + bytes.len() as u64, is_open })
     }
+}
+
+/// How many of `bytes` to give, so that a letter that is cut in two comes whole with the next piece.
+fn whole_letters(bytes: &[u8]) -> usize {
+    let cut = bytes.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+    if cut == bytes.len() { cut } else { bytes.len() - cut }
 }
