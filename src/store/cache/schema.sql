@@ -51,3 +51,5 @@ CREATE VIRTUAL TABLE words USING fts5 (
   title, text, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
 );
 CREATE VIRTUAL TABLE recall USING fts5 (title, text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+-- Later writes merge what a bulk write left in pieces, some pages at a time. Few pieces and small pages keep that short.
+INSERT INTO words (words, rank) VALUES ('hashsize', 67108864), ('pgsz', 980);
