@@ -63,7 +63,7 @@ impl Run for Build {
     fn run(self, app: &App) -> Result<()> {
         let path = Path::new(&self.from);
         let whole =
-            path.canonicalize().map_or_else(|_| self.from.clone(), |it| it.to_string_lossy().replace('\\', "/"));
+            dunce::canonicalize(path).map_or_else(|_| self.from.clone(), |it| it.to_string_lossy().replace('\\', "/"));
         if whole.contains(".planr/plans/") {
             app.answer(plan::BuildMap { from: whole })
         } else if path.is_file() || self.from.contains(['/', '.']) || self.from == "-" {

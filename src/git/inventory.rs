@@ -1,6 +1,4 @@
-//! Listing a repository's refs and checkouts, and what its history says of a file.
-
-use std::path::{Path, PathBuf};
+//! Listing a repository's refs, and what its history says of a file.
 
 use super::{Git, Oid, Repo, parse_oid};
 use crate::error::{Error, Result};
@@ -21,13 +19,6 @@ impl Repo {
     pub fn drop_reflog(&self, name: &str) -> Result<()> {
         let log = self.common_dir().join("logs").join(name);
         if log.is_file() { Ok(std::fs::remove_file(log)?) } else { Ok(()) }
-    }
-
-    pub fn worktrees(&self) -> Result<Vec<PathBuf>> {
-        let listed = self.git().args(["worktree", "list", "--porcelain", "-z"]).run()?;
-        let listed = listed.split('\0').filter_map(|line| line.strip_prefix("worktree ")).map(PathBuf::from);
-        // Where the git directory lies apart, git does not know the main checkout.
-        Ok(listed.chain(self.workdir().map(Path::to_owned)).collect())
     }
 
     pub fn describe(&self, commit: Oid) -> Result<Vec<Described>> {

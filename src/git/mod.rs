@@ -15,6 +15,7 @@ mod packed_refs;
 mod refs;
 mod remote;
 mod repo;
+mod seat;
 mod tree;
 
 pub use command::{Git, Output, REPOSITORY_VARIABLES};
@@ -25,6 +26,7 @@ pub use invocation::is_within_dry_push;
 pub use objects::{Author, Batch};
 pub use remote::{Network, Pushed, RefUpdate, Transport};
 pub use repo::Repo;
+pub use seat::Seat;
 pub use tree::Change;
 
 use crate::error::Error;

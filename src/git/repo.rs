@@ -66,9 +66,9 @@ impl Repo {
 
     fn checked(inner: gix::Repository) -> Result<Self> {
         let repo = Self {
-            git_dir: inner.git_dir().canonicalize()?,
-            common_dir: inner.common_dir().canonicalize()?,
-            workdir: inner.workdir().map(Path::canonicalize).transpose()?,
+            git_dir: dunce::canonicalize(inner.git_dir())?,
+            common_dir: dunce::canonicalize(inner.common_dir())?,
+            workdir: inner.workdir().map(dunce::canonicalize).transpose()?,
             transport: OnceCell::new(),
             inner,
         };

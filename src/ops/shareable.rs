@@ -40,7 +40,7 @@ pub fn output(places: &Places, text: &str) -> String {
 
 /// Puts `short` in place of each path that begins with `folder` and goes on with the pattern `rest`.
 fn shorten(text: &str, folder: &Path, rest: &str, short: &str) -> String {
-    let spellings = [folder.canonicalize().ok(), Some(folder.components().collect())];
+    let spellings = [dunce::canonicalize(folder).ok(), Some(folder.components().collect())];
     let spellings = spellings.iter().flatten().filter(|it| it.parent().is_some()).map(|it| it.to_string_lossy());
     spellings.filter(|spelled| text.contains(&**spelled)).fold(text.to_owned(), |text, spelled| {
         let whole = format!("(^|[^0-9A-Za-z_.-]){}{rest}($|[^0-9A-Za-z_-])", regex::escape(&spelled));
@@ -58,7 +58,7 @@ pub fn paths(session: &Session, given: &[String]) -> Vec<String> {
 
 /// A file of the checkout from its top, as git names it, and one elsewhere in the home folder from `~`.
 pub fn path(session: &Session, given: &str) -> String {
-    let real = |folder: &Path| folder.canonicalize().ok();
+    let real = |folder: &Path| dunce::canonicalize(folder).ok();
     let (top, from_here) = (session.checkout().and_then(real), session.setting().dir.join(given));
     // A relative name that is not found from here is taken to start at the top.
     if Path::new(given).is_relative() && (real(&session.setting().dir) == top || !from_here.exists()) {

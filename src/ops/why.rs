@@ -105,7 +105,7 @@ impl Operation for Why {
 impl Why {
     /// A file that is there comes first, then a commit, then a file that is gone.
     fn resolve(&self, session: &Session, repo: &Repo) -> Result<Target> {
-        let here = session.setting().dir.canonicalize()?;
+        let here = dunce::canonicalize(&session.setting().dir)?;
         let exists = |name: &str| !name.is_empty() && here.join(name).exists();
         let from_top = |name: &str| {
             let outside = || Error::bad_request(format!("{name} is not in this checkout"));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::cache::Cache;
 use super::{MAP_REF, Store};
 use crate::error::{Error, Result};
-use crate::git::Oid;
+use crate::git::{Oid, Seat};
 use crate::model::secret::Secrets;
 
 impl Store {
@@ -18,7 +18,7 @@ impl Store {
         if secrets.is_empty() {
             return Ok(());
         }
-        self.repo.worktrees()?.iter().try_for_each(|checkout| scrub_working_copies(checkout, secrets))
+        Seat::all(&self.repo).iter().try_for_each(|seat| scrub_working_copies(&seat.dir, secrets))
     }
 
     pub(super) fn remember_to_forget(&self) -> Result<()> {

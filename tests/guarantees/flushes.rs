@@ -18,7 +18,7 @@ fn trace(place: &Place, line: &str) -> Vec<Call> {
     let wanted = "trace=/^(fsync|fdatasync|rename|renameat2?|link|linkat)$";
     place.sh(&format!("strace -f -qq -z -y -s 4096 -o ../trace -e '{wanted}' git-planr {line}"));
     let (flush, name) = (Regex::new(r"sync\(\d+<(.*)>\)").unwrap(), Regex::new(r#""([^"]*)".*"([^"]*)""#).unwrap());
-    let whole = |path: &str| place.dir.canonicalize().unwrap().join(path).components().collect();
+    let whole = |path: &str| dunce::canonicalize(&place.dir).unwrap().join(path).components().collect();
     let call = |line| match flush.captures(line) {
         Some(found) => Some(Call::Flush(whole(&found[1]))),
         None => name.captures(line).map(|found| Call::Name { from: whole(&found[1]), to: whole(&found[2]) }),

@@ -10,7 +10,7 @@ fn cleaning_keeps_uncommitted_work_and_every_commit() {
     project.assign_all(&["a", "b", "c"]);
     project.run();
     let [a, b, c] = ["a", "b", "c"].map(|title| project.worktree(title).unwrap());
-    assert!(a.starts_with(project.home().canonicalize().unwrap()));
+    assert!(a.starts_with(dunce::canonicalize(project.home()).unwrap()));
     fs::write(a.join("notes"), "mine").unwrap();
     let commit = project.change("b")["commit"].as_str().unwrap().to_owned();
     for item in ["a-", "b-"] {

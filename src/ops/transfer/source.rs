@@ -42,7 +42,7 @@ impl Source {
 
 /// The path from the top of the checkout. Of a file elsewhere only the name, since the rest differs between machines.
 fn place(session: &Session, path: &Path) -> String {
-    let inside = || Some(path.canonicalize().ok()?.strip_prefix(session.checkout()?.canonicalize().ok()?).ok()?.into());
+    let inside = || Some(dunce::canonicalize(path).ok()?.strip_prefix(session.checkout()?).ok()?.into());
     let relative: PathBuf = inside().unwrap_or_else(|| path.file_name().unwrap_or_default().into());
     relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }

@@ -1,7 +1,6 @@
 //! Checkouts outside the user's own: a worktree for each change, and benches for throwaway use.
 
 mod bench;
-mod seat;
 mod tools;
 mod worktree;
 
@@ -9,7 +8,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use bench::{Bench, Purpose};
-pub use seat::Seat;
 pub use tools::{Tools, Verdict};
 pub use worktree::Worktree;
 
@@ -38,7 +36,7 @@ impl Checkout {
 
     fn linked(repo: &Repo, dir: &Path) -> Option<Self> {
         let link = fs::read_to_string(dir.join(".git")).ok()?;
-        let git_dir = dir.join(link.strip_prefix("gitdir: ")?.trim_end()).canonicalize().ok()?;
+        let git_dir = dunce::canonicalize(dir.join(link.strip_prefix("gitdir: ")?.trim_end())).ok()?;
         git_dir.starts_with(repo.common_dir()).then(|| Self { dir: dir.to_owned(), git_dir })
     }
 

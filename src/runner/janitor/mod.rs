@@ -9,12 +9,12 @@ use std::path::Path;
 use serde::Serialize;
 
 pub use self::clean::clean;
-use super::checkout::{Seat, Tools, Worktree};
+use super::checkout::{Tools, Worktree};
 use super::forge::Forge;
 use super::process::Stop;
 use super::site::{Site, oid};
 use crate::error::Result;
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Repo, Seat};
 use crate::model::Key;
 use crate::model::outcome::Branch;
 use crate::ops::outcome::{Dossier, MIRROR_REFS, Places, Swap, Target};
@@ -91,7 +91,7 @@ impl Janitor<'_> {
         };
         if let Some(worktree) = Worktree::find(self.repo, places, branch, &self.target.rules.copy) {
             let dir = worktree.checkout.dir.clone();
-            if self.site.checkout == dir.canonicalize().ok() {
+            if self.site.checkout == dunce::canonicalize(&dir).ok() {
                 cleaned.keep(dir.display(), "this command runs in it");
                 return Ok(());
             }

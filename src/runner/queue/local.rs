@@ -1,8 +1,8 @@
 //! Moving a local branch forward without harm to a checkout that has it.
 
 use crate::error::Result;
-use crate::git::{Git, Oid, Repo};
-use crate::runner::checkout::{Seat, UNATTENDED};
+use crate::git::{Git, Oid, Repo, Seat};
+use crate::runner::checkout::UNATTENDED;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Advance {

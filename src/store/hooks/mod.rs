@@ -50,7 +50,8 @@ impl Layout {
     }
 
     fn is_settled(&self, repo: &Repo) -> bool {
-        let is_active = self.active == self.ours || self.active.canonicalize().is_ok_and(|path| path == self.ours);
+        let is_active =
+            self.active == self.ours || dunce::canonicalize(&self.active).is_ok_and(|path| path == self.ours);
         is_active
             && HOOKS.iter().all(|hook| hook.is_in(&self.ours))
             && (!self.is_forwarded || forward::is_complete(repo, &self.theirs))

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::git::Repo;
+use super::Repo;
 
-/// Any checkout. Unlike a [`Checkout`](super::Checkout), it is only looked at.
+/// A checkout, which is only looked at.
 pub struct Seat {
     pub dir: PathBuf,
     git_dir: PathBuf,
