@@ -49,8 +49,12 @@ impl Store {
     /// Runs `change` against the remote's latest map and pushes it. Where the remote is out of reach, read-only
     /// or has no map yet, it is a local write, and provisional.
     pub fn confirm<T>(&self, by: &str, mut change: impl FnMut(&mut Tx) -> Result<T>) -> Result<(T, Confirmation)> {
-        match self.push_change(by, &[], &mut change) {
-            Err(Failure::Remote(why)) => Ok((self.write(by, change)?, Confirmation::Provisional(why))),
+        let mut offers = Offers::none();
+        match self.push_change(by, &[], &mut change, &mut offers) {
+            // The push may have arrived, so each of its workers must choose here as it did there.
+            Err(Failure::Remote(why)) => {
+                Ok((self.write_assuming(by, &offers.picks_ahead(), change)?, Confirmation::Provisional(why)))
+            }
             Err(Failure::Change(error)) => Err(error),
             Ok(confirmed) => Ok(confirmed),
         }
@@ -63,7 +67,8 @@ impl Store {
         alongside: &[RefUpdate],
         mut change: impl FnMut(&mut Tx) -> Result<T>,
     ) -> Result<(T, Confirmation)> {
-        self.push_change(by, alongside, &mut change).map_err(|(Failure::Change(error) | Failure::Remote(error))| error)
+        let pushed = self.push_change(by, alongside, &mut change, &mut Offers::none());
+        pushed.map_err(|(Failure::Change(error) | Failure::Remote(error))| error)
     }
 
     fn push_change<T>(
@@ -71,14 +76,14 @@ impl Store {
         by: &str,
         alongside: &[RefUpdate],
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
+        offers: &mut Offers<T>,
     ) -> Result<(T, Confirmation), Failure> {
         let Some(home) = &self.home else {
             return Ok((self.write(by, change).map_err(Failure::Change)?, Confirmation::Local));
         };
-        let mut offers = Offers::none();
         // A change that moves other refs must never travel without them.
         if alongside.is_empty()
-            && let Some(confirmed) = self.push_together(home, by, change, &mut offers)?
+            && let Some(confirmed) = self.push_together(home, by, change, offers)?
         {
             return Ok(confirmed);
         }
@@ -102,7 +107,10 @@ impl Store {
                 Offered::Waiting(ticket) => ticket,
                 Offered::Void => return Ok(None),
             };
-            while turn.is_none() && self.queued_with(&ticket)?.is_some() {
+            while turn.is_none()
+                && let Some((base, _)) = self.queued_with(&ticket)?
+            {
+                offers.still_wait_on(base);
                 turn = self.try_lock("network")?;
                 std::thread::sleep(if turn.is_none() { GLANCE } else { Duration::ZERO });
             }
@@ -132,7 +140,7 @@ impl Store {
         by: &str,
         alongside: &[RefUpdate],
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
-        mut offers: Offers<T>,
+        offers: &mut Offers<T>,
     ) -> Result<(T, Confirmation), Failure> {
         let (home, _turn) = self.turn()?;
         let mut is_fresh = self.remote_tip()?.is_none();

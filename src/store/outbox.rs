@@ -9,7 +9,7 @@ use super::transaction::Draft;
 use super::{Lock, Store, Tx};
 use crate::error::Result;
 use crate::git::{Oid, Repo, parse_oid};
-use crate::model::record::RecordFile;
+use crate::model::record::{Kind, Pick, RecordFile, RecordPath};
 
 #[derive(Default, Serialize, Deserialize)]
 struct Outbox {
@@ -39,18 +39,35 @@ pub(super) struct Ticket {
 /// Each form in which one change has been in the outbox, with its reply.
 ///
 /// Another worker may have pushed any of them without hearing the answer, so none is ever forgotten.
-pub(super) struct Offers<T>(Vec<(T, Draft)>);
+pub(super) struct Offers<T> {
+    made: Vec<(T, Draft)>,
+    /// The remote's tip on which an offer last waited.
+    base: Option<Oid>,
+    /// What was ahead of the first offer to wait on that tip, and so went out with it if it did.
+    ahead: Vec<RecordFile>,
+}
 
 impl<T> Offers<T> {
     pub fn none() -> Self {
-        Self(Vec::new())
+        Self { made: Vec::new(), base: None, ahead: Vec::new() }
+    }
+
+    /// The push before ours was taken, or is still under way.
+    pub fn still_wait_on(&mut self, base: Oid) {
+        self.base = Some(base);
+    }
+
+    /// Other workers' picks that the remote has, if it took this change without answering.
+    pub fn picks_ahead(&self) -> Vec<RecordFile> {
+        let is_pick = |file: &&RecordFile| RecordPath::parse(&file.path).is_some_and(|path| path.kind == Pick::NAME);
+        self.ahead.iter().filter(is_pick).cloned().collect()
     }
 
     /// The reply of the one that the remote's map at `theirs` has.
     pub fn taken(&mut self, repo: &Repo, theirs: Oid) -> Result<Option<T>> {
-        for position in 0..self.0.len() {
-            if self.0[position].1.is_in(repo, repo.tree_of(theirs)?)? {
-                return Ok(Some(self.0.swap_remove(position).0));
+        for position in 0..self.made.len() {
+            if self.made[position].1.is_in(repo, repo.tree_of(theirs)?)? {
+                return Ok(Some(self.made.swap_remove(position).0));
             }
         }
         Ok(None)
@@ -83,14 +100,17 @@ impl Store {
         let is_wanted = self.try_lock("waiting")?.is_none();
         let current = self.outbox_on(theirs).filter(|_| is_wanted);
         let mut outbox = current.unwrap_or_else(|| Outbox { base: theirs.to_string(), files: Vec::new() });
-        let mut waiting = offers.0.last().map(|(_, draft)| draft.clone()).filter(|draft| outbox.has(&draft.files));
+        let mut waiting = offers.made.last().map(|(_, draft)| draft.clone()).filter(|draft| outbox.has(&draft.files));
         if waiting.is_none() {
             let mut on_top = |tx: &mut Tx| tx.assume(outbox.files()).and_then(|()| change(tx));
             if let Ok((reply, draft, _)) = self.draft(by, true, &mut on_top)
                 && !draft.files.is_empty()
             {
+                if offers.base != Some(theirs) {
+                    (offers.base, offers.ahead) = (Some(theirs), outbox.files());
+                }
                 outbox.files.extend(draft.files.iter().cloned().map(|file| (file.path, file.text)));
-                offers.0.push((reply, draft.clone()));
+                offers.made.push((reply, draft.clone()));
                 waiting = Some(draft);
             }
         }

@@ -149,7 +149,18 @@ impl Draft {
 
 impl Store {
     /// Runs `change` and stores what it puts, all or nothing. It may run more than once, so it must do nothing else.
-    pub fn write<T>(&self, by: &str, mut change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+    pub fn write<T>(&self, by: &str, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+        self.write_assuming(by, &[], change)
+    }
+
+    /// As [`Self::write`], but `change` reads the map as if it had the `assumed` files, which are not stored.
+    pub(super) fn write_assuming<T>(
+        &self,
+        by: &str,
+        assumed: &[RecordFile],
+        mut change: impl FnMut(&mut Tx) -> Result<T>,
+    ) -> Result<T> {
+        let mut change = |tx: &mut Tx| tx.assume(assumed.to_vec()).and_then(|()| change(tx));
         let reply = self.with_cache(|cache| {
             let _lock = self.write_lock()?;
             for _ in 0..TRIES {
@@ -162,8 +173,10 @@ impl Store {
                 let mut batch = self.repo.batch();
                 let commit = draft.commit(&mut batch, self.tree(tip)?, tip)?;
                 if batch.swap_ref(MAP_REF, tip, commit)? {
-                    // The write is stored. A cache that fails now catches up later.
-                    let _ = map.stamp(Some(commit)).and_then(|()| map.commit());
+                    // The write is stored. A cache that fails now, or took in more than that, catches up later.
+                    if assumed.is_empty() {
+                        let _ = map.stamp(Some(commit)).and_then(|()| map.commit());
+                    }
                     return Ok(reply);
                 }
             }

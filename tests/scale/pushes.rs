@@ -92,3 +92,24 @@ fn the_pick_of_a_killed_worker_is_not_sent_later() {
     assert_eq!(ada.json("pick")["item"]["title"], "Task0");
     assert_eq!(ada.json("map status")["counts"]["picked"], 1);
 }
+
+#[test]
+fn picks_whose_shared_push_is_never_answered_name_the_items_that_it_took() {
+    let [ada, _] = clones();
+    let hook = "#!/bin/sh\n[ \"$1\" = committed ] || exit 0\nrm \"$0\"\nmv \"$PWD\" ../away.git\nkill -9 $PPID\n";
+    ada.world
+        .remote()
+        .exec("sh", &["-c", r#"printf %s "$1" >"$0" && chmod +x "$0""#, "hooks/reference-transaction", hook])
+        .ok();
+    let (turn, workers) = held_up(&ada, 5);
+    drop(turn);
+
+    let packets = packets(workers);
+    ada.sh("mv ../away.git ../remote.git");
+    ada.json("sync");
+    for (n, packet) in packets.iter().enumerate() {
+        assert_eq!(packet["confirmed"], false);
+        assert_eq!(ada.item(&text(&packet["item"]["id"]))["worker_id"], format!("worker-{n}"));
+    }
+    assert_eq!(ada.json("map status")["counts"]["picked"], 5);
+}
