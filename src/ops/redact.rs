@@ -44,6 +44,10 @@ impl Operation for Redact {
         let is_published = store.remote_tip()?.is_some();
         let mut trouble = unreached;
         if mode == Mode::Apply {
+            // A log may hold a text that no record does.
+            if paths.is_empty() {
+                store.scrub_files(&secrets)?;
+            }
             // With `--db`, the store does not know this checkout.
             session.checkout().map(|checkout| scrub_working_copies(checkout, &secrets)).transpose()?;
             trouble = trouble.or_else(|| (is_published && store.is_forgetting()).then(|| store.publish().err())?);

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
+use super::outcome::{Places, deliver_mail};
 use super::prelude::*;
 use super::{Role, conflicts, project};
 use crate::git::{Oid, Repo};
@@ -57,9 +58,11 @@ impl Session {
             Some(name) => name.to_owned(),
             None => usual_worker(code.as_ref().unwrap_or(&repo)),
         };
+        let git_dir = code.as_ref().unwrap_or(&repo).git_dir().to_owned();
+        let store = Store::new(repo).also_scrubbing(move || transcripts(&git_dir).unwrap_or_default());
         let (notices, is_urgent) = Default::default();
         let role = Cell::new(Role::Person);
-        Ok(Self { store: Store::new(repo), setting: setting.clone(), code, worker, role, notices, is_urgent })
+        Ok(Self { store, setting: setting.clone(), code, worker, role, notices, is_urgent })
     }
 
     pub fn setting(&self) -> &Setting {
@@ -108,7 +111,7 @@ impl Session {
 
     pub fn take_notices(&self) -> Vec<String> {
         // Mail that cannot be handed over now comes with the next turn.
-        let _ = super::outcome::deliver_mail(self);
+        let _ = deliver_mail(self);
         self.notices.take()
     }
 
@@ -221,6 +224,10 @@ impl Session {
         }
         Err(Error::not_found("this repository has no map yet").hint("init"))
     }
+}
+
+fn transcripts(git_dir: &Path) -> Result<Vec<PathBuf>> {
+    Ok(Places::of(&Repo::open(git_dir)?)?.transcripts())
 }
 
 /// The user and host, and a few letters that tell worktrees apart without giving their paths away.

@@ -1,12 +1,12 @@
 //! What a clone does once it has a new marker: it drops every other trace of what was redacted.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::cache::Cache;
 use super::{MAP_REF, Store};
-use crate::error::{Error, Result};
-use crate::git::{Oid, Seat};
+use crate::error::Result;
+use crate::git::Oid;
 use crate::model::secret::Secrets;
 
 impl Store {
@@ -15,10 +15,8 @@ impl Store {
         self.remember_to_forget()?;
         self.idle.take();
         Cache::remove(&self.folder);
-        if secrets.is_empty() {
-            return Ok(());
-        }
-        Seat::all(&self.repo).iter().try_for_each(|seat| scrub_working_copies(&seat.dir, secrets))
+        self.clear_abandoned_outbox()?;
+        self.scrub_files(secrets)
     }
 
     pub(super) fn remember_to_forget(&self) -> Result<()> {
@@ -63,35 +61,4 @@ impl Store {
     fn forgetting_stamp(&self) -> PathBuf {
         self.folder.join("forgetting")
     }
-}
-
-/// Scrubs the texts and names of the files under `.planr/`, in the folders that git-planr keeps out of git.
-pub fn scrub_working_copies(checkout: &Path, secrets: &Secrets) -> Result<()> {
-    let is_ours = |folder: &PathBuf| std::fs::read(folder.join(".gitignore")).is_ok_and(|rules| rules == b"*\n");
-    entries(&checkout.join(".planr")).into_iter().filter(is_ours).try_for_each(|folder| {
-        scrub(&folder, secrets).map_err(|error| Error::from(error).during(format!("cannot scrub {}", folder.display())))
-    })
-}
-
-fn scrub(folder: &Path, secrets: &Secrets) -> std::io::Result<()> {
-    for path in entries(folder) {
-        if path.is_dir() {
-            scrub(&path, secrets)?;
-        } else if let Ok(text) = std::fs::read_to_string(&path)
-            && secrets.scrub(&text) != text
-        {
-            std::fs::write(&path, secrets.scrub(&text))?;
-        }
-        let renamed = folder.join(secrets.scrub(&path.file_name().unwrap_or_default().to_string_lossy()));
-        if !renamed.exists() {
-            std::fs::rename(path, renamed)?;
-        }
-    }
-    Ok(())
-}
-
-/// No link is followed, since one may lead out of the checkout.
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().ok().filter(|_| !folder.is_symlink()).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).filter(|path| !path.is_symlink()).collect()
 }

@@ -12,6 +12,7 @@ pub mod notes;
 mod outbox;
 mod pace;
 mod redact;
+mod scrub;
 mod settings;
 mod swap;
 mod sync;
@@ -24,10 +25,10 @@ use std::time::Instant;
 
 pub use cache::{Entry, Hit, ItemFilter, Map, Problem, RecordFilter, Row};
 pub use confirm::Confirmation;
-pub use forget::scrub_working_copies;
 pub use home::{Home, MAP_REF, NOTES_REF};
 pub use hooks::Hooks;
 pub use lock::Lock;
+pub use scrub::scrub_working_copies;
 pub use sync::Synced;
 pub use transaction::{Tx, now, random_key};
 
@@ -45,6 +46,7 @@ pub struct Store {
     deadline: Cell<Option<Instant>>,
     /// An open cache that no call is using.
     idle: RefCell<Option<Cache>>,
+    more_to_scrub: scrub::FileLister,
 }
 
 impl Store {
@@ -56,6 +58,7 @@ impl Store {
             network: Cell::default(),
             deadline: Cell::default(),
             idle: RefCell::default(),
+            more_to_scrub: Box::new(Vec::new),
         }
     }
 

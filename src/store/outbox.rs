@@ -135,6 +135,17 @@ impl Store {
         self.save(&Outbox { base: taken.unwrap_or(base).to_string(), files })
     }
 
+    /// Deletes what killed workers have left. Live ones take their own out, and a push in flight relies on the rest.
+    pub(super) fn clear_abandoned_outbox(&self) -> Result<()> {
+        // It is not waited for, since its holder takes the write lock.
+        if let Some(_lock) = self.try_lock("outbox")?
+            && self.try_lock("waiting")?.is_some()
+        {
+            let _ = ["outbox", "outbox-draft"].map(|name| std::fs::remove_file(self.folder.join(name)));
+        }
+        Ok(())
+    }
+
     fn outbox_on(&self, base: Oid) -> Option<Outbox> {
         let outbox: Outbox = serde_json::from_slice(&std::fs::read(self.folder.join("outbox")).ok()?).ok()?;
         (parse_oid(&outbox.base) == Some(base)).then_some(outbox)

@@ -113,3 +113,15 @@ fn picks_whose_shared_push_is_never_answered_name_the_items_that_it_took() {
     }
     assert_eq!(ada.json("map status")["counts"]["picked"], 5);
 }
+
+#[test]
+fn a_redaction_reaches_what_a_killed_worker_left_waiting() {
+    let [ada, _] = clones();
+    ada.create("'Ask worker-0'");
+    let (turn, mut workers) = held_up(&ada, 1);
+    workers[0].kill().and_then(|()| workers[0].wait()).unwrap();
+    drop(turn);
+
+    ada.json("redact worker-0 --confirm");
+    assert_eq!(ada.sh("grep -rla worker-0 .git/planr; true"), "");
+}

@@ -124,6 +124,30 @@ fn two_secrets_taken_out_of_one_record_at_once_both_go() {
 }
 
 #[test]
+fn what_agents_were_told_and_printed_is_scrubbed_in_each_clone() {
+    let [ann, bob] = team(["ann", "bob"]);
+    // It also prints a byte that is no UTF-8.
+    let agent = r#"printf '\377'; cat "$PLANR_TASK"; echo '{"error": "Ask for swordfish"}' | tee "$PLANR_RESULT""#;
+    for place in [&ann, &bob] {
+        place.exec("git", &["config", "planr.agent", agent]).ok();
+        place.run(&format!("outcome new 'Use {SECRET}'"));
+    }
+    converge(&[&ann, &bob]);
+    let files_with = |word: &str| ann.sh(&format!("grep -rlai '{word}' ~ | sed 's,.*[./],,' | sort"));
+    for (secret, word) in [(SECRET, "hunter2"), ("swordfish", "swordfish")] {
+        assert_eq!(files_with(word), "json\njson\nlog\nlog\n");
+        ann.json(&format!("redact {secret} --confirm"));
+        assert_eq!(files_with(word), "json\nlog\n");
+        bob.json("sync");
+        assert_eq!(files_with(word), "");
+    }
+
+    // No record has this.
+    ann.refused("redact '\"role\": \"planner\"' --confirm", "not_found");
+    assert_eq!(files_with("role.: .planner"), "json\nlog\n");
+}
+
+#[test]
 fn a_stub_can_be_redacted_again() {
     let (ann, bob, key) = leaked();
     redact(&ann);
