@@ -1,4 +1,4 @@
-//! Timing other clones' leases by this clone's clock, since theirs may be hours off.
+//! Timing other clones' leases and planners by this clone's clock, since theirs may be hours off.
 //!
 //! A sign of life was sent after our last exchange with the remote, and before it arrived. Nothing tells an old one
 //! from a new one by a slow clock, so it counts from its arrival unless the user says to believe that clock.
@@ -12,11 +12,13 @@ use serde::{Deserialize, Serialize};
 use super::{Entry, Map, Store, cache, now};
 use crate::error::Result;
 use crate::git::Change;
-use crate::model::outcome::QueueClaim;
-use crate::model::record::{Beat, Cancel, Close, Header, Kind, Land, Pick, RecordPath, Reopen};
+use crate::model::outcome::{Planning, QueueClaim};
+use crate::model::record::{Beat, Cancel, Close, Kind, Land, Pick, Record, RecordPath, Reopen};
 use crate::model::{Key, Timestamp};
 
-const SIGNS_OF_LIFE: [&str; 3] = [Pick::NAME, Beat::NAME, QueueClaim::NAME];
+const SIGNS_OF_LIFE: [&str; 4] = [Pick::NAME, Beat::NAME, QueueClaim::NAME, Planning::NAME];
+/// Queues and outcomes have no record that ends them, and only their latest counts.
+const LATEST_ONLY: [&str; 2] = [QueueClaim::NAME, Planning::NAME];
 const ENDINGS: [&str; 3] = [Close::NAME, Land::NAME, Cancel::NAME];
 /// A sign that states a time this close to its arrival needs no note.
 const TOLERANCE_MILLIS: u64 = 20_000;
@@ -30,7 +32,7 @@ struct Sign {
     arrived: Timestamp,
 }
 
-/// The latest signs on one item or queue, by kind and writer: the loser of a pick may write after its winner.
+/// The latest signs on one item, queue or outcome, by kind and writer: the loser of a pick may write after its winner.
 #[derive(Default, Serialize, Deserialize)]
 struct Note(BTreeMap<String, Sign>);
 
@@ -83,8 +85,7 @@ impl Store {
         }
         for (key, mut signs) in signs {
             signs.sort_by_key(|(seq, ..)| *seq);
-            // A queue never ends, and only its latest claim counts.
-            let first = signs.iter().rposition(|(_, kind, _)| *kind == QueueClaim::NAME).unwrap_or(0);
+            let first = signs.iter().rposition(|(_, kind, _)| LATEST_ONLY.contains(kind)).unwrap_or(0);
             let _ = self.note_signs(key, signs[first..].iter().map(|(_, kind, change)| (*kind, *change)));
         }
     }
@@ -94,10 +95,11 @@ impl Store {
         let exchanged = fs::read_to_string(self.folder.join("exchanged")).ok().and_then(|text| text.parse().ok());
         let (arrived, mut late) = (now(), BTreeMap::new());
         for (kind, change) in signs {
-            let Some(Header { by, at: Some(stated), .. }) = self.header(change) else { continue };
+            let Some(record) = self.record(change).filter(shows_life) else { continue };
+            let Some(stated) = record.header.at else { continue };
             if arrived.millis().abs_diff(stated.millis()) > TOLERANCE_MILLIS {
                 let believed = stated.max(exchanged.unwrap_or_default()).min(arrived);
-                late.insert(format!("{kind} {by}"), Sign { stated, believed, arrived });
+                late.insert(format!("{kind} {}", record.by()), Sign { stated, believed, arrived });
             }
         }
         if late.is_empty() {
@@ -108,10 +110,15 @@ impl Store {
         note.write(&self.folder, key)
     }
 
-    fn header(&self, change: &Change) -> Option<Header> {
+    fn record(&self, change: &Change) -> Option<Record> {
         let file = cache::load(&self.repo, change.path.clone(), change.new?).ok()?.ok()?;
-        Some(file.read().ok()?.header)
+        file.read().ok()
     }
+}
+
+/// Of an outcome's steps, only the start of a planner is timed.
+fn shows_life(record: &Record) -> bool {
+    record.get::<Planning>().is_none_or(|step| matches!(step, Planning::Began(_)))
 }
 
 impl Map<'_> {

@@ -111,3 +111,20 @@ fn a_clock_that_is_set_back_does_not_put_renewals_off() {
     holder.json("pick heartbeat");
     assert_ne!(holder.world.remote().tip(), before);
 }
+
+#[test]
+#[ignore = "needs faketime"]
+fn a_planner_is_timed_by_the_clock_of_the_clone_that_judges_it() {
+    for skew in [-5 * HOUR, 5 * HOUR] {
+        let [asker, judge] = team(["asker", "judge"]);
+        // The agent shares the attempt, and the planner dies before it can record an end.
+        let agent = "cd \"$ASKER\" && git planr sync && kill -9 \"$(cat ../pid)\"";
+        asker.exec("git", &["config", "planr.agent", agent]).ok();
+        let ask = "echo $$ >../pid; ASKER=$PWD exec git-planr outcome new Goal";
+        asker.exec("faketime", &["-f", &format!("{skew:+}"), "sh", "-c", ask]);
+        judge.json("sync");
+        // The timeout is 1200 s.
+        let status = |offset| at(&judge, offset, "outcome show goal")["plan"]["status"].clone();
+        assert_eq!([status(0), status(1000), status(1400)], ["planning", "planning", "failed"], "{skew}");
+    }
+}

@@ -132,7 +132,13 @@ impl Draft {
     }
 
     /// The status, and why a failed plan failed. `is_dead` tells if an attempt's process is known to be gone.
-    pub fn status(&self, now: Timestamp, is_dead: impl FnOnce(&Attempt) -> bool) -> (Status, Option<String>) {
+    /// `by_own_clock` puts the time that an attempt states on the clock of `now`.
+    pub fn status(
+        &self,
+        now: Timestamp,
+        by_own_clock: impl Fn(Timestamp) -> Timestamp,
+        is_dead: impl FnOnce(&Attempt) -> bool,
+    ) -> (Status, Option<String>) {
         let failed = |why: String| (Status::Failed, Some(why));
         match (&self.failure, &self.attempt) {
             _ if self.is_cancelled => (Status::Cancelled, None),
@@ -140,7 +146,7 @@ impl Draft {
             _ if !self.issues().is_empty() => (Status::Ready, None),
             (Some(why), _) => failed(why.clone()),
             (None, None) => failed("No planner was started.".into()),
-            (None, Some((attempt, began))) if now > began.plus_seconds(attempt.timeout_seconds) => {
+            (None, Some((attempt, began))) if now > by_own_clock(*began).plus_seconds(attempt.timeout_seconds) => {
                 failed(attempt.overdue())
             }
             (None, Some((attempt, _))) if is_dead(attempt) => {

@@ -98,7 +98,7 @@ impl Operation for ShowLogs {
             Ok(entry) => Ok((entry.key, !entry.status.is_settled())),
             Err(error) => {
                 let key = find_outcome(map, &self.item).map_err(|_| error)?;
-                let (status, _) = status(&draft(map, key)?, &places);
+                let (status, _) = status(map, key, &draft(map, key)?, &places);
                 Ok((key, status == crate::model::outcome::Status::Planning))
             }
         })?;

@@ -16,7 +16,7 @@ const MAX_EVENTS: usize = 100;
 impl Outcome {
     pub fn read(map: &Map, places: &Places, key: Key) -> Result<Self> {
         let (history, draft) = (map.history(outcome_subject(key))?, draft(map, key)?);
-        let (status, error) = status(&draft, places);
+        let (status, error) = status(map, key, &draft, places);
         let mut issues = Vec::new();
         for (position, issue) in (1..).zip(draft.issues()) {
             let opened = draft.opened.iter().find(|opened| opened.position == position);

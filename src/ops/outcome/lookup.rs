@@ -3,7 +3,7 @@
 use super::{Places, outcome_subject};
 use crate::error::{Error, Result, quoted};
 use crate::model::Key;
-use crate::model::outcome::{Draft, Planning, Status};
+use crate::model::outcome::{Attempt, Draft, Planning, Status};
 use crate::model::record::{Area, Plan, Subject};
 use crate::ops::Session;
 use crate::store::{Map, now};
@@ -45,15 +45,16 @@ pub fn plan_id(map: &Map, key: Key) -> Result<String> {
 }
 
 /// The status, and why a failed plan failed.
-pub fn status(draft: &Draft, places: &Places) -> (Status, Option<String>) {
-    draft.status(now(), |attempt| attempt.clone == places.clone && places.planner_lock(&attempt.token).is_abandoned())
+pub fn status(map: &Map, key: Key, draft: &Draft, places: &Places) -> (Status, Option<String>) {
+    let is_dead = |it: &Attempt| it.clone == places.clone && places.planner_lock(&it.token).is_abandoned();
+    draft.status(now(), |stated| map.by_own_clock(key, stated), is_dead)
 }
 
 /// The outcome that `name` names, if its status is one of `wanted`.
 pub fn find_with_status(session: &Session, map: &Map, name: &str, wanted: &[Status]) -> Result<Key> {
     let key = find_outcome(map, name)?;
     let draft = draft(map, key)?;
-    let (id, (status, _)) = (key.id(&draft.brief), status(&draft, &session.places()?));
+    let (id, (status, _)) = (key.id(&draft.brief), status(map, key, &draft, &session.places()?));
     let (state, next) = match status {
         _ if wanted.contains(&status) => return Ok(key),
         Status::Planning => ("is still being planned", format!("outcome show {id} --watch")),

@@ -13,7 +13,7 @@ pub fn needs(map: &Map, places: &Places) -> Result<Vec<Need>> {
     let mut needs = Vec::new();
     for key in outcome_keys(map)? {
         let draft = draft(map, key)?;
-        let (why, verb) = match status(&draft, places) {
+        let (why, verb) = match status(map, key, &draft, places) {
             (Status::Ready, _) => ("Its plan is ready to read.".to_owned(), "show"),
             (Status::Failed, why) => (why.unwrap_or_default(), "retry"),
             _ => continue,
