@@ -16,7 +16,7 @@ mod wording;
 pub use change::{Change, Halt, Pull, Stage, total};
 pub use draft::{Attempt, Draft, Opened, Planning, Status};
 pub use names::{Branch, Commit};
-pub use progress::{Progress, Standing, State};
+pub use progress::{Move, Progress, Standing, State};
 pub use proposal::Issue;
 pub use queue::QueueClaim;
 pub use rules::{Check, Landing, MergeMethod, RULES_FILE, Rules};

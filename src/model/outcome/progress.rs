@@ -90,12 +90,32 @@ pub enum Standing {
     Free,
 }
 
+/// What a person can do to a change with one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Move {
+    Assign,
+    Retry,
+    Land,
+}
+
+impl Move {
+    fn verb(self) -> &'static str {
+        match self {
+            Self::Assign => "assign",
+            Self::Retry => "retry",
+            Self::Land => "land",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Progress {
     pub state: State,
     pub detail: String,
     /// The words after `git planr` that move it on, where a person has to.
     pub answer: Option<String>,
+    /// The answer, where it is one of these.
+    pub next_move: Option<Move>,
 }
 
 impl Progress {
@@ -117,18 +137,18 @@ impl Progress {
             Standing::Gated { why, answer } => Self::needs_you(why, answer.clone()),
             Standing::Picked { by } => Self::new(State::Working, format!("{by} has picked it.")),
             Standing::Free if !change.is_assigned() => {
-                Self { answer: Some(format!("assign {id}")), ..Self::new(State::Open, "Nobody is working on it.") }
+                Self::new(State::Open, "Nobody is working on it.").calling_for(Move::Assign, id)
             }
             Standing::Free | Standing::Claimed => Self::of_change(id, *standing == Standing::Claimed, change, now),
         }
     }
 
     fn of_change(id: &str, is_claimed: bool, change: &Change, now: Timestamp) -> Self {
-        let retry = format!("retry {id}");
+        let halted = |why: &str| Self::new(State::NeedsYou, why).calling_for(Move::Retry, id);
         match (&change.halt, &change.wait) {
-            (Some(Halt::Stopped), _) => return Self::needs_you("It was stopped.", retry),
-            (Some(Halt::TakenOver), _) => return Self::needs_you("A person has taken it over.", retry),
-            (Some(Halt::Stuck(why)), _) => return Self::needs_you(why, retry),
+            (Some(Halt::Stopped), _) => return halted("It was stopped."),
+            (Some(Halt::TakenOver), _) => return halted("A person has taken it over."),
+            (Some(Halt::Stuck(why)), _) => return halted(why),
             (None, Some(wait)) if wait.on_person => return Self::needs_you(&wait.why, "run --until-idle".into()),
             _ => {}
         }
@@ -140,7 +160,7 @@ impl Progress {
                     true => "It changes the repository's rules, so only a person lands it.",
                     false => "Everything that the repository asks for is met.",
                 };
-                Self { answer: Some(format!("land {id}")), ..Self::new(State::Ready, detail) }
+                Self::new(State::Ready, detail).calling_for(Move::Land, id)
             }
             Stage::Queued => Self::new(State::Queued, waiting("It is tested with the changes ahead of it.")),
             Stage::AtForge => Self::new(State::Checking, waiting("The forge's required checks have yet to report.")),
@@ -162,11 +182,15 @@ impl Progress {
     }
 
     fn new(state: State, detail: impl Into<String>) -> Self {
-        Self { state, detail: detail.into(), answer: None }
+        Self { state, detail: detail.into(), answer: None, next_move: None }
+    }
+
+    fn calling_for(self, next: Move, id: &str) -> Self {
+        Self { answer: Some(format!("{} {id}", next.verb())), next_move: Some(next), ..self }
     }
 
     fn needs_you(why: impl Into<String>, answer: String) -> Self {
-        Self { state: State::NeedsYou, detail: why.into(), answer: Some(answer) }
+        Self { answer: Some(answer), ..Self::new(State::NeedsYou, why) }
     }
 }
 

@@ -127,6 +127,7 @@ impl ChangeView {
             state: progress.state,
             detail: progress.detail,
             command: progress.answer.map(command),
+            next_move: progress.next_move,
             blocked_by: ids(&dossier.blockers(map)?)?,
             depends_on: ids(&entry.spec.after)?,
             step: 1,

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::Timestamp;
-use crate::model::outcome::{Delivery, Issue, State, Status, Topic};
+use crate::model::outcome::{Delivery, Issue, Move, State, Status, Topic};
 
 /// An outcome: its brief, its plan and, once that is applied, how far it has come.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -75,6 +75,9 @@ pub struct ChangeView {
     pub detail: String,
     /// The command that moves it on, where a person has to.
     pub command: Option<String>,
+    /// What `command` does, for a page to offer as a button.
+    #[serde(skip)]
+    pub next_move: Option<Move>,
     /// The ids of the items that it still waits for.
     pub blocked_by: Vec<String>,
     /// The ids of all the items that it comes after.

@@ -6,7 +6,7 @@ use super::forms::{self, Prompt};
 use super::parts::*;
 use super::state;
 use crate::error::{self, Result};
-use crate::model::outcome::State;
+use crate::model::outcome::{Move, State};
 use crate::model::record::Decision;
 use crate::ops::item::Shown;
 use crate::ops::outcome::{ChangeView, Dossier, Following, ShowChange, ShowLogs};
@@ -22,11 +22,6 @@ pub fn of(session: &Session, id: &str) -> Result<Option<ChangeView>> {
     Ok(Some(ShowChange { item: id.to_owned() }.run(session)?.change))
 }
 
-/// Whether `verb` is what moves the change on.
-pub fn calls_for(change: &ChangeView, verb: &str) -> bool {
-    change.command.as_ref().is_some_and(|line| *line == error::command(format!("{verb} {}", change.number)))
-}
-
 pub fn wants_a_runner(change: &ChangeView) -> bool {
     matches!(change.state, State::Waiting | State::Queued)
 }
@@ -34,7 +29,7 @@ pub fn wants_a_runner(change: &ChangeView) -> bool {
 /// Where a change stands. `decision` is the buttons that the page puts first.
 pub fn panel(change: &ChangeView, decision: Markup) -> Markup {
     let item = [("item", change.number.as_str())];
-    let (can_retry, has_commit) = (calls_for(change, "retry"), change.commit.is_some());
+    let (can_retry, has_commit) = (change.next_move == Some(Move::Retry), change.commit.is_some());
     html! {
         section.card.panel #change data-tone=(state::tone(change.state)) aria-label="The change" {
             (state::badge(change.state))

@@ -6,7 +6,7 @@ use super::forms::{self, folded};
 use super::frame::Frame;
 use super::parts::*;
 use super::{change, graph, state};
-use crate::model::outcome::{Delivery, State, Status};
+use crate::model::outcome::{Delivery, Move, State, Status};
 use crate::ops::outcome::{ChangeView, Exchange, Following, Outcome, OutcomeEvent};
 
 /// So many events show before the rest are unfolded.
@@ -19,7 +19,7 @@ struct Issues<'a> {
 }
 
 pub fn actions(outcome: &Outcome, following: &Following) -> Markup {
-    let open: Vec<_> = following.progress.iter().filter(|it| change::calls_for(it, "assign")).collect();
+    let open: Vec<_> = following.progress.iter().filter(|it| it.next_move == Some(Move::Assign)).collect();
     let assignable = following.progress.iter().filter(|it| matches!(it.state, State::Open | State::Blocked));
     let items: Vec<_> = assignable.map(|it| ("items", it.number.as_str())).collect();
     html! {
@@ -156,7 +156,7 @@ impl Issues<'_> {
         let list = html! {
             ul.rows.card {
                 @for change in &waiting {
-                    @let (id, can_retry) = (change.number.as_str(), change::calls_for(change, "retry"));
+                    @let (id, can_retry) = (change.number.as_str(), change.next_move == Some(Move::Retry));
                     li id={ "need-" (id) } {
                         span.mark { (state::icon(change.state)) }
                         div {

@@ -9,7 +9,7 @@ use super::parts::*;
 use super::{change, diff, item, memory, plans, state};
 use crate::error::{self, Result};
 use crate::model::Status;
-use crate::model::outcome::State;
+use crate::model::outcome::{Move, State};
 use crate::model::record::Severity;
 use crate::ops::item::{ShowItem, Shown, TraceItem};
 use crate::ops::outcome::{ChangeView, ShowDiff};
@@ -137,7 +137,7 @@ fn cut_off(whole: &str) -> Markup {
 fn landing(change: &ChangeView) -> Markup {
     let (label, class) =
         if change.state == State::Ready { ("Approve and land", "primary") } else { ("Land as it is", "") };
-    let may_land = change::calls_for(change, "land") || change::calls_for(change, "retry");
+    let may_land = matches!(change.next_move, Some(Move::Land | Move::Retry));
     html! {
         @if let Some(commit) = change.commit.as_ref().filter(|_| may_land) {
             (forms::button("land", &[("item", &change.number), ("commit", commit)], label, class))
