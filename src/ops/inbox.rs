@@ -38,6 +38,11 @@ impl Need {
             command: command(answer),
         }
     }
+
+    /// Whether a person answers it by judging the item's work.
+    pub fn is_for_review(&self) -> bool {
+        matches!(self.kind, "ready" | "change" | "approval" | "reviewed")
+    }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

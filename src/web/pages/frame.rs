@@ -3,12 +3,13 @@
 use axum::http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
 
+use super::forms;
 use super::parts::{command, everything, sentence};
-use super::{forms, queue};
 use crate::error::{self, Result};
 use crate::ops::inbox::{Need, ShowInbox};
 use crate::ops::outcome::is_runner_active;
 use crate::ops::project::{ProjectReply, ShowProject};
+use crate::ops::review::Queue;
 use crate::ops::{Operation, Session};
 use crate::web::assets;
 use crate::web::failure::Failure;
@@ -39,7 +40,7 @@ impl Page {
 pub struct Frame {
     pub project: ProjectReply,
     pub needs: Vec<Need>,
-    pub queue: queue::Queue,
+    pub queue: Queue,
     pub has_runner: bool,
 }
 
@@ -48,7 +49,7 @@ impl Frame {
         let needs = ShowInbox { page: everything() }.run(session)?.inbox;
         Ok(Self {
             project: ShowProject {}.run(session)?,
-            queue: queue::Queue::read(session, &needs)?,
+            queue: Queue::read(session, &needs)?,
             has_runner: session.read(|map| is_runner_active(map, &session.places()?))?,
             needs,
         })

@@ -14,7 +14,7 @@ fn path_of(need: &Need) -> Option<String> {
     match need.kind {
         "problem" => None,
         "outcome" => Some(plan_path(&need.id)),
-        _ if super::queue::is_for_review(need) => Some(review_path(&need.id)),
+        _ if need.is_for_review() => Some(review_path(&need.id)),
         _ => Some(item_path(&need.id)),
     }
 }

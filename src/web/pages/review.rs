@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::forms::{self, Prompt};
 use super::frame::{Frame, Page, Tab};
 use super::parts::*;
-use super::{change, diff, item, memory, plans, state};
+use super::{change, diff, item, memory, plans, queue, state};
 use crate::error::{self, Result};
 use crate::model::Status;
 use crate::model::outcome::{Move, State};
@@ -47,7 +47,7 @@ pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
     let remarks: Vec<_> = trace.contexts.iter().rev().filter(|context| context.remark.is_some()).collect();
     let body = html! {
         div.workspace {
-            aside { (section("queue", "Queue", frame.queue.list(id))) }
+            aside { (section("queue", "Queue", queue::list(&frame.queue, id))) }
             div.stack id={ "review-" (id) } {
                 header {
                     @if let Some(plan) = &item.plan_id { p.crumbs { "Plan: " (plans::link(session, plan)?) } }
