@@ -66,7 +66,7 @@ impl App {
             return Ok(());
         }
         match self.session.get() {
-            Some(session) => print_json(&session.with_notices(reply)),
+            Some(session) => print_json(&session.with_notices_and_mail(reply)),
             None => print_json(reply),
         }
     }
@@ -86,7 +86,7 @@ impl App {
     }
 
     fn tell_notices(&self) {
-        for notice in self.session.get().map(Session::take_notices).unwrap_or_default() {
+        for notice in self.session.get().map(Session::take_notices_and_mail).unwrap_or_default() {
             self.remark(|screen| screen.styled(WARN, "note: ").text(notice).end());
         }
     }
@@ -95,7 +95,10 @@ impl App {
         self.status.set(1);
         if self.global.json {
             let reply = serde_json::json!({ "error": error });
-            let _ = self.session.get().map_or_else(|| print_json(&reply), |it| print_json(&it.with_notices(&reply)));
+            let _ = self
+                .session
+                .get()
+                .map_or_else(|| print_json(&reply), |it| print_json(&it.with_notices_and_mail(&reply)));
             return;
         }
         self.tell_notices();

@@ -33,7 +33,7 @@ impl Endpoint {
         let run = |session: &Session, request| {
             let request: T = serde_json::from_value(request).map_err(|error| Error::bad_request(error.to_string()))?;
             let reply = request.run(session)?;
-            Ok(serde_json::to_value(session.with_notices(&reply))?)
+            Ok(serde_json::to_value(session.with_notices_and_mail(&reply))?)
         };
         Self { name, role, request_schema: T::json_schema, reply_schema: T::Reply::json_schema, run }
     }

@@ -110,13 +110,18 @@ impl Session {
     }
 
     pub fn take_notices(&self) -> Vec<String> {
-        // Mail that cannot be handed over now comes with the next turn.
-        let _ = deliver_mail(self);
         self.notices.take()
     }
 
-    pub fn with_notices<'a, T>(&self, reply: &'a T) -> WithNotices<'a, T> {
-        WithNotices { reply, notices: self.take_notices() }
+    /// The notices, with a maker's unread messages among them. Those are recorded as read.
+    pub fn take_notices_and_mail(&self) -> Vec<String> {
+        // Mail that cannot be handed over now comes with the next turn.
+        let _ = deliver_mail(self);
+        self.take_notices()
+    }
+
+    pub fn with_notices_and_mail<'a, T>(&self, reply: &'a T) -> WithNotices<'a, T> {
+        WithNotices { reply, notices: self.take_notices_and_mail() }
     }
 
     /// The item that the caller names. If the caller lost a race on it, they are told.
