@@ -73,13 +73,19 @@ impl Repo {
         self.object_size(tree).is_ok_and(|size| size > MAX_FOLDER_BYTES)
     }
 
-    /// The file or folder at `path` in `tree`.
+    /// The file or folder at `path` in `tree`, which may be one of code, with names such as `.planr`.
     pub fn entry(&self, tree: Oid, path: &str) -> Result<Option<Oid>> {
-        let mut found = Some(Node::Folder(tree));
+        let (mut id, mut is_folder) = (tree, true);
         for name in path.split('/') {
-            found = self.nodes(found.and_then(Node::folder))?.remove(name);
+            if !is_folder {
+                return Ok(None);
+            }
+            let data = self.object(id, Kind::Tree)?;
+            let entries = TreeRef::from_bytes(&data, id.kind())?.entries;
+            let Some(entry) = entries.iter().find(|entry| entry.filename == name) else { return Ok(None) };
+            (id, is_folder) = (entry.oid.into(), entry.mode.is_tree());
         }
-        Ok(found.map(|(Node::File(id) | Node::Folder(id))| id))
+        Ok(Some(id))
     }
 
     /// The files that differ, with those of one folder side by side. `None` is the empty tree.
