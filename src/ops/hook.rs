@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::plan;
 use super::prelude::*;
 use crate::git::is_within_dry_push;
+use crate::model::record::Area;
 
 /// The longest that the map may hold up a push of code, unless `planr.hookSeconds` says otherwise.
 const DEFAULT_SECONDS: u16 = 10;
@@ -42,8 +43,12 @@ pub fn before_push(session: &Session, push: &Push) -> Result<()> {
 }
 
 pub fn after_merge(session: &Session) -> Result<()> {
-    if is_on(session) {
-        session.store.absorb_fetched()?;
+    if !is_on(session) {
+        return Ok(());
+    }
+    session.store.absorb_fetched()?;
+    // Without plans, a pull need not wait for the cache.
+    if session.store.has_area(Area::Plans)? {
         plan::keep_copies_current(session);
     }
     Ok(())

@@ -35,7 +35,7 @@ pub use transaction::{Tx, now, random_key};
 use self::cache::Cache;
 use crate::error::Result;
 use crate::git::{Network, Oid, Repo};
-use crate::model::record::RecordFile;
+use crate::model::record::{Area, RecordFile};
 
 /// One thread's access to a repository's map. Any number of them, in any processes, may work at once.
 pub struct Store {
@@ -93,6 +93,12 @@ impl Store {
     /// The map's commit. It is cheap to read, and changes whenever the map does.
     pub fn tip(&self) -> Result<Option<Oid>> {
         self.repo.read_ref(MAP_REF)
+    }
+
+    /// Whether the map has any record in `area`. The cache is not opened.
+    pub fn has_area(&self, area: Area) -> Result<bool> {
+        let Some(tree) = self.tree(self.tip()?)? else { return Ok(false) };
+        Ok(self.repo.entry(tree, area.word())?.is_some())
     }
 
     /// Waits for the lock called `name`, which all processes of this clone share.
