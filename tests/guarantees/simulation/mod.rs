@@ -11,16 +11,23 @@ use self::checker::Promise;
 use self::history::{History, Network, Plant, Tally};
 use crate::rig::seeds;
 
-fn run_all(name: &str, network: Network, seeds: std::ops::Range<u64>) {
-    let mut tally = Tally::new();
-    for seed in seeds.clone() {
-        let mut history = History::new(seed, network, None);
-        if let Err(broken) = history.run() {
-            panic!("seed {seed}: {broken:?}\n{}", history.diary.join("\n"));
-        }
-        history.tally.into_iter().for_each(|(event, count)| *tally.entry(event).or_default() += count);
+fn run_one(seed: u64, network: Network) -> Tally {
+    let mut history = History::new(seed, network, None);
+    if let Err(broken) = history.run() {
+        panic!("seed {seed}: {broken:?}\n{}", history.diary.join("\n"));
     }
-    println!("{name}: seeds {seeds:?}: {tally:?}");
+    history.tally
+}
+
+fn run_all(name: &str, network: Network, seeds: std::ops::Range<u64>) {
+    let (threads, mut total) = (std::thread::available_parallelism().unwrap().get(), Tally::new());
+    std::thread::scope(|scope| {
+        let share = |first| seeds.clone().skip(first).step_by(threads).map(move |seed| run_one(seed, network));
+        let running = Vec::from_iter((0..threads).map(share).map(|runs| scope.spawn(|| Vec::from_iter(runs))));
+        let counts = running.into_iter().flat_map(|thread| thread.join().unwrap()).flatten();
+        counts.for_each(|(event, count)| *total.entry(event).or_default() += count);
+    });
+    println!("{name}: seeds {seeds:?}: {total:?}");
 }
 
 #[test]
