@@ -60,8 +60,8 @@ impl Repo {
 }
 
 fn compress(pieces: &[&[u8]], into: impl io::Write) -> io::Result<()> {
-    // Such as the folder of one item: mostly hashes, which take long to not get any smaller.
-    let is_tiny = pieces.iter().all(|piece| piece.len() < 160);
+    // Such as a short record or the folder of one item, which takes long to get little smaller.
+    let is_tiny = pieces.iter().all(|piece| piece.len() < 512);
     let mut deflate = deflate::Write::new(into, if is_tiny { Compression::NONE } else { Compression::BEST_SPEED });
     pieces.iter().try_for_each(|piece| deflate.write_all(piece))?;
     deflate.flush()

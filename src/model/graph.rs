@@ -194,7 +194,10 @@ impl Graph {
     fn held_up_by(&self, items: impl Iterator<Item = usize>) -> Vec<(usize, usize)> {
         let is_front =
             |item: &usize| self.nodes[*item].status != Status::Pending && self.dependents(*item).next().is_some();
-        items.filter(is_front).collect::<Vec<_>>().chunks(128).flat_map(|items| self.count_downstream(items)).collect()
+        let mut fronts: Vec<_> = items.filter(is_front).collect();
+        // Items that lie close together hold up much the same ones, and so share more of a pass.
+        fronts.sort_by_key(|item| self.places[end(*item).index()]);
+        fronts.chunks(128).flat_map(|items| self.count_downstream(items)).collect()
     }
 
     /// One pass serves 128 items: each is a bit that flows along the edges, through the parts that it reaches.

@@ -3,6 +3,7 @@
 use rusqlite::params;
 
 use super::Map;
+use super::pipeline::pipeline;
 use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::model::record::{Area, Body, MAX_RECORD_BYTES, Record, RecordFile, RecordPath, Subject, Unreadable};
@@ -76,19 +77,24 @@ impl Map<'_> {
 
     /// Stores sorted files and folds their items anew. Tells which items' statuses may have changed.
     fn insert(&self, files: &[RecordFile]) -> Result<Vec<Key>> {
-        let mut touched = Vec::new();
         let folder = |file: &RecordFile| file.path.rfind('/').unwrap_or(0);
-        for group in files.chunk_by(|one, other| one.path[..folder(one)] == other.path[..folder(other)]) {
+        let subjects: Vec<_> =
+            files.chunk_by(|one, other| one.path[..folder(one)] == other.path[..folder(other)]).collect();
+        let mut touched = Vec::new();
+        let read = |files: &&[RecordFile]| Vec::from_iter(files.iter().map(RecordFile::read));
+        pipeline(&subjects, read, |files, read| {
             let mut records = Vec::new();
-            for file in group {
-                match file.read() {
+            for (record, file) in read.into_iter().zip(*files) {
+                match record {
                     Ok(record) => records.push((record, file)),
                     Err(why) => self.set_aside(&file.path, &why)?,
                 }
             }
-            let Some(subject) = records.first().map(|(record, _)| record.subject) else { continue };
-            touched.extend(self.insert_records(subject, records)?);
-        }
+            if let Some(subject) = records.first().map(|(record, _)| record.subject) {
+                touched.extend(self.insert_records(subject, records)?);
+            }
+            Ok(())
+        })?;
         Ok(touched)
     }
 

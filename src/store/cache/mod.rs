@@ -6,6 +6,7 @@ mod intake;
 mod items;
 mod links;
 mod outlook;
+mod pipeline;
 mod records;
 mod refresh;
 mod seal;
