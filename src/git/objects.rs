@@ -57,7 +57,19 @@ impl Repo {
     }
 
     pub fn has_object(&self, id: Oid) -> bool {
-        self.look_up(|repo| Ok(repo.has_object(id)?.then_some(()))).is_ok_and(|found| found.is_some())
+        self.lacking([id]).is_empty()
+    }
+
+    /// Those of `ids` that are not here. Misses are checked anew as in [`Self::look_up`], but all in one go.
+    pub fn lacking(&self, ids: impl IntoIterator<Item = Oid>) -> Vec<Oid> {
+        let lacks = |repo: &Self, id: &Oid| !repo.inner.has_object(*id).unwrap_or(false);
+        let mut missed = Vec::from_iter(ids.into_iter().filter(|id| lacks(self, id)));
+        if !missed.is_empty()
+            && let Ok(reopened) = self.reopen()
+        {
+            missed.retain(|id| lacks(&reopened, id));
+        }
+        missed
     }
 
     pub fn object_size(&self, id: Oid) -> Result<u64> {

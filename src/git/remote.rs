@@ -91,9 +91,7 @@ impl Repo {
 
     /// Brings those of `objects` that a partial clone left out, in one call.
     pub fn fetch_missing(&self, remote: &str, objects: &[Oid], network: Network) -> Result<()> {
-        // They may be very many, and one that is overlooked is only fetched again.
-        let missing = objects.iter().filter(|id| !self.inner.has_object(**id).unwrap_or(false));
-        let wanted: String = missing.map(|id| format!("{id}\n")).collect();
+        let wanted: String = self.lacking(objects.iter().copied()).iter().map(|id| format!("{id}\n")).collect();
         if wanted.is_empty() {
             return Ok(());
         }

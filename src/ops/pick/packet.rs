@@ -70,7 +70,7 @@ pub(super) fn missing_commits(session: &Session, map: &Map, entry: &Entry) -> Re
     let prerequisites = map.entries(entry.spec.reviews.iter().chain(&entry.spec.after).copied().take(4 * FEW))?;
     let commits = prerequisites.iter().filter_map(|it| parse_oid(it.commit.as_deref()?));
     let commits = std::collections::BTreeSet::from_iter(commits);
-    Ok(commits.into_iter().filter(|commit| !repo.has_object(*commit)).map(|commit| commit.to_string()).collect())
+    Ok(repo.lacking(commits).iter().map(ToString::to_string).collect())
 }
 
 /// The contexts of the item and of the work that it is about, then those that share words with it.
