@@ -11,3 +11,4 @@ pub mod runner;
 pub mod store;
 pub mod web;
 mod whole_file;
+pub mod workspace;

@@ -97,6 +97,11 @@ impl Git {
         Self { input: Some(bytes.into()), ..self }
     }
 
+    /// For a call that nobody attends: git asks for no password.
+    pub fn without_prompts(self) -> Self {
+        self.env("GIT_TERMINAL_PROMPT", "0")
+    }
+
     /// Past this, git is ended and the call fails as `unreachable`.
     pub fn timeout(self, limit: Duration) -> Self {
         Self { timeout: Some(limit), ..self }

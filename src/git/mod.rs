@@ -3,9 +3,9 @@
 //! gix reads and writes objects and refs in this process. The program does the network, which brings the user's
 //! credentials, and whatever touches a checkout.
 
+mod code;
 mod collector;
 mod command;
-mod commits;
 mod config;
 mod durable;
 mod inventory;
@@ -18,8 +18,8 @@ mod repo;
 mod seat;
 mod tree;
 
+pub use code::*;
 pub use command::{Git, Output, REPOSITORY_VARIABLES};
-pub use commits::is_branch_name;
 pub use gix::ObjectId as Oid;
 pub use inventory::Described;
 pub use invocation::is_within_dry_push;

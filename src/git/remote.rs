@@ -50,9 +50,10 @@ impl Repo {
         self.transport.get_or_init(|| transport);
     }
 
-    fn networked(&self, network: Network) -> Git {
+    /// The git program, for a call that reaches a remote.
+    pub fn networked(&self, network: Network) -> Git {
         let git = self.git().args(["-c", "core.fsync=committed,reference"]).timeout(network.timeout);
-        if network.may_prompt { git } else { git.env("GIT_TERMINAL_PROMPT", "0") }
+        if network.may_prompt { git } else { git.without_prompts() }
     }
 
     /// Fetches by `refspecs` alone, and drops the local refs among them that the remote no longer has.

@@ -1,6 +1,7 @@
 //! Approvals: a person's decision that holds an item's close.
 
 use super::input::{self, Page, Paging};
+use super::outcome::Dossier;
 use super::prelude::*;
 use super::rules;
 use super::view::{ApprovalView, ItemView};
@@ -15,6 +16,13 @@ pub struct ApprovalReply {
 impl ApprovalReply {
     fn of(map: &Map, entry: &Entry) -> Result<Self> {
         Ok(Self { item: ItemView::of(map, entry)?, approval: ApprovalView::of(entry) })
+    }
+}
+
+impl Dossier {
+    /// Whether a person has yet to approve the change as it is now.
+    pub fn awaits_approval(&self) -> bool {
+        self.entry.awaits_approval()
     }
 }
 

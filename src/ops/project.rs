@@ -90,7 +90,7 @@ impl Operation for Init {
             Ok(())
         })?;
         connect(session);
-        super::outcome::remember_first_branch(session.store.repo());
+        crate::workspace::remember_first_branch(session.store.repo());
         Ok(Initialized { shown: ShowProject {}.run(session)?, start })
     }
 }

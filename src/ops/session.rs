@@ -3,11 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
-use super::outcome::{Places, deliver_mail};
+use super::outcome::deliver_mail;
 use super::prelude::*;
 use super::{Role, conflicts, project};
 use crate::git::{Oid, Repo};
 use crate::store::{Confirmation, Store};
+use crate::workspace::{self, Places};
 
 const MAX_WORKER_BYTES: usize = 200;
 
@@ -27,6 +28,8 @@ pub struct Session {
     setting: Setting,
     /// The repository of the code. With `db` it is not the store's, and there may be none.
     code: Option<Repo>,
+    /// Where `code` is a checkout that a runner made: the repository that it was made from.
+    users_repo: Option<Repo>,
     worker: String,
     role: Cell<Role>,
     notices: RefCell<Vec<String>>,
@@ -45,9 +48,11 @@ pub struct WithNotices<'a, T> {
 
 impl Session {
     pub fn open(setting: &Setting) -> Result<Self> {
+        let code = Repo::discover(&setting.dir);
+        let users_repo = code.as_ref().ok().map(workspace::made_from).transpose()?.flatten();
         let (repo, code) = match &setting.db {
-            Some(db) => (Repo::open_or_create_bare(&setting.dir.join(db))?, Repo::discover(&setting.dir).ok()),
-            None => Repo::discover(&setting.dir).map(|repo| (repo.clone(), Some(repo)))?,
+            Some(db) => (Repo::open_or_create_bare(&setting.dir.join(db))?, code.ok()),
+            None => code.map(|repo| (users_repo.clone().unwrap_or_else(|| repo.clone()), Some(repo)))?,
         };
         let worker = match setting.worker.as_deref().map(str::trim).filter(|name| !name.is_empty()) {
             Some(name) if name.len() > MAX_WORKER_BYTES || name.contains(char::is_control) => {
@@ -58,11 +63,11 @@ impl Session {
             Some(name) => name.to_owned(),
             None => usual_worker(code.as_ref().unwrap_or(&repo)),
         };
-        let git_dir = code.as_ref().unwrap_or(&repo).git_dir().to_owned();
+        let git_dir = users_repo.as_ref().or(code.as_ref()).unwrap_or(&repo).git_dir().to_owned();
         let store = Store::new(repo).also_scrubbing(move || transcripts(&git_dir).unwrap_or_default());
         let (notices, is_urgent) = Default::default();
         let role = Cell::new(Role::Person);
-        Ok(Self { store, setting: setting.clone(), code, worker, role, notices, is_urgent })
+        Ok(Self { store, setting: setting.clone(), code, users_repo, worker, role, notices, is_urgent })
     }
 
     pub fn setting(&self) -> &Setting {
@@ -90,6 +95,11 @@ impl Session {
     /// The repository of the code, which may be bare.
     pub fn code(&self) -> Option<&Repo> {
         self.code.as_ref()
+    }
+
+    /// The user's own repository of the code, also when the caller is in a checkout that a runner made.
+    pub fn users_repo(&self) -> Option<&Repo> {
+        self.users_repo.as_ref().or(self.code())
     }
 
     /// The top of the checkout, if there is one.

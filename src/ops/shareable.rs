@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::outcome::Places;
 use super::{Session, input};
+use crate::workspace::Places;
 
 /// A token often stands alone as the user of an HTTP URL. Other schemes need their user, as in `ssh://git@host`.
 static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {

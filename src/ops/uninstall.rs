@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::outcome::{MIRROR_REFS, Places};
 use super::prelude::*;
 use crate::error::quoted;
 use crate::store::now;
+use crate::workspace::{MIRROR_REFS, Places};
 
 /// Remove the map, the hooks and the settings from this clone; work that is nowhere else is saved to a file first
 #[derive(Debug, Default, Args)]

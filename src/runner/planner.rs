@@ -12,8 +12,9 @@ use crate::error::{Error, Result, command};
 use crate::model::Key;
 use crate::model::clip;
 use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, gist, proposal, sentence, total};
-use crate::ops::outcome::{self, Reach, Target, is_shared, outcome_subject, this_program};
+use crate::ops::outcome::{self, is_shared, outcome_subject};
 use crate::ops::{Session, shareable};
+use crate::workspace::{Reach, Target, this_program};
 
 /// How often a planner looks whether its outcome has been cancelled.
 const GLANCE: Duration = Duration::from_millis(500);

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::git::{Oid, Repo, parse_oid};
 use crate::model::outcome::Commit;
 use crate::ops::Session;
-use crate::ops::outcome::{Origin, Places};
+use crate::workspace::{Origin, Places};
 
 /// All of it comes from the user's own configuration, and none from the map.
 pub struct Site {

@@ -12,7 +12,8 @@ use crate::error::{Code, Error, Result};
 use crate::model::Key;
 use crate::model::outcome::{Change, Halt, Stage, Step};
 use crate::ops::Session;
-use crate::ops::outcome::{Dossier, Places, Reach};
+use crate::ops::outcome::Dossier;
+use crate::workspace::{Places, Reach};
 
 /// How long a runner gets to stop its agent and save the work.
 const PATIENCE: Duration = Duration::from_secs(30);

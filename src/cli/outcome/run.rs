@@ -13,8 +13,9 @@ use crate::cli::screen::{Render, Screen, counted};
 use crate::error::{Result, command};
 use crate::model::outcome::State;
 use crate::ops::input;
-use crate::ops::outcome::{Following, Reach, Scope};
+use crate::ops::outcome::{Following, Scope};
 use crate::runner::{self, Options};
+use crate::workspace::Reach;
 
 /// The exit status of `--check` when work is left.
 const WORK_IS_LEFT: u8 = 3;

@@ -43,6 +43,8 @@ pub struct Change {
     /// The latest claim, which may have ended.
     pub claim: Option<Claim>,
     pub made: Option<Made>,
+    /// Earlier commits of which the head is a clean replay, oldest first.
+    pub replayed_from: Vec<Commit>,
     /// The commit that has passed review.
     pub approved: Option<Commit>,
     /// The commit that a person asked to land.
@@ -97,6 +99,11 @@ impl Change {
         self.made.as_ref().map(|made| &made.commit)
     }
 
+    /// Whether the head holds the same difference as the commit whose id starts with `seen`.
+    pub fn stands_for(&self, seen: &str) -> bool {
+        !seen.is_empty() && self.head().into_iter().chain(&self.replayed_from).any(|commit| commit.starts_with(seen))
+    }
+
     /// Whether `step` still means something. One that speaks of another commit or stage lost a race.
     pub fn accepts(&self, step: &Step) -> bool {
         let at = |commit, stages: &[Stage]| self.head() == Some(commit) && stages.contains(&self.stage);
@@ -145,6 +152,7 @@ impl Change {
                 for verdict in [&mut self.approved, &mut self.wanted] {
                     *verdict = (verdict.as_ref() == Some(&from)).then(|| commit.clone());
                 }
+                self.replayed_from.push(from);
                 self.made = self.made.take().map(|made| Made { commit, base, ..made });
                 self.stage = Stage::Check;
             }
@@ -224,6 +232,9 @@ impl Change {
 
     fn take(&mut self, mut made: Made) {
         let is_new = self.head() != Some(&made.commit);
+        if is_new {
+            self.replayed_from.clear();
+        }
         if made.heard > 0 {
             self.addressed = self.feedback.drain(..made.heard.min(self.feedback.len())).collect();
         }

@@ -2,7 +2,7 @@
 
 use super::plan::bounded;
 use super::{ChangeView, Dossier, Following, Scope, is_runner_active};
-use crate::model::outcome::{Halt, Stage, Step};
+use crate::model::outcome::{Halt, Step};
 use crate::model::record::{ANNOTATION_TAG, Context};
 use crate::ops::input::{Page, Paging};
 use crate::ops::prelude::*;
@@ -26,7 +26,7 @@ pub struct Changes {
 }
 
 impl ChangeReply {
-    fn read(session: &Session, map: &Map, key: Key) -> Result<Self> {
+    pub(super) fn read(session: &Session, map: &Map, key: Key) -> Result<Self> {
         let places = session.places()?;
         let change = ChangeView::of(map, &places, &Dossier::load(map, key)?)?;
         Ok(Self { change, runner_active: is_runner_active(map, &places)? })
@@ -115,46 +115,6 @@ impl Operation for ShowChange {
     }
 }
 
-/// Put a change in the merge queue. Your word stands in for the reviewer's, but never for the checks
-#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct LandChange {
-    /// The item
-    pub item: String,
-    /// Refuse unless the change is still at this commit
-    #[arg(long)]
-    pub commit: Option<String>,
-}
-
-impl Operation for LandChange {
-    type Reply = ChangeReply;
-
-    fn run(self, session: &Session) -> Result<ChangeReply> {
-        say(session, &self.item, |tx, dossier| {
-            let (id, change) = (dossier.entry.id(), &dossier.change);
-            let refusal =
-                |why: &str, next: &str| Err(Error::invalid(format!("{id} {why}")).hint(format!("{next} {id}")));
-            let commit = match change.head() {
-                _ if change.halt == Some(Halt::TakenOver) => {
-                    return refusal("is taken over; hand it back first", "retry");
-                }
-                None => return refusal("has no commit to land yet", "logs"),
-                Some(_) if change.halt.is_none() && change.stage.is_makers() => {
-                    return refusal("is being changed", "logs");
-                }
-                Some(head) if self.commit.as_ref().is_some_and(|seen| !head.starts_with(seen.as_str())) => {
-                    return refusal("has moved on to another commit", "diff");
-                }
-                Some(head) => head.clone(),
-            };
-            if change.stage != Stage::Queued || change.halt.is_some() {
-                dossier.put(tx, Step::Enqueued { commit, by_person: true })?;
-            }
-            dossier.assign(tx, &session.user())
-        })
-    }
-}
-
 /// Send a change back to its maker, with its new annotations
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -237,7 +197,11 @@ impl Operation for StopChange {
     }
 }
 
-fn say(session: &Session, item: &str, word: impl Fn(&mut Tx, &mut Dossier) -> Result<()>) -> Result<ChangeReply> {
+pub(super) fn say(
+    session: &Session,
+    item: &str,
+    word: impl Fn(&mut Tx, &mut Dossier) -> Result<()>,
+) -> Result<ChangeReply> {
     session.announce(|tx| {
         let mut dossier = Dossier::of(tx, session.find(tx, item)?)?;
         dossier.require_assigned()?;

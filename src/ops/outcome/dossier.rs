@@ -1,12 +1,12 @@
 //! An item together with its change and its mailbox.
 
-use super::Places;
 use crate::error::{Error, Result};
 use crate::model::outcome::{Assign, Branch, Change, Draft, Mailbox, Progress, Standing, Step, Talk, total};
 use crate::model::record::{Activity, Area, RecordId, Subject};
 use crate::model::{Ending, History, Hold, Key, Status, Timestamp};
 use crate::ops::rules;
 use crate::store::{Entry, ItemFilter, Map, Tx};
+use crate::workspace::Places;
 
 pub struct Dossier {
     pub entry: Entry,
@@ -108,7 +108,7 @@ impl Dossier {
     }
 
     pub fn may_land(&self) -> bool {
-        let is_gated = self.entry.waiting || self.entry.awaits_approval() || self.mailbox.calls_for_a_turn();
+        let is_gated = self.entry.waiting || self.awaits_approval() || self.mailbox.calls_for_a_turn();
         self.is_workable() && !is_gated && self.change.halt.is_none()
     }
 
@@ -137,7 +137,7 @@ impl Dossier {
                 let open = children.iter().filter(|child| !child.status.is_settled());
                 Standing::Blocked { on: open.map(|child| child.id()).collect(), cancelled: Vec::new() }
             }
-            _ if entry.awaits_approval() && (entry.status == Status::Blocked || self.change.stage.is_offered()) => {
+            _ if self.awaits_approval() && (entry.status == Status::Blocked || self.change.stage.is_offered()) => {
                 gated("It waits for an approval.", format!("approval approve {id}"))
             }
             _ if self.is_picked_by_hand() => Standing::Picked { by: entry.worker().unwrap_or_default().to_owned() },

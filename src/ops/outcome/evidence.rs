@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
 use super::lookup::status;
-use super::{Dossier, Origin, draft, find_outcome};
+use super::{Dossier, draft, find_outcome};
 use crate::git::{Oid, Repo, parse_oid};
 use crate::ops::prelude::*;
+use crate::workspace::Origin;
 
 const DEFAULT_BYTES: usize = 60_000;
 

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use super::lookup::status;
 use super::view::*;
-use super::{Dossier, Places, draft, outcome_subject};
+use super::{Dossier, draft, outcome_subject};
 use crate::error::{Result, command};
 use crate::model::outcome::{Assign, Mail, State, Topic, gist, total};
 use crate::model::record::{Body, Record};
 use crate::model::{Key, clip};
 use crate::store::{ItemFilter, Map, now};
+use crate::workspace::Places;
 
 const MAX_EVENTS: usize = 100;
 

@@ -1,12 +1,13 @@
 //! Finding an outcome in the map, and telling its status.
 
-use super::{Places, outcome_subject};
+use super::outcome_subject;
 use crate::error::{Error, Result, quoted};
 use crate::model::Key;
 use crate::model::outcome::{Attempt, Draft, Planning, Status};
 use crate::model::record::{Area, Plan, Subject};
 use crate::ops::Session;
 use crate::store::{Map, now};
+use crate::workspace::Places;
 
 pub fn draft(map: &Map, key: Key) -> Result<Draft> {
     let draft = Draft::fold(&map.history(outcome_subject(key))?);

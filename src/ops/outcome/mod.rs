@@ -5,42 +5,33 @@ mod change;
 mod dossier;
 mod evidence;
 mod follow;
-mod lock_file;
+mod land;
 mod lookup;
 mod message;
 mod needs;
-mod origin;
-mod places;
 mod plan;
-mod program;
 mod scope;
 mod show;
-mod target;
 mod view;
 
 pub use apply::{ApplyOutcome, CancelOutcome};
-pub use change::{
-    AssignItems, ChangeReply, Changes, LandChange, ListChanges, RetryChange, ReviseChange, ShowChange, StopChange,
-};
+pub use change::{AssignItems, ChangeReply, Changes, ListChanges, RetryChange, ReviseChange, ShowChange, StopChange};
 pub use dossier::{Dossier, outcome_subject};
 pub use evidence::{Diff, Logs, ShowDiff, ShowLogs};
-pub use lock_file::LockFile;
+pub use land::LandChange;
 pub use lookup::{draft, find_outcome, plan_id};
 pub use message::{AnswerMessage, Ask, DeclineMessage, Handoff, ListMessages, MessageList, MessageReply, deliver_mail};
 pub use needs::{is_runner_active, needs};
-pub use origin::{MIRROR_REFS, Origin, Swap};
-pub use places::Places;
 pub use plan::{AskForPlan, NewOutcome, ReplanOutcome, RetryOutcome};
-pub use program::this_program;
 pub use scope::Scope;
 pub use show::{ListOutcomes, OutcomeList, OutcomeReply, ShowOutcome};
-pub use target::{Compass, Reach, Target, remember_first_branch, rules_file};
 pub use view::*;
 
 use super::Session;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::store::Store;
+use crate::workspace::{Compass, Places, Reach, Target};
 
 /// Whether the remote has the map, and so has the last word on claims.
 pub fn is_shared(store: &Store) -> bool {
@@ -49,11 +40,12 @@ pub fn is_shared(store: &Store) -> bool {
 
 impl Session {
     pub fn code_repo(&self) -> Result<&Repo> {
-        self.code().ok_or_else(|| Error::not_found("agents need a git repository to work in").hint_command("git init"))
+        self.users_repo()
+            .ok_or_else(|| Error::not_found("agents need a git repository to work in").hint_command("git init"))
     }
 
     pub fn places(&self) -> Result<Places> {
-        Places::of(self.code().unwrap_or(self.store.repo()))
+        Places::of(self.users_repo().unwrap_or(self.store.repo()))
     }
 
     /// For a single look. A runner keeps a [`Compass`].
@@ -64,7 +56,7 @@ impl Session {
 
     /// Whose agents are meant: the same on all of a person's machines.
     pub fn user(&self) -> String {
-        let email = self.code().unwrap_or(self.store.repo()).config("user.email");
+        let email = self.users_repo().unwrap_or(self.store.repo()).config("user.email");
         email.or_else(|| std::env::var("GIT_AUTHOR_EMAIL").ok()).unwrap_or_else(|| self.worker().to_owned())
     }
 }

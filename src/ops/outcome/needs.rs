@@ -1,12 +1,13 @@
 //! What cannot move by itself: the plans and changes that wait for a person, and whether any runner is there.
 
 use super::lookup::{outcome_keys, status};
-use super::{Dossier, Places, draft};
+use super::{Dossier, draft};
 use crate::error::{Result, command};
 use crate::model::outcome::{State, Status, gist};
 use crate::model::{self, clip};
 use crate::ops::inbox::Need;
 use crate::store::{Map, now};
+use crate::workspace::Places;
 
 /// The plans and changes that wait for a person, each with the command that answers it.
 pub fn needs(map: &Map, places: &Places) -> Result<Vec<Need>> {

@@ -4,12 +4,13 @@ use std::fs::File;
 use std::process::{Command, Stdio};
 
 use super::lookup::find_with_status;
-use super::{OutcomeReply, Reach, outcome_subject, this_program};
+use super::{OutcomeReply, outcome_subject};
 use crate::model::outcome::proposal::MAX_BRIEF_CHARS;
 use crate::model::outcome::{Attempt, Planning, Rules, Status};
 use crate::ops::input;
 use crate::ops::prelude::*;
 use crate::store::random_key;
+use crate::workspace::{Reach, this_program};
 
 /// A request that starts a planner. As an operation it answers at once, and leaves the planning to a new process.
 pub trait AskForPlan {

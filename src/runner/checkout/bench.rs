@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use super::Checkout;
 use crate::error::Result;
 use crate::git::{Oid, Repo};
-use crate::ops::outcome::Places;
+use crate::workspace::Places;
 
 const PREFIX: &str = "bench.";
 

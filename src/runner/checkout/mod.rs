@@ -13,7 +13,7 @@ pub use worktree::Worktree;
 
 use crate::error::{Error, Result};
 use crate::git::{Git, Oid, Repo, parse_oid};
-use crate::ops::outcome::Places;
+use crate::workspace::Places;
 
 /// A repository's hooks are code that a change can plant, and are written for people.
 pub const UNATTENDED: [&str; 8] =

@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::git::Oid;
 use crate::model::Key;
 use crate::model::outcome::{Check, Rules};
-use crate::ops::outcome::{LockFile, Places};
 use crate::runner::process::{Exit, Finished, Process, Stop};
+use crate::workspace::{LockFile, Places};
 
 const LOCK_POLL: Duration = Duration::from_millis(25);
 

@@ -6,7 +6,7 @@ use super::{Checkout, printed_oid};
 use crate::error::{Error, Result};
 use crate::git::{Git, Oid, Repo};
 use crate::model::outcome::Branch;
-use crate::ops::outcome::Places;
+use crate::workspace::Places;
 
 pub const SAVED_REFS: &str = "refs/planr-saved";
 const SET_UP: &str = "planr-set-up";

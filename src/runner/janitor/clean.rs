@@ -9,9 +9,9 @@ use crate::git::Repo;
 use crate::model::Key;
 use crate::model::outcome::Landing;
 use crate::ops::Session;
-use crate::ops::outcome::{Places, Reach};
 use crate::runner::checkout::Bench;
 use crate::runner::site::{self, Site};
+use crate::workspace::{Places, Reach};
 
 /// How long the log of something that has ended is kept after its last line.
 const LOG_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);

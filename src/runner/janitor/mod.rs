@@ -17,8 +17,9 @@ use crate::error::Result;
 use crate::git::{Oid, Repo, Seat};
 use crate::model::Key;
 use crate::model::outcome::Branch;
-use crate::ops::outcome::{Dossier, MIRROR_REFS, Places, Swap, Target};
+use crate::ops::outcome::Dossier;
 use crate::store::Map;
+use crate::workspace::{MIRROR_REFS, Places, Swap, Target};
 
 /// What the map says of a change that has left something behind.
 pub struct Remains {

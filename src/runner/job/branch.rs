@@ -5,10 +5,10 @@ use std::time::Duration;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::model::outcome::{Branch, Change, Made};
-use crate::ops::outcome::{Places, Swap, Target, rules_file};
 use crate::runner::checkout::Worktree;
 use crate::runner::process::Stop;
 use crate::runner::site::{commit, oid};
+use crate::workspace::{Places, Swap, Target, rules_file};
 
 #[derive(Clone, Copy)]
 pub struct Workplace<'a> {

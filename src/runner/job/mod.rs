@@ -22,7 +22,7 @@ use crate::git::{Oid, Repo};
 use crate::model::clip;
 use crate::model::outcome::{Branch, Change, Stage, Step, sentence};
 use crate::model::{Key, Timestamp};
-use crate::ops::outcome::{Target, this_program};
+use crate::workspace::{Target, this_program};
 
 /// The longest text of an agent's that goes into the map.
 const TEXT_LIMIT: usize = 8000;

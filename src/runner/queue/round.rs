@@ -8,12 +8,12 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::model::Key;
 use crate::model::outcome::{Branch, Change, Critic, Step, sentence};
-use crate::ops::outcome::{Target, rules_file};
 use crate::runner::Site;
 use crate::runner::checkout::{Bench, Purpose, Tools, Verdict};
 use crate::runner::job::Workplace;
 use crate::runner::process::Stop;
 use crate::runner::site::commit;
+use crate::workspace::{Target, rules_file};
 
 const MAX_PREFIXES: usize = 4;
 

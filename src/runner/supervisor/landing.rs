@@ -10,13 +10,14 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, RefUpdate};
 use crate::model::Key;
 use crate::model::outcome::{Landing, Stage, Step, Wait, sentence};
-use crate::ops::outcome::{Dossier, Origin, Reach, Swap, Target, is_shared};
+use crate::ops::outcome::{Dossier, is_shared};
 use crate::runner::forge::{self, Merge};
 use crate::runner::job::refusal_step;
 use crate::runner::queue::local::{self, Advance};
 use crate::runner::queue::{Entry, Findings, Prefix, Round};
 use crate::runner::site::commit;
 use crate::store::Tx;
+use crate::workspace::{Origin, Reach, Swap, Target};
 
 /// How long a change that could not land just now stays out of the queue's rounds.
 const PAUSE: Duration = Duration::from_secs(2);

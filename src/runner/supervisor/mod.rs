@@ -29,8 +29,9 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::model::Key;
 use crate::model::outcome::{Commit, Stage};
-use crate::ops::outcome::{Compass, Reach, Scope, Target, is_shared};
+use crate::ops::outcome::{Scope, is_shared};
 use crate::store::{Store, Tx};
+use crate::workspace::{Compass, Reach, Target};
 
 /// How often two refs are read to see whether anything has happened here.
 const GLANCE: Duration = Duration::from_millis(100);

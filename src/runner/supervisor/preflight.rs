@@ -7,10 +7,11 @@ use super::{Claims, Options, Runner, Timers, Vigil};
 use crate::error::{Error, Result};
 use crate::model::outcome::{Landing, RULES_FILE};
 use crate::ops::Session;
-use crate::ops::outcome::{Compass, Reach, Target, is_shared, rules_file};
+use crate::ops::outcome::is_shared;
 use crate::runner::Site;
 use crate::runner::agent::Role;
 use crate::runner::process::Stop;
+use crate::workspace::{Compass, Reach, Target, rules_file};
 
 impl<'a> Runner<'a> {
     pub fn prepare(session: &'a Session, options: Options, stop: &Stop, notice: &'a dyn Fn(&str)) -> Result<Self> {

@@ -10,12 +10,13 @@ use crate::model::Key;
 use crate::model::clip;
 use crate::model::outcome::{Step, gist};
 use crate::model::record::{COMPLETION_LOG, Cancel, Land, Log, RecordId, Spec};
-use crate::ops::outcome::{Dossier, Places};
+use crate::ops::outcome::Dossier;
 use crate::ops::shareable;
 use crate::runner::agent::FollowUp;
 use crate::runner::job::{Duty, Fate, Report};
 use crate::runner::notify::Notification;
 use crate::store::Tx;
+use crate::workspace::Places;
 
 pub struct Finished {
     key: Key,

@@ -10,11 +10,12 @@ use crate::error::Result;
 use crate::git::parse_oid;
 use crate::model::Key;
 use crate::model::outcome::{Branch, Change, Step};
-use crate::ops::outcome::{Dossier, Reach, is_shared, plan_id};
+use crate::ops::outcome::{Dossier, is_shared, plan_id};
 use crate::runner::agent;
 use crate::runner::job::{Duty, Order, Report};
 use crate::runner::process::Stop;
 use crate::store::{ItemFilter, Map, now};
+use crate::workspace::Reach;
 
 /// The most other items that a maker is told of.
 const MAX_RELATED: usize = 24;

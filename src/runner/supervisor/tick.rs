@@ -11,12 +11,13 @@ use crate::git::Oid;
 use crate::model::outcome::{Landing, Stage, Step};
 use crate::model::record::RecordId;
 use crate::model::{Key, Status};
-use crate::ops::outcome::{Dossier, Reach, is_shared};
+use crate::ops::outcome::{Dossier, is_shared};
 use crate::runner::job::{self, Duty};
 use crate::runner::notify::Notification;
 use crate::runner::queue::Entry;
 use crate::runner::site::oid;
 use crate::store::Tx;
+use crate::workspace::Reach;
 
 /// How soon to look again at something that changes without a write to the map, such as a lock or a lease.
 const SOON: Duration = Duration::from_millis(500);

@@ -110,7 +110,7 @@ impl Origin {
     }
 
     fn ask(&self, repo: &Repo, command: &[&str], refs: &[&str]) -> Result<String> {
-        let git = repo.git().timeout(PATIENT.timeout).env("GIT_TERMINAL_PROMPT", "0").args(command);
+        let git = repo.networked(PATIENT).args(command);
         let output = git.args(["--end-of-options", &self.name]).args(refs).output()?;
         if output.succeeded() {
             return Ok(output.text());

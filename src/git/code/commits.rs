@@ -2,8 +2,8 @@
 
 use gix::objs::{CommitRef, Kind};
 
-use super::{Oid, Repo, parse_oid};
 use crate::error::{Error, Result};
+use crate::git::{Oid, Repo, parse_oid};
 
 impl Repo {
     pub fn parents(&self, commit: Oid) -> Result<Vec<Oid>> {

@@ -1,0 +1,46 @@
+//! A person's word that a change is to land.
+
+use super::ChangeReply;
+use super::change::say;
+use crate::model::outcome::{Halt, Stage, Step};
+use crate::ops::prelude::*;
+
+/// Put a change in the merge queue. Your word stands in for the reviewer's, but never for the checks
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LandChange {
+    /// The item
+    pub item: String,
+    /// Refuse unless the change is still at this commit
+    #[arg(long)]
+    pub commit: Option<String>,
+}
+
+impl Operation for LandChange {
+    type Reply = ChangeReply;
+
+    fn run(self, session: &Session) -> Result<ChangeReply> {
+        say(session, &self.item, |tx, dossier| {
+            let (id, change) = (dossier.entry.id(), &dossier.change);
+            let refusal =
+                |why: &str, next: &str| Err(Error::invalid(format!("{id} {why}")).hint(format!("{next} {id}")));
+            let commit = match change.head() {
+                _ if change.halt == Some(Halt::TakenOver) => {
+                    return refusal("is taken over; hand it back first", "retry");
+                }
+                None => return refusal("has no commit to land yet", "logs"),
+                Some(_) if change.halt.is_none() && change.stage.is_makers() => {
+                    return refusal("is being changed", "logs");
+                }
+                Some(head) if self.commit.as_ref().is_some_and(|seen| !head.starts_with(seen.as_str())) => {
+                    return refusal("has moved on to another commit", "diff");
+                }
+                Some(head) => head.clone(),
+            };
+            if change.stage != Stage::Queued || change.halt.is_some() {
+                dossier.put(tx, Step::Enqueued { commit, by_person: true })?;
+            }
+            dossier.assign(tx, &session.user())
+        })
+    }
+}
