@@ -45,7 +45,7 @@ impl App {
         let session = Session::open(&self.setting()?)?;
         if io::stdin().is_terminal() && !self.global.json {
             // A person may have a password to type, and can press Ctrl-C.
-            session.store.set_network(Network { timeout: Duration::from_secs(120), may_prompt: true });
+            session.store.set_network(Network { timeout: Duration::from_secs(120), deadline: None, may_prompt: true });
         }
         // A runner sets this for its agents.
         if std::env::var_os("PLANR_ROLE").is_some_and(|role| !role.is_empty()) {

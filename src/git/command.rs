@@ -1,14 +1,15 @@
 //! Runs the `git` program.
 
 use std::ffi::OsStr;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use crate::error::{Code, Error, Result};
+use super::patience::{Patience, is_progress};
+use super::prompts::spawn_unattended;
+use crate::error::{Error, Result};
 
 /// What git sets for a hook. A child that kept them would act on the hook's repository, wherever it runs.
 pub const REPOSITORY_VARIABLES: [&str; 10] = [
@@ -27,7 +28,8 @@ pub const REPOSITORY_VARIABLES: [&str; 10] = [
 pub struct Git {
     command: Command,
     input: Option<Vec<u8>>,
-    timeout: Option<Duration>,
+    may_prompt: bool,
+    patience: Patience,
 }
 
 #[derive(Debug)]
@@ -48,9 +50,10 @@ impl Output {
         String::from_utf8_lossy(&self.stdout).trim_end_matches('\n').to_owned()
     }
 
-    /// Git's complaint on one line, without its advice.
+    /// Git's complaint on one line, without its advice and its progress meters.
     pub fn cause(&self) -> String {
-        let said = self.stderr.lines().map(str::trim).filter(|line| !line.starts_with("hint:"));
+        let said = self.stderr.split(['\n', '\r']).map(str::trim);
+        let said = said.filter(|line| !line.starts_with("hint:") && !is_progress(line));
         let said = said.map(|line| line.trim_start_matches("fatal: ").trim_start_matches("error: "));
         said.filter(|line| !line.is_empty()).take(3).collect::<Vec<_>>().join("; ")
     }
@@ -63,7 +66,7 @@ impl Git {
         for name in REPOSITORY_VARIABLES {
             command.env_remove(name);
         }
-        Self { command, input: None, timeout: None }
+        Self { command, input: None, may_prompt: true, patience: Patience::default() }
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
@@ -97,14 +100,28 @@ impl Git {
         Self { input: Some(bytes.into()), ..self }
     }
 
-    /// For a call that nobody attends: git asks for no password.
+    /// For a call that nobody attends: neither git nor ssh asks for anything, on the terminal or in a dialog.
     pub fn without_prompts(self) -> Self {
-        self.env("GIT_TERMINAL_PROMPT", "0")
+        Self { may_prompt: false, ..self }
     }
 
     /// Past this, git is ended and the call fails as `unreachable`.
-    pub fn timeout(self, limit: Duration) -> Self {
-        Self { timeout: Some(limit), ..self }
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.patience.total = Some(limit);
+        self
+    }
+
+    /// Likewise once git has printed nothing, and received nothing of a pack, for this long. `objects` is the
+    /// repository's folder of objects.
+    pub(super) fn silence(mut self, limit: Duration, objects: &Path) -> Self {
+        // `git gc` clears away files of this name that a crash has left.
+        if let Ok(copy) = tempfile::Builder::new().prefix("tmp_planr_").tempfile_in(objects) {
+            self.command.env("GIT_TRACE_PACKFILE", copy.path());
+            self.patience.arrivals = Some(copy);
+        }
+        self.patience.silence = Some(limit);
+        // The meters are read, so they must be there and in English.
+        self.env("GIT_LFS_FORCE_PROGRESS", "1").env("LANGUAGE", "en")
     }
 
     /// Standard output of a call that must succeed.
@@ -122,20 +139,23 @@ impl Git {
     pub fn output(mut self) -> Result<Output> {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = self.spawn()?;
+        let spawned = match self.may_prompt {
+            true => self.command.spawn().map(|child| (child, None)),
+            false => spawn_unattended(self.command),
+        };
+        let (mut child, relay) = spawned.map_err(not_started)?;
         if let Some((mut pipe, bytes)) = child.stdin.take().zip(self.input) {
             // A git that stops reading says why on standard error.
             thread::spawn(move || pipe.write_all(&bytes));
         }
-        let (stdout, stderr) = (drain(child.stdout.take()), drain(child.stderr.take()));
-        let limit = self.timeout.unwrap_or(Duration::MAX);
-        let Ok(stdout) = stdout.recv_timeout(limit) else {
-            end(child);
-            return Err(Error::new(Code::Unreachable, format!("git got no answer in {:.0} s", limit.as_secs_f32())));
+        let (stdout, stderr) = match self.patience.listen(&mut child) {
+            Ok(said) => said,
+            Err(error) => {
+                end(child, relay.is_some());
+                return Err(error);
+            }
         };
         let status = child.wait()?.code();
-        // An ssh that stays behind to share its connection keeps this pipe open.
-        let stderr = stderr.recv_timeout(Duration::from_millis(500)).unwrap_or_default();
         Ok(Output { status, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned() })
     }
 
@@ -144,31 +164,33 @@ impl Git {
         self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
-        let mut child = self.spawn()?;
+        let mut child = self.command.spawn().map_err(not_started)?;
         thread::spawn(move || child.wait());
         Ok(())
     }
-
-    fn spawn(&mut self) -> Result<Child> {
-        self.command.spawn().map_err(|error| Error::from(error).during("cannot run git"))
-    }
 }
 
-fn drain(pipe: Option<impl Read + Send + 'static>) -> mpsc::Receiver<Vec<u8>> {
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        let mut bytes = Vec::new();
-        let _ = pipe.map(|mut pipe| pipe.read_to_end(&mut bytes));
-        sender.send(bytes)
-    });
-    receiver
+fn not_started(error: std::io::Error) -> Error {
+    Error::from(error).during("cannot run git")
 }
 
 /// Asks politely where it can, so that git removes its lock files.
-fn end(mut child: Child) {
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn end(mut child: Child, has_own_group: bool) {
     #[cfg(unix)]
-    let _ = rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM);
+    {
+        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+        let kill = if has_own_group { kill_process_group } else { kill_process };
+        let _ = kill(Pid::from_child(&child), Signal::TERM);
+    }
     #[cfg(not(unix))]
     let _ = child.kill();
     thread::spawn(move || child.wait());
+}
+
+/// The major and minor version of the git program, and how it names itself.
+pub fn version() -> Result<([u32; 2], String)> {
+    let said = Git::in_dir(".").arg("--version").run()?;
+    let mut numbers = said.split([' ', '.']).filter_map(|word| word.parse().ok());
+    Ok(([(); 2].map(|()| numbers.next().unwrap_or(0)), said))
 }

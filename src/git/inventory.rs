@@ -17,6 +17,9 @@ impl Repo {
     }
 
     pub fn drop_reflog(&self, name: &str) -> Result<()> {
+        if let Some(table) = &self.reftable {
+            return table.drop_reflog(self, name);
+        }
         let log = self.common_dir().join("logs").join(name);
         if log.is_file() { Ok(std::fs::remove_file(log)?) } else { Ok(()) }
     }

@@ -1,7 +1,7 @@
 //! The one doorway to gix and to the `git` program. It knows nothing of the map.
 //!
 //! gix reads and writes objects and refs in this process. The program does the network, which brings the user's
-//! credentials, and whatever touches a checkout.
+//! credentials, whatever touches a checkout, and refs in a reftable.
 
 mod code;
 mod collector;
@@ -11,19 +11,24 @@ mod durable;
 mod inventory;
 mod invocation;
 mod objects;
-mod packed_refs;
+mod patience;
+mod prompts;
 mod refs;
+mod reftable;
 mod remote;
 mod repo;
 mod seat;
+mod shared_lock;
 mod tree;
+mod trust;
 
 pub use code::*;
-pub use command::{Git, Output, REPOSITORY_VARIABLES};
+pub use command::{Git, Output, REPOSITORY_VARIABLES, version};
 pub use gix::ObjectId as Oid;
 pub use inventory::Described;
 pub use invocation::is_within_dry_push;
 pub use objects::{Author, Batch};
+pub use prompts::NO_PROMPTS;
 pub use remote::{Network, Pushed, RefUpdate, Transport};
 pub use repo::Repo;
 pub use seat::Seat;

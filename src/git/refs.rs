@@ -10,7 +10,7 @@ use gix::refs::transaction::{Change, PreviousValue, RefEdit, RefLog};
 use tempfile::TempPath;
 
 use super::durable::flush_folder;
-use super::{Oid, Repo};
+use super::{Oid, Repo, reftable};
 use crate::error::{Error, Result};
 
 /// Git holds a ref's lock for an instant, so one this old was left by a process that died.
@@ -21,6 +21,9 @@ pub(super) const GLANCE: Duration = Duration::from_millis(10);
 impl Repo {
     /// The object that the ref with the full name `name` points to.
     pub fn read_ref(&self, name: &str) -> Result<Option<Oid>> {
+        if let Some(table) = &self.reftable {
+            return table.read(self, name);
+        }
         let mut found = self.inner.try_find_reference(name)?;
         // gix reads `packed-refs` first, and so gives an old value if git packs the ref just then.
         if found.is_some() && !self.common_dir().join(name).exists() {
@@ -31,8 +34,21 @@ impl Repo {
         Ok(exact.and_then(|reference| reference.try_id().map(gix::Id::detach)))
     }
 
+    /// The full name that a symbolic ref, such as `refs/remotes/origin/HEAD`, points at. That ref need not exist.
+    pub fn symbolic_ref(&self, name: &str) -> Option<String> {
+        if self.reftable.is_some() {
+            return reftable::symbolic_ref(self.git(), name);
+        }
+        let found = self.inner.try_find_reference(name).ok()?.filter(|reference| reference.name().as_bstr() == name)?;
+        found.target().try_name().map(|target| target.as_bstr().to_string())
+    }
+
     /// Moves a ref of ours from `old` to `new`, durably. `false` if it was not at `old`.
     pub fn swap_ref(&self, name: &str, old: Option<Oid>, new: Oid) -> Result<bool> {
+        full_name(name)?;
+        if let Some(table) = &self.reftable {
+            return table.write(self, name, Some(new), |current| current == old);
+        }
         let moved = self.write_ref(name, new, |current| current == old)?;
         if let Some(folder) = self.common_dir().join(name).parent() {
             // A new ref may have brought its folder along.
@@ -43,15 +59,17 @@ impl Repo {
 
     /// Points a ref of ours at `new`, or deletes it, whatever it held.
     pub fn set_ref(&self, name: &str, new: Option<Oid>) -> Result<()> {
-        match new {
+        let full_name = full_name(name)?;
+        match (&self.reftable, new) {
             _ if self.read_ref(name)? == new => Ok(()),
-            Some(id) => self.write_ref(name, id, |_| true).map(drop),
-            None => {
+            (Some(table), _) => table.write(self, name, new, |_| true).map(drop),
+            (None, Some(id)) => self.write_ref(name, id, |_| true).map(drop),
+            (None, None) => {
                 let change = Change::Delete { expected: PreviousValue::Any, log: RefLog::AndReference };
-                let edit = RefEdit { change, name: full_name(name)?, deref: false };
+                let edit = RefEdit { change, name: full_name, deref: false };
                 let delete = || Ok(self.inner.edit_references_as([edit.clone()], None).map(drop)?);
-                self.outwait_packed_refs();
-                self.deleting_refs(|| self.past_locks(name, delete))
+                self.outwait_shared_lock();
+                self.locking_all_refs(|| self.past_locks(name, delete))
             }
         }
     }
@@ -59,7 +77,6 @@ impl Repo {
     /// By git's own protocol. gix would also lock `packed-refs`, which a killed writer would leave locked for the
     /// user's git too, and which `git gc` can hold for long.
     fn write_ref(&self, name: &str, new: Oid, may_replace: impl Fn(Option<Oid>) -> bool) -> Result<bool> {
-        full_name(name)?;
         let path = self.common_dir().join(name);
         let share = self.sharer();
         let (mut file, lock) = self.past_locks(name, || {

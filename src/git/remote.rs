@@ -10,14 +10,17 @@ use crate::error::{Code, Error, Result};
 /// How patient a network call is.
 #[derive(Debug, Clone, Copy)]
 pub struct Network {
+    /// How long the remote may be silent. A transfer takes as long as it needs.
     pub timeout: Duration,
-    /// Whether git may ask for a password on the terminal.
+    /// When a call ends even if bytes are flowing.
+    pub deadline: Option<Instant>,
+    /// Whether git and ssh may ask for a password.
     pub may_prompt: bool,
 }
 
 impl Default for Network {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(30), may_prompt: false }
+        Self { timeout: Duration::from_secs(30), deadline: None, may_prompt: false }
     }
 }
 
@@ -50,10 +53,20 @@ impl Repo {
         self.transport.get_or_init(|| transport);
     }
 
-    /// The git program, for a call that reaches a remote.
+    /// The git program, for a call that reaches a remote. Give a push `--progress`, or its upload counts as silence.
     pub fn networked(&self, network: Network) -> Git {
-        let git = self.git().args(["-c", "core.fsync=committed,reference"]).timeout(network.timeout);
-        if network.may_prompt { git } else { git.without_prompts() }
+        let mut git = self.git().args(["-c", "core.fsync=committed,reference"]);
+        git = git.silence(network.timeout, &self.common_dir().join("objects"));
+        if let Some(deadline) = network.deadline {
+            git = git.timeout(deadline.saturating_duration_since(Instant::now()));
+        }
+        if network.may_prompt {
+            return git;
+        }
+        // An ssh that gets no password tries empty ones, which a host may answer with a ban.
+        let has_own_ssh = self.config("core.sshCommand").is_some() || std::env::var_os("GIT_SSH").is_some();
+        git.args((!has_own_ssh).then_some(["-c", "core.sshCommand=ssh -o BatchMode=yes"]).into_iter().flatten())
+            .without_prompts()
     }
 
     /// Fetches by `refspecs` alone, and drops the local refs among them that the remote no longer has.
@@ -67,16 +80,17 @@ impl Repo {
             let packing = (was_collecting || again).then_some(["-c", "fetch.unpackLimit=1"]).into_iter().flatten();
             let git = fetching(self.networked(network).args(packing), remote).args(again.then_some("--refetch"));
             let git = git.args(["--refmap=", "--prune", "--no-filter"]);
-            self.deleting_refs(|| reached(remote, git.arg("--end-of-options").arg(remote).args(refspecs)))
+            self.locking_all_refs(|| reached(remote, git.arg("--end-of-options").arg(remote).args(refspecs)))
         };
         // The fetch of a command that was killed may have left a lock, or may still be moving these refs.
         let targets: Vec<_> = refspecs.iter().filter_map(|it| Some(it.split_once(':')?.1.replace('*', ""))).collect();
         let tips = || targets.iter().map(|name| self.read_ref(name).ok()).collect::<Vec<_>>();
-        let before = tips();
+        let (before, tables) = (tips(), self.tables());
         let met_a_fetch = || targets.iter().any(|name| self.outwait_locks_beside(name)) || tips() != before;
         let met_a_collector = || was_collecting || self.is_collecting();
+        let met_a_writer = || self.outwait_shared_lock() || self.tables() != tables;
         let may_be_passing =
-            || began.elapsed() < network.timeout && (met_a_fetch() || met_a_collector() || self.outwait_packed_refs());
+            || began.elapsed() < network.timeout && (met_a_fetch() || met_a_collector() || met_a_writer());
         retrying(|| fetch(false), may_be_passing)?;
 
         // One that started meanwhile has read the refs without these objects.
@@ -109,7 +123,8 @@ impl Repo {
             return transport.push(self, updates, atomic);
         }
         let hex = |id: Option<Oid>| id.map(|id| id.to_string()).unwrap_or_default();
-        let git = self.networked(network).args(["push", "--porcelain", "--no-verify", "--no-follow-tags"]);
+        let git =
+            self.networked(network).args(["push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags"]);
         let git = git.args(["--recurse-submodules=no", "--no-signed"]).args(atomic.then_some("--atomic"));
         let git = git.args(updates.iter().map(|it| format!("--force-with-lease={}:{}", it.name, hex(it.old))));
         let git = git.arg("--end-of-options").arg(url);
@@ -140,5 +155,6 @@ fn fetching(git: Git, remote: &str) -> Git {
     let settings = ["fetch.pruneTags=false".to_owned(), format!("remote.{remote}.pruneTags=false")];
     let git = git.args(settings.iter().flat_map(|setting| ["-c", setting]));
     let git = git.args(["fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--no-recurse-submodules"]);
-    git.args(["--no-auto-gc", "--no-write-commit-graph"])
+    // The remote then tells how it is getting on, while it has nothing to send yet.
+    git.args(["--progress", "--no-auto-gc", "--no-write-commit-graph"])
 }

@@ -4,6 +4,9 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use gix::config::Source;
+
+use super::reftable::Reftable;
 use super::{Git, Oid, Transport, parse_oid};
 use crate::error::{Error, Result, quoted};
 
@@ -19,6 +22,8 @@ const OVERRIDES: [&str; 3] = [
 pub struct Repo {
     pub(super) inner: gix::Repository,
     pub(super) transport: OnceCell<Rc<dyn Transport>>,
+    /// `None` where refs are files.
+    pub(super) reftable: Option<Reftable>,
     git_dir: PathBuf,
     common_dir: PathBuf,
     workdir: Option<PathBuf>,
@@ -52,7 +57,9 @@ impl Repo {
             let beside = dir.parent().unwrap_or(&dir);
             std::fs::create_dir_all(beside)?;
             let draft = tempfile::tempdir_in(beside)?;
-            Git::in_dir(draft.path()).args(["init", "--quiet", "--bare", "--template=", "new"]).run()?;
+            // Refs that are files are the faster to read and move.
+            let git = Git::in_dir(draft.path()).env("GIT_DEFAULT_REF_FORMAT", "files");
+            git.args(["init", "--quiet", "--bare", "--template=", "new"]).run()?;
             let moved = std::fs::rename(draft.path().join("new"), &dir);
             if !dir.join("HEAD").exists() {
                 moved?;
@@ -65,17 +72,16 @@ impl Repo {
     }
 
     fn checked(inner: gix::Repository) -> Result<Self> {
+        let storage = inner.config_snapshot().string("extensions.refStorage");
         let repo = Self {
+            reftable: storage.is_some_and(|storage| storage != "files").then(Reftable::default),
             git_dir: dunce::canonicalize(inner.git_dir())?,
             common_dir: dunce::canonicalize(inner.common_dir())?,
             workdir: inner.workdir().map(dunce::canonicalize).transpose()?,
             transport: OnceCell::new(),
             inner,
         };
-        if repo.config("extensions.refStorage").is_some_and(|storage| storage != "files") {
-            return Err(reftable_refusal());
-        }
-        Ok(repo)
+        repo.trusted()
     }
 
     /// The git program, aimed at this repository.
@@ -112,19 +118,31 @@ impl Repo {
         values.iter().map(ToString::to_string).collect()
     }
 
+    /// Those of [`Self::config_values`] that this repository's own config file gives.
+    pub fn local_config_values(&self, key: &str) -> Vec<String> {
+        let is_local = |section: &gix::config::file::Metadata| section.source == Source::Local && section.level == 0;
+        let values = self.inner.config_snapshot().plumbing().strings_filter(key, is_local).unwrap_or_default();
+        values.iter().map(ToString::to_string).collect()
+    }
+
     /// The same repository with its configuration read anew.
     pub fn reopen(&self) -> Result<Self> {
-        Ok(Self { inner: Self::open(&self.git_dir)?.inner, ..self.clone() })
+        let options = gix::open::Options::default().config_overrides(OVERRIDES);
+        let opened = gix::open_opts(&self.git_dir, options.with_enforced_trust(gix::sec::Trust::Full));
+        Ok(Self { inner: opened.map_err(|error| explain(&self.git_dir, error))?, ..self.clone() })
     }
 
     /// `None` before the first commit.
     pub fn head(&self) -> Option<Oid> {
+        if self.reftable.is_some() {
+            return self.commit_named("HEAD").ok().flatten();
+        }
         self.inner.head_id().ok().map(gix::Id::detach)
     }
 
     /// `None` if HEAD is detached.
     pub fn branch(&self) -> Option<String> {
-        self.inner.head_name().ok().flatten().map(|name| name.shorten().to_string())
+        self.symbolic_ref("HEAD").map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned())
     }
 
     /// The commit that a revision such as `HEAD~2` names.
@@ -134,15 +152,9 @@ impl Repo {
     }
 }
 
-fn reftable_refusal() -> Error {
-    Error::bad_request("this repository keeps its refs in a reftable, which git-planr cannot read")
-        .hint_command("git refs migrate --ref-format=files")
-}
-
 /// Git tells a missing repository from one that gix cannot open.
 fn explain(dir: &Path, error: gix::Error) -> Error {
-    match Git::in_dir(dir).args(["rev-parse", "--show-ref-format"]).output() {
-        Ok(said) if said.text() == "reftable" => reftable_refusal(),
+    match Git::in_dir(dir).args(["rev-parse", "--git-dir"]).output() {
         Ok(said) if said.succeeded() => Error::from(error).during("cannot open the repository"),
         Ok(said) => Error::not_found(format!("{}: {}", dir.display(), said.cause()))
             .hint_command(format!("git init {}", quoted(&dir.to_string_lossy()))),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Repo;
+use super::{Git, Repo, reftable};
 
 /// A checkout, which is only looked at.
 pub struct Seat {
@@ -28,7 +28,14 @@ impl Seat {
 
     /// `branch` is the full name of its ref.
     pub fn is_on(&self, branch: &str) -> bool {
-        self.read("HEAD") == format!("ref: {branch}") && self.dir.exists()
+        let head = match self.read("HEAD").strip_prefix("ref: ") {
+            // The file is only a placeholder where HEAD is in a reftable.
+            Some("refs/heads/.invalid") => {
+                reftable::symbolic_ref(Git::in_dir(&self.git_dir).arg("--git-dir=."), "HEAD")
+            }
+            named => named.map(str::to_owned),
+        };
+        head.as_deref() == Some(branch) && self.dir.exists()
     }
 
     /// Meanwhile the checkout looks detached.

@@ -87,7 +87,11 @@ impl Store {
 
     pub fn network(&self) -> Network {
         let left = self.deadline.get().map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        Network { timeout: left.unwrap_or(self.network.get().timeout), ..self.network.get() }
+        Network {
+            timeout: left.unwrap_or(self.network.get().timeout),
+            deadline: self.deadline.get(),
+            ..self.network.get()
+        }
     }
 
     /// The map's commit. It is cheap to read, and changes whenever the map does.

@@ -9,7 +9,7 @@ use crate::model::outcome::Branch;
 pub const MIRROR_REFS: &str = "refs/planr-runner";
 
 /// Code can be far larger than the map.
-const PATIENT: Network = Network { timeout: Duration::from_secs(300), may_prompt: false };
+const PATIENT: Network = Network { timeout: Duration::from_secs(300), deadline: None, may_prompt: false };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {

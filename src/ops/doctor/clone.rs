@@ -3,7 +3,6 @@
 use std::process::{Command, Stdio};
 
 use super::{Check, Doctor};
-use crate::git::Git;
 use crate::ops::conflicts;
 use crate::ops::prelude::*;
 use crate::store::{Hooks, MAP_REF};
@@ -14,10 +13,9 @@ const OLDEST_GIT: [u32; 2] = [2, 40];
 const NAMED: usize = 10;
 
 pub(super) fn git() -> Result<Check> {
-    let said = Git::in_dir(".").arg("--version").run()?;
-    let numbers: Vec<u32> = said.split([' ', '.']).filter_map(|word| word.parse().ok()).take(2).collect();
+    let (version, said) = crate::git::version()?;
     let [major, minor] = OLDEST_GIT;
-    Ok(match numbers.as_slice() < OLDEST_GIT.as_slice() {
+    Ok(match version < OLDEST_GIT {
         true => Check::warning("git", format!("{said}; landing changes needs {major}.{minor} or later"), None),
         false => Check::good("git", said),
     })
