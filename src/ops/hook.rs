@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::plan;
 use super::prelude::*;
-use crate::git::is_within_dry_push;
+use crate::git::{Oid, is_within_dry_push};
 use crate::model::record::Area;
 
 /// The longest that the map may hold up a push of code, unless `planr.hookSeconds` says otherwise.
@@ -17,6 +17,26 @@ pub struct Push {
     pub url: String,
     /// The refs that it will move on that remote.
     pub refs: Vec<String>,
+    /// What they will point at.
+    pub commits: Vec<Oid>,
+}
+
+/// Mends what an earlier version set up, which may have kept Git LFS from uploading for this push and others.
+pub fn mend_before_push(session: &Session, push: &Push) -> Result<()> {
+    // The next command tells of hooks that cannot be restored.
+    let _ = session.store.restore_hooks();
+    if session.store.is_lfs_behind() && push.remote == code_remote(session) && !is_within_dry_push() {
+        session.store.catch_up_lfs(&push.remote, &push.commits)?;
+    }
+    Ok(())
+}
+
+/// The remote that the user's code is most likely pushed to.
+pub(super) fn code_remote(session: &Session) -> String {
+    let repo = session.store.repo();
+    let of_branch = |key: &str| repo.config(&format!("branch.{}.{key}", repo.branch()?));
+    let named = of_branch("pushRemote").or_else(|| repo.config("remote.pushDefault")).or_else(|| of_branch("remote"));
+    named.filter(|name| name != ".").unwrap_or_else(|| "origin".to_owned())
 }
 
 /// Sends the map along, if this push goes to its remote and that lacks anything.
@@ -27,7 +47,7 @@ pub fn before_push(session: &Session, push: &Push) -> Result<()> {
     };
     // Git has read where those refs stand, so its push would fail if they moved now.
     let names_ours = push.refs.iter().any(|name| *name == home.map_ref || *name == home.notes_ref());
-    if names_ours || !is_on(session) || store.tip()?.is_none() || is_within_dry_push() {
+    if names_ours || store.are_hooks_off() || store.tip()?.is_none() || is_within_dry_push() {
         return Ok(());
     }
     let seconds = store.repo().config("planr.hookSeconds").and_then(|it| it.parse().ok()).unwrap_or(DEFAULT_SECONDS);
@@ -43,7 +63,7 @@ pub fn before_push(session: &Session, push: &Push) -> Result<()> {
 }
 
 pub fn after_merge(session: &Session) -> Result<()> {
-    if !is_on(session) {
+    if session.store.are_hooks_off() {
         return Ok(());
     }
     session.store.absorb_fetched()?;
@@ -52,8 +72,4 @@ pub fn after_merge(session: &Session) -> Result<()> {
         plan::keep_copies_current(session);
     }
     Ok(())
-}
-
-fn is_on(session: &Session) -> bool {
-    session.store.repo().config_flag("planr.hooks") != Some(false)
 }

@@ -65,7 +65,11 @@ impl Operation for Uninstall {
         let reply = Uninstalled {
             dry_run: self.dry_run,
             hooks: store.hook_files(),
-            settings: settings.iter().map(|(key, value)| format!("{key} = {value}")).collect(),
+            settings: settings
+                .iter()
+                .chain(&store.hook_settings())
+                .map(|(key, value)| format!("{key} = {value}"))
+                .collect(),
             refs: [store.refs()?, repo.ref_names(&[MIRROR_REFS])?].concat(),
             folder: store.folder().exists().then(|| store.folder().to_owned()),
             remote_refs: remote_refs.into_iter().map(|it| it.name).collect(),

@@ -26,7 +26,7 @@ use std::time::Instant;
 pub use cache::{Entry, Hit, ItemFilter, Map, Problem, RecordFilter, Row};
 pub use confirm::Confirmation;
 pub use home::{Home, MAP_REF, NOTES_REF};
-pub use hooks::Hooks;
+pub use hooks::{Hooks, Lfs};
 pub use lock::Lock;
 pub use scrub::scrub_working_copies;
 pub use sync::Synced;

@@ -6,13 +6,17 @@ use crate::error::Result;
 /// A key, and one of its values.
 pub type ConfigLine = (String, String);
 
+/// With this, git copies a note to the commit that an amend or a rebase makes.
+const REWRITE_KEY: &str = "notes.rewriteRef";
+/// A glob, or git warns at each of those until there is a note. Version 0.1 gave the plain name.
+const REWRITTEN: &str = "refs/notes/plan[r]";
+
 impl Store {
     pub fn missing_settings(&self) -> Result<Vec<ConfigLine>> {
         let repo = self.repo.reopen()?;
         let refspecs =
             self.home.iter().flat_map(|it| it.refspecs().map(|spec| (format!("remote.{}.fetch", it.remote), spec)));
-        // With this, git copies a note to the commit that an amend or a rebase makes.
-        let wanted = refspecs.chain([("notes.rewriteRef".to_owned(), NOTES_REF.to_owned())]);
+        let wanted = refspecs.chain([(REWRITE_KEY.to_owned(), REWRITTEN.to_owned())]);
         Ok(wanted.filter(|(key, value)| !repo.config_values(key).contains(value)).collect())
     }
 
@@ -24,7 +28,7 @@ impl Store {
             return Ok(());
         }
         let current: Vec<_> = self.home.iter().flat_map(|home| home.refspecs()).collect();
-        for (key, value) in self.settings()?.iter().filter(|(_, it)| it != NOTES_REF && !current.contains(it)) {
+        for (key, value) in self.settings()?.iter().filter(|(_, it)| it != REWRITTEN && !current.contains(it)) {
             self.repo.remove_config(key, value)?;
         }
         missing
@@ -32,12 +36,23 @@ impl Store {
             .try_for_each(|(key, value)| self.repo.git().args(["config", "--add", key, value]).run().map(drop))
     }
 
+    /// Replaces the line of version 0.1, if this clone has it.
+    pub(super) fn renew_settings(&self) -> Result<()> {
+        if self.repo.local_config_values(REWRITE_KEY).iter().any(|value| value == NOTES_REF) {
+            let _lock = self.lock("setup")?;
+            let both = format!("^({NOTES_REF}|{})$", regex::escape(REWRITTEN));
+            self.repo.git().args(["config", "--replace-all", REWRITE_KEY, REWRITTEN, &both]).run()?;
+        }
+        Ok(())
+    }
+
     /// Those that this clone's config has, for any remote.
     pub fn settings(&self) -> Result<Vec<ConfigLine>> {
         let asked = self.repo.git().args(["config", "--local", "--null", "--get-regexp"]);
         let found = asked.arg(r"^(remote\..*\.fetch|notes\.rewriteref)$").output()?.text();
         let lines = found.split_terminator('\0').filter_map(|line| line.split_once('\n'));
-        let ours = lines.filter(|(_, value)| *value == NOTES_REF || value.contains(":refs/planr-remotes"));
+        let ours =
+            lines.filter(|(_, value)| [REWRITTEN, NOTES_REF].contains(value) || value.contains(":refs/planr-remotes"));
         Ok(ours.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
     }
 }

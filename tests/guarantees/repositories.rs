@@ -1,7 +1,7 @@
 //! Repositories as they come.
 
 use crate::rig::{assert_sound, titles};
-use crate::support::{Place, World, team, text};
+use crate::support::{Place, World, has_git, team, text};
 
 /// The daily loop, which must leave the checkout as it was.
 fn work(place: &Place) {
@@ -162,16 +162,11 @@ fn paths_with_spaces_quotes_and_other_scripts() {
 }
 
 #[test]
-fn a_reftable_is_refused_before_anything_is_written() {
-    let place = World::new().folder("reftable");
-    if place.exec("git", &["init", "-q", "--ref-format=reftable"]).status != Some(0) {
+fn reftable() {
+    if !has_git([2, 45]) {
         return eprintln!("skipped: this git is older than reftables");
     }
-    let files = || place.sh("find . -type f | sort | xargs cksum");
-    let before = files();
-    let error = place.refused("init", "bad_request");
-    assert!(text(&error["message"]).contains("reftable"), "{error}");
-    assert_eq!(files(), before);
-    place.sh(&text(&error["hint"]));
-    work(&place);
+    work(&initialized("empty", "--ref-format=reftable"));
+    work(&initialized("bare.git", "--bare --ref-format=reftable --object-format=sha256"));
+    assert_eq!(work_in_clone("--ref-format=reftable --depth 1").git("rev-parse --show-ref-format"), "reftable");
 }

@@ -6,7 +6,7 @@ use crate::helpers::*;
 use crate::support::*;
 
 /// The checks that are not well, but for the manual, which is the machine's.
-fn faults(place: &Place, options: &str) -> Vec<Value> {
+pub fn faults(place: &Place, options: &str) -> Vec<Value> {
     let ran = place.run(&format!("--json doctor {options}"));
     let checks = ran.json()["checks"].as_array().unwrap().clone();
     assert_eq!(ran.status == Some(0), checks.iter().all(|check| check["status"] != "problem"));
@@ -17,13 +17,16 @@ fn faults(place: &Place, options: &str) -> Vec<Value> {
 fn each_fault_is_found_and_its_hint_mends_it() {
     let [ann] = team(["ann"]);
     for (harm, name) in [
-        ("rm .git/hooks/pre-push", "hooks"),
+        ("rm .git/hooks/pre-push || git config --remove-section hook.planr-pre-push", "hooks"),
         ("git config --unset remote.origin.fetch planr-remotes/", "config"),
         ("git planr item create One", "remote"),
         ("git config --add remote.origin.fetch '+refs/*:refs/*'", "refspec"),
         (": >.git/refs/planr-seen/origin/map", "refs"),
         ("echo 1234567890123456789012345678901234567890 >.git/refs/planr/map", "refs"),
     ] {
+        if name == "refs" && ann.has(".git/reftable") {
+            continue;
+        }
         ann.sh(harm);
         let found = faults(&ann, "");
         assert_eq!(column(&found.clone().into(), "name"), [name], "{harm}");

@@ -147,12 +147,14 @@ fn existing_shell_hooks_run_once_with_their_input() {
 }
 
 #[test]
-fn a_hook_that_refuses_a_push_stops_the_map_too() {
+fn a_hook_that_refuses_a_push_stops_the_code_and_any_map_that_is_sent_after_it() {
     let ann = World::new().clone_as("ann");
     ann.script(".git/hooks/pre-push", "#!/usr/bin/env bash\nexit 1\n");
     ann.json("init");
     assert_ne!(ann.exec("git", &["push", "origin", "main:new"]).status, Some(0));
-    assert_eq!(ann.world.remote().refs("refs"), ["refs/heads/main"]);
+    assert_eq!(ann.world.remote().refs("refs/heads"), ["refs/heads/main"]);
+    // Git runs the hooks in its config first.
+    assert_eq!(ann.world.remote().refs("refs/planr").is_empty(), !has_config_hooks());
 }
 
 #[test]
@@ -190,7 +192,7 @@ fn the_users_hooks_outlive_a_move_of_the_clone() {
     moved.git("push -q");
     assert_eq!(ran(&moved), "pre-push origin\n");
     assert!(push_both(&moved, "One").starts_with("pre-push origin\n"));
-    assert_eq!(moved.read(".git/config").matches("includeIf").count(), 2);
+    assert_eq!(moved.read(".git/config").matches("includeIf").count(), if has_config_hooks() { 0 } else { 2 });
 }
 
 #[test]
@@ -204,6 +206,41 @@ fn the_next_command_puts_back_hooks_that_were_replaced() {
     ann.git("config --unset core.hooksPath");
     assert!(push_both(&ann, "Three").starts_with("pre-push origin\n"));
     assert_eq!(ann.git("rev-parse --git-path hooks"), ".git/hooks");
+}
+
+#[test]
+fn a_hook_that_is_installed_later_runs_and_outlives_ours() {
+    let record = r#"echo 'echo later >>~/ran' >>"$hook" && chmod +x "$hook""#;
+    for hooks_path in ["true", "git config core.hooksPath own"] {
+        for start in [r#"[ -e "$hook" ] || echo '#!/bin/sh' >"$hook""#, r#"echo '#!/bin/sh' >"$hook""#] {
+            let ann = World::new().clone_as("ann");
+            ann.sh(&format!("mkdir own && {hooks_path} && git planr init"));
+            ann.sh(&format!("hook=$(git rev-parse --git-path hooks)/pre-push && {{ {start}; }} && {record}"));
+            assert_eq!(push_both(&ann, "One"), "later\n", "{hooks_path}; {start}");
+            ann.json("doctor --fix");
+            assert_eq!(push_both(&ann, "Two"), "later\n", "{hooks_path}; {start}");
+            ann.json("uninstall");
+            let kept = ann.sh("cat own/* .git/hooks/pre-push 2>/dev/null; true");
+            assert_eq!(kept, "#!/bin/sh\necho later >>~/ran\n", "{hooks_path}; {start}");
+        }
+    }
+}
+
+#[test]
+fn a_git_that_takes_hooks_from_config_has_no_file_of_ours_in_the_way() {
+    let [ann] = team(["ann"]);
+    assert_eq!(ann.has(".git/hooks/pre-push"), !has_config_hooks());
+    assert_eq!(ann.read(".git/config").contains("[hook "), has_config_hooks());
+}
+
+#[test]
+fn hooks_that_are_turned_off_later_do_nothing() {
+    for setting in ["planr.hooks false", "core.hooksPath /dev/null"] {
+        let [ann] = team(["ann"]);
+        ann.create("One");
+        ann.sh(&format!("git config {setting} && git push -q"));
+        assert!(!ann.world.remote().stores("One"), "{setting}");
+    }
 }
 
 #[test]

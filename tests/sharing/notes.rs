@@ -60,6 +60,17 @@ fn notes_follow_an_amend_a_rebase_and_a_squash() {
 }
 
 #[test]
+fn plain_git_prints_nothing_new_before_the_first_note_or_after_it() {
+    let [ann] = team(["ann"]);
+    let rewrite = "git commit -q --amend -m Again && git rebase -qf HEAD~ && git gc -q && git push -qf && git pull -q";
+    ann.commit("a", "");
+    assert_eq!(ann.exec("sh", &["-c", rewrite]).stderr, "");
+    work(&ann, "One", "b", "");
+    assert_eq!(ann.exec("sh", &["-c", rewrite]).stderr, "");
+    assert_eq!(why(&ann, "HEAD"), ["One"]);
+}
+
+#[test]
 fn notes_merge_by_union_and_travel_with_plain_git() {
     let [ann, bob] = team(["ann", "bob"]);
     work(&ann, "One", "a", "");

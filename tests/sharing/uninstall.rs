@@ -50,10 +50,12 @@ fn the_remotes_map_is_deleted_only_once_all_of_it_is_saved() {
     bob.commit("code", "");
     bob.json("done --summary Done");
     bob.json("sync");
+    let hooks = || ann.sh("cat .git/config .git/hooks/*");
+    let installed = hooks();
     ann.offline().refused("uninstall --remote", "unreachable");
     refuse(&ann.world, "refs/");
     ann.refused("uninstall --remote", "forbidden");
-    assert!(ann.has(".git/hooks/pre-push"));
+    assert_eq!(hooks(), installed);
     refuse(&ann.world, "nothing");
     let reply = ann.json("uninstall --remote");
     assert_eq!(ann.world.remote().refs("refs"), ["refs/heads/main"]);

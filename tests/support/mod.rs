@@ -115,6 +115,16 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// Whether the git on PATH is this version or a later one.
+pub fn has_git(version: [u32; 2]) -> bool {
+    git_planr::git::version().unwrap().0 >= version
+}
+
+/// Whether git-planr's hooks are lines of config, and not files.
+pub fn has_config_hooks() -> bool {
+    has_git([2, 54])
+}
+
 /// The string at `key` in each element of a JSON array.
 pub fn column(list: &Value, key: &str) -> Vec<String> {
     list.as_array().unwrap().iter().map(|element| text(&element[key])).collect()
@@ -175,6 +185,8 @@ impl Place {
             .env_clear()
             .env("PATH", std::env::join_paths(path).unwrap());
         command.env("HOME", self.world.path().join("home")).env("GIT_CEILING_DIRECTORIES", self.world.path());
+        // Many tests handle a ref's file, so git's own default is not left to decide.
+        command.env("GIT_DEFAULT_REF_FORMAT", std::env::var("PLANR_TEST_REF_FORMAT").as_deref().unwrap_or("files"));
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("PLANR_WORKER_ID", &self.worker).envs(self.variables.clone());
         command
     }

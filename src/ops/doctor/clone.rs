@@ -3,9 +3,9 @@
 use std::process::{Command, Stdio};
 
 use super::{Check, Doctor};
-use crate::ops::conflicts;
 use crate::ops::prelude::*;
-use crate::store::{Hooks, MAP_REF};
+use crate::ops::{conflicts, hook};
+use crate::store::{Hooks, Lfs, MAP_REF};
 
 /// The first with `merge-tree --merge-base`.
 const OLDEST_GIT: [u32; 2] = [2, 40];
@@ -93,11 +93,34 @@ impl Doctor {
 
     pub(super) fn hooks(&self, session: &Session) -> Result<Check> {
         match session.store.hooks()? {
-            Hooks::Running => Ok(Check::good("hooks", "pre-push and post-merge carry the map")),
+            Hooks::Running => {
+                // A newer git may have a better way to run them.
+                if self.fix {
+                    session.store.reinstall_hooks()?;
+                }
+                Ok(Check::good("hooks", "pre-push and post-merge carry the map"))
+            }
             Hooks::Off => Ok(Check::good("hooks", "turned off, so `git push` does not carry the map")),
             Hooks::Missing => {
-                self.mendable("hooks", "not in place to carry the map".to_owned(), || session.store.install_hooks())
+                self.mendable("hooks", "not in place to carry the map".to_owned(), || session.store.reinstall_hooks())
             }
         }
+    }
+
+    /// `None` where Git LFS has no content.
+    pub(super) fn lfs(&self, session: &Session) -> Option<Check> {
+        let state = session.store.lfs().ok().filter(|state| *state != Lfs::Unused)?;
+        Some(Check::of("lfs", || match state {
+            Lfs::Behind => {
+                let remote = hook::code_remote(session);
+                let fault = format!("our pre-push hook kept Git LFS from uploading, so {remote} may lack content");
+                self.mendable("lfs", fault, || session.store.catch_up_lfs(&remote, &[]))
+            }
+            Lfs::NotRun => {
+                let remark = "no pre-push hook is seen to run Git LFS, and without one a push uploads no content";
+                Ok(Check::warning("lfs", remark, "git lfs update --manual".to_owned()))
+            }
+            _ => Ok(Check::good("lfs", "a push uploads its content")),
+        }))
     }
 }

@@ -82,6 +82,7 @@ impl Operation for Doctor {
             if session.setting().db.is_none() {
                 checks.push(Check::of("config", || self.settings(session)));
                 checks.push(Check::of("hooks", || self.hooks(session)));
+                checks.extend(self.lfs(session));
             }
         }
         for client in self.client.into_iter().flat_map(Clients::each) {

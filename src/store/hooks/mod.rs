@@ -1,15 +1,20 @@
-//! Having git run the pre-push and post-merge hooks, beside whatever hooks the user has.
+//! Having git run the pre-push and post-merge hooks, beside whatever hooks the user has or installs later.
 //!
-//! Where those are shell scripts in the clone's own `hooks` folder, each gets a block. Any other folder may be
-//! tracked or shared with other repositories, and any other program cannot take a block, so those are forwarded to.
+//! A git that takes hooks from config gets them that way. With an older one, where the user's hooks are shell scripts
+//! in the clone's own `hooks` folder, each gets a block. Any other folder may be tracked or shared with other
+//! repositories, and any other program cannot take a block, so those are forwarded to.
 
+mod configured;
 mod forward;
+mod lfs;
 mod script;
 
 use std::path::{Path, PathBuf};
 
+pub use self::lfs::Lfs;
 use self::script::HOOKS;
 use super::Store;
+use super::settings::ConfigLine;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 
@@ -21,7 +26,7 @@ pub enum Hooks {
     Off,
 }
 
-/// Where hooks are, and where ours belong.
+/// Where hooks are, and where ours belong if they are to be files.
 struct Layout {
     /// The folder that git uses now.
     active: PathBuf,
@@ -32,21 +37,16 @@ struct Layout {
 }
 
 impl Layout {
-    /// `None` if hooks are off.
-    fn of(repo: &Repo) -> Option<Self> {
-        let (own, paths) = (own_folder(repo), repo.config_values("core.hooksPath"));
-        let chosen = paths.iter().rfind(|path| !path.ends_with(forward::FOLDER));
-        let is_off = ["planr.hooks", "planr.share"].iter().any(|key| repo.config_flag(key) == Some(false));
-        if is_off || chosen.is_some_and(|path| matches!(path.as_str(), "" | "/dev/null")) {
-            return None;
-        }
+    fn of(repo: &Repo) -> Self {
+        let (own, chosen) = (own_folder(repo), users_hooks_path(repo));
         let resolved = |path: &String| match path.strip_prefix("~/").zip(std::env::home_dir()) {
             Some((rest, home)) => home.join(rest),
             None => repo.workdir().unwrap_or(repo.git_dir()).join(path),
         };
-        let [active, theirs] = [paths.last(), chosen].map(|path| path.map_or(own.clone(), resolved));
+        let [active, theirs] =
+            [&repo.config("core.hooksPath"), &chosen].map(|it| it.as_ref().map_or(own.clone(), resolved));
         let is_forwarded = chosen.is_some() || own.is_symlink() || !HOOKS.iter().all(|hook| hook.fits_in(&own));
-        Some(Self { active, theirs, is_forwarded, ours: if is_forwarded { forward::folder(repo) } else { own } })
+        Self { active, theirs, is_forwarded, ours: if is_forwarded { forward::folder(repo) } else { own } }
     }
 
     fn is_settled(&self, repo: &Repo) -> bool {
@@ -54,7 +54,20 @@ impl Layout {
             self.active == self.ours || dunce::canonicalize(&self.active).is_ok_and(|path| path == self.ours);
         is_active
             && HOOKS.iter().all(|hook| hook.is_in(&self.ours))
-            && (!self.is_forwarded || forward::is_complete(repo, &self.theirs))
+            && match self.is_forwarded {
+                true => forward::is_complete(repo, &self.theirs),
+                false => !lfs::is_waiting(repo, &self.ours),
+            }
+    }
+
+    fn install(&self, repo: &Repo) -> Result<()> {
+        if self.is_forwarded {
+            forward::install(repo, &self.theirs)?;
+            remove_blocks(&own_folder(repo))?;
+        } else if forward::is_installed(repo) || lfs::is_waiting(repo, &self.ours) {
+            remove_files(repo)?;
+        }
+        HOOKS.iter().filter(|hook| hook.fits_in(&self.ours)).try_for_each(|hook| hook.add_to(&self.ours))
     }
 }
 
@@ -62,11 +75,21 @@ fn own_folder(repo: &Repo) -> PathBuf {
     repo.common_dir().join("hooks")
 }
 
+fn users_hooks_path(repo: &Repo) -> Option<String> {
+    repo.config_values("core.hooksPath").into_iter().rfind(|path| !path.ends_with(forward::FOLDER))
+}
+
+fn are_off(repo: &Repo) -> bool {
+    ["planr.hooks", "planr.share"].iter().any(|key| repo.config_flag(key) == Some(false))
+        || users_hooks_path(repo).is_some_and(|path| matches!(path.as_str(), "" | "/dev/null"))
+}
+
+/// It starts no process, and so takes for granted that git still reads hooks from config.
 fn state(repo: &Repo) -> Hooks {
-    match Layout::of(repo) {
-        None => Hooks::Off,
-        Some(layout) if layout.is_settled(repo) => Hooks::Running,
-        Some(_) => Hooks::Missing,
+    match are_off(repo) {
+        true => Hooks::Off,
+        false if configured::is_installed(repo) || Layout::of(repo).is_settled(repo) => Hooks::Running,
+        false => Hooks::Missing,
     }
 }
 
@@ -74,49 +97,91 @@ fn remove_blocks(folder: &Path) -> Result<()> {
     HOOKS.iter().filter(|_| !folder.is_symlink()).try_for_each(|hook| hook.remove_from(folder))
 }
 
+fn files(repo: &Repo) -> Vec<PathBuf> {
+    let blocks = HOOKS.iter().flat_map(|hook| hook.carriers(&own_folder(repo)));
+    blocks.chain(forward::is_installed(repo).then(|| forward::folder(repo))).collect()
+}
+
+/// Ours may have been running Git LFS, which then needs its own hooks before the next push.
+fn remove_files(repo: &Repo) -> Result<()> {
+    forward::remove(repo, &own_folder(repo))?;
+    remove_blocks(&own_folder(repo))?;
+    if lfs::is_waiting(repo, &Layout::of(repo).theirs) { lfs::let_in(repo) } else { Ok(()) }
+}
+
 impl Store {
     pub fn hooks(&self) -> Result<Hooks> {
-        Ok(state(&self.repo.reopen()?))
+        let repo = self.repo.reopen()?;
+        Ok(match state(&repo) {
+            Hooks::Running if configured::is_installed(&repo) && !configured::is_supported()? => Hooks::Missing,
+            state => state,
+        })
     }
 
+    pub fn are_hooks_off(&self) -> bool {
+        are_off(&self.repo)
+    }
+
+    /// Leaves hooks that are in place as they are.
     pub fn install_hooks(&self) -> Result<()> {
+        match state(&self.repo.reopen()?) {
+            Hooks::Off => Ok(()),
+            Hooks::Missing => self.reinstall_hooks(),
+            Hooks::Running => self.lock("setup").and_then(|_lock| Ok(std::fs::write(self.hooked_stamp(), "")?)),
+        }
+    }
+
+    /// Installs the hooks in the best way that this git allows.
+    pub fn reinstall_hooks(&self) -> Result<()> {
         let _lock = self.lock("setup")?;
         let repo = self.repo.reopen()?;
-        let Some(layout) = Layout::of(&repo) else { return Ok(()) };
-        if !layout.is_settled(&repo) {
-            // Until this has worked, no other command tries it again.
-            let _ = std::fs::remove_file(self.hooked_stamp());
-            if layout.is_forwarded {
-                forward::install(&repo, &layout.theirs)?;
-                remove_blocks(&own_folder(&repo))?;
-            } else {
-                forward::remove(&repo)?;
+        let layout = Layout::of(&repo);
+        if lfs::is_kept_out(&repo, &layout) {
+            std::fs::write(self.lfs_stamp(), "")?;
+        }
+        // Until this has worked, no other command tries it again.
+        let _ = std::fs::remove_file(self.hooked_stamp());
+        // What another program has installed in the forwarding folder runs only while git looks there.
+        if configured::is_supported()? && forward::foreign(&repo).is_empty() {
+            configured::install(&repo)?;
+            if !files(&repo).is_empty() {
+                remove_files(&repo)?;
             }
-            HOOKS.iter().filter(|hook| hook.fits_in(&layout.ours)).try_for_each(|hook| hook.add_to(&layout.ours))?;
-            if self.hooks()? == Hooks::Missing {
-                let cause = format!("git takes its hooks from {}, which is not this clone's", layout.active.display());
-                return Err(Error::bad_request(cause).hint_command("git config --show-origin --get-all core.hooksPath"));
-            }
+        } else {
+            configured::remove(&repo)?;
+            layout.install(&repo)?;
+        }
+        if state(&repo.reopen()?) == Hooks::Missing {
+            let cause = format!("git takes its hooks from {}, which is not this clone's", layout.active.display());
+            return Err(Error::bad_request(cause).hint_command("git config --show-origin --get-all core.hooksPath"));
         }
         Ok(std::fs::write(self.hooked_stamp(), "")?)
     }
 
-    /// Puts the hooks back after a hook manager has replaced them. While they run, it reads a few small files.
+    /// Puts the hooks back after a hook manager has replaced them, and brings what an earlier version set up to date.
+    /// While all is well, it reads a few small files.
     pub fn restore_hooks(&self) -> Result<()> {
+        // `doctor` tells of a setting that could not be renewed.
+        let _ = self.renew_settings();
         if self.hooked_stamp().exists() && state(&self.repo) == Hooks::Missing { self.install_hooks() } else { Ok(()) }
     }
 
     /// The files and folders that [`Self::remove_hooks`] changes.
     pub fn hook_files(&self) -> Vec<PathBuf> {
-        let blocks = HOOKS.iter().flat_map(|hook| hook.carriers(&own_folder(&self.repo)));
-        blocks.chain(forward::is_installed(&self.repo).then(|| forward::folder(&self.repo))).collect()
+        files(&self.repo)
+    }
+
+    /// The lines of config that it removes.
+    pub fn hook_settings(&self) -> Vec<ConfigLine> {
+        configured::present(&self.repo)
     }
 
     pub fn remove_hooks(&self) -> Result<()> {
         let _lock = self.lock("setup")?;
         let _ = std::fs::remove_file(self.hooked_stamp());
-        forward::remove(&self.repo)?;
-        remove_blocks(&own_folder(&self.repo))
+        let repo = self.repo.reopen()?;
+        configured::remove(&repo)?;
+        if files(&repo).is_empty() { Ok(()) } else { remove_files(&repo) }
     }
 
     fn hooked_stamp(&self) -> PathBuf {

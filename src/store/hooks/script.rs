@@ -6,18 +6,26 @@ use crate::error::{Error, Result};
 use crate::whole_file;
 
 const BEGIN: &str = "# git-planr: begin";
+const BEGIN_LFS: &str = "# git-planr: for Git LFS";
 const END: &str = "# git-planr: end\n";
 const EMPTY: &str = "#!/bin/sh\n";
 
 pub(super) struct Hook {
     pub name: &'static str,
+    /// The arguments of git-planr, for a shell that has the hook's own in `$@`.
+    pub call: &'static str,
     source: &'static str,
 }
 
-pub(super) const HOOKS: [Hook; 2] = [
-    Hook { name: "pre-push", source: include_str!("../../../hooks/pre-push") },
-    Hook { name: "post-merge", source: include_str!("../../../hooks/post-merge") },
-];
+pub(super) const PRE_PUSH: Hook =
+    Hook { name: "pre-push", call: r#"hook pre-push -- "$@""#, source: include_str!("../../../hooks/pre-push") };
+pub(super) const HOOKS: [Hook; 2] =
+    [PRE_PUSH, Hook { name: "post-merge", call: "hook post-merge", source: include_str!("../../../hooks/post-merge") }];
+
+/// The block that runs Git LFS from a hook that is in its place.
+pub(super) fn lfs_block() -> &'static str {
+    &include_str!("../../../hooks/lfs")[EMPTY.len()..]
+}
 
 impl Hook {
     fn block(&self) -> &'static str {
@@ -29,6 +37,13 @@ impl Hook {
         let path = folder.join(self.name);
         let Ok(file) = path.symlink_metadata() else { return true };
         file.is_file() && is_executable(&path) && is_shell_script(&read(&path))
+    }
+
+    /// Whether there would be no such hook without git-planr.
+    pub fn is_vacant(&self, folder: &Path) -> bool {
+        let path = folder.join(self.name);
+        let script = read(&path);
+        path.symlink_metadata().is_err() || (has_block(&script) && without_blocks(&script) == EMPTY)
     }
 
     pub fn is_in(&self, folder: &Path) -> bool {
@@ -45,19 +60,20 @@ impl Hook {
             return Ok(());
         }
         let path = folder.join(self.name);
-        let script = without_block(&read(&path));
+        let script = without(&read(&path), BEGIN);
         let (first, rest) = script.split_once('\n').unwrap_or((EMPTY.trim_end(), ""));
+        let rest = if rest.is_empty() && self.name == PRE_PUSH.name { lfs_block() } else { rest };
         write(&path, &format!("{first}\n{}{rest}", self.block()))
     }
 
     /// The files that hold a block, under any name that a hook manager gives to the hook that it replaces.
     pub fn carriers(&self, folder: &Path) -> Vec<std::path::PathBuf> {
         let paths = ["", "legacy", "old"].map(|extension| folder.join(self.name).with_extension(extension));
-        paths.into_iter().filter(|path| !path.is_symlink() && read(path).contains(BEGIN)).collect()
+        paths.into_iter().filter(|path| !path.is_symlink() && has_block(&read(path))).collect()
     }
 
     pub fn remove_from(&self, folder: &Path) -> Result<()> {
-        self.carriers(folder).iter().try_for_each(|path| match without_block(&read(path)).as_str() {
+        self.carriers(folder).iter().try_for_each(|path| match without_blocks(&read(path)).as_str() {
             EMPTY => Ok(std::fs::remove_file(path)?),
             script => write(path, script),
         })
@@ -65,12 +81,20 @@ impl Hook {
 }
 
 /// Empty for a file that is missing or is no text.
-fn read(path: &Path) -> String {
+pub(super) fn read(path: &Path) -> String {
     std::fs::read_to_string(path).unwrap_or_default()
 }
 
-fn without_block(script: &str) -> String {
-    let parts = script.split_once(BEGIN).and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
+pub(super) fn has_block(script: &str) -> bool {
+    script.contains(BEGIN)
+}
+
+pub(super) fn without_blocks(script: &str) -> String {
+    without(&without(script, BEGIN), BEGIN_LFS)
+}
+
+fn without(script: &str, begin: &str) -> String {
+    let parts = script.split_once(begin).and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
     parts.map_or(script.to_owned(), |(before, after)| format!("{before}{after}"))
 }
 
