@@ -28,10 +28,11 @@ fn refs_are_read_moved_and_deleted() {
         assert!(!repo.swap_ref(name, Some(two), two).unwrap());
         assert_eq!(repo.read_ref(name).unwrap(), Some(one));
 
+        ann.git(&format!("branch -D {name}"));
         ann.git(&format!("update-ref --create-reflog {name} {two}"));
         assert_eq!(repo.read_ref(name).unwrap(), Some(two));
         repo.drop_reflog(name).unwrap();
-        assert!(!ann.git("reflog --all --format=%gD").contains(&format!("\n{name}@")));
+        assert_eq!(ann.git(&format!("reflog show {name}")), "");
         repo.set_ref(name, Some(one)).unwrap();
         assert_eq!(repo.ref_names(&["refs/notes"]).unwrap(), [name]);
         repo.set_ref(name, None).unwrap();

@@ -26,7 +26,8 @@ fn serve(world: &World) -> Place {
     std::thread::spawn(move || {
         for stream in listener.incoming() {
             let (socket, mut sshd) = (OwnedFd::from(stream.unwrap()), Command::new("/usr/sbin/sshd"));
-            sshd.args(["-i", "-f"]).arg(&config).stdin(socket.try_clone().unwrap()).stdout(socket).status().unwrap();
+            sshd.args(["-i", "-f"]).arg(&config).stdin(socket.try_clone().unwrap()).stdout(socket);
+            std::thread::spawn(move || sshd.status().unwrap());
         }
     });
     server
