@@ -14,14 +14,17 @@ const TRIES: u32 = 20;
 
 /// What git has said of refs, for as long as the list of tables stays the same. Every update changes that list.
 #[derive(Clone, Default)]
-pub(super) struct Reftable(RefCell<(Vec<u8>, HashMap<String, Option<Oid>>)>);
+pub(super) struct Reftable {
+    listed: RefCell<Vec<u8>>,
+    known: RefCell<HashMap<String, Option<Oid>>>,
+}
 
 impl Reftable {
     pub fn read(&self, repo: &Repo, name: &str) -> Result<Option<Oid>> {
-        let (listed, known) = &mut *self.0.borrow_mut();
-        let tables = repo.tables();
-        if tables.is_empty() || tables != *listed {
-            (*listed, *known) = (tables, HashMap::new());
+        let (tables, mut known) = (repo.tables(), self.known.borrow_mut());
+        if tables.is_empty() || tables != *self.listed.borrow() {
+            self.listed.replace(tables);
+            known.clear();
         }
         if let Some(id) = known.get(name) {
             return Ok(*id);
