@@ -42,6 +42,9 @@ pub struct ProjectReply {
     pub awaited_remote: Option<String>,
     /// Whether that remote has been seen to have it.
     pub published: bool,
+    /// Why nothing can be sent, where the settings of the remote are the cause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<String>,
     pub worker_id: String,
     pub remaining: Counts,
 }
@@ -106,8 +109,9 @@ impl Operation for ShowProject {
                 project: ProjectView { id: PROJECT_ID, name, description, status: "active" },
                 remote: session.store.home().map(|home| home.remote.clone()),
                 awaited_remote: Home::remote_name(session.store.repo())
-                    .filter(|_| session.store.home().is_none() && session.setting().db.is_none()),
+                    .filter(|_| session.store.is_local() && session.setting().db.is_none()),
                 published: session.store.remote_tip()?.is_some(),
+                obstacle: session.store.obstacle().map(|error| error.message),
                 worker_id: session.worker().to_owned(),
                 remaining: map.counts(None)?,
             })

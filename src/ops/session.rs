@@ -210,17 +210,18 @@ impl Session {
     /// A write that takes something from another worker, so on a shared map only the remote's latest word will do.
     pub fn arbitrate<T>(&self, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
         self.require_map()?;
-        let (reply, _) = match self.store.remote_tip()? {
-            Some(_) => self.store.confirm_or_refuse(&self.worker, &[], change)?,
-            None => self.store.confirm(&self.worker, change)?,
+        let (reply, _) = match self.store.is_shared() {
+            true => self.store.confirm_or_refuse(&self.worker, &[], change)?,
+            false => self.store.confirm(&self.worker, change)?,
         };
         Ok(reply)
     }
 
     /// Only a push or `sync` first publishes a map.
     fn share_now(&self) {
-        let shared = self.store.remote_tip().and_then(|known| known.map(|_| self.store.publish()).transpose());
-        if let Err(error) = shared {
+        if self.store.is_shared()
+            && let Err(error) = self.store.publish()
+        {
             self.notice(format!("saved here, but not shared yet: {error}"));
         }
     }

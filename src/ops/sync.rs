@@ -6,7 +6,12 @@ use super::{conflicts, plan, project};
 /// Fetch the remote's map, merge it, and push what it lacks
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct SyncMap {}
+pub struct SyncMap {
+    /// Share the map through this remote although it seems to be another project's; two maps merge for good
+    #[arg(long)]
+    #[serde(skip)]
+    pub adopt: bool,
+}
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct SyncReply {
@@ -22,6 +27,10 @@ impl Operation for SyncMap {
     type Reply = SyncReply;
 
     fn run(self, session: &Session) -> Result<SyncReply> {
+        if self.adopt {
+            session.require_person("moving the map to another project")?;
+            session.store.adopt_home()?;
+        }
         if session.store.tip()?.is_some() {
             plan::keep_copies_current(session);
         }

@@ -78,9 +78,15 @@ impl Store {
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
         offers: &mut Offers<T>,
     ) -> Result<(T, Confirmation), Failure> {
-        let Some(home) = &self.home else {
+        if self.is_local() {
             return Ok((self.write(by, change).map_err(Failure::Change)?, Confirmation::Local));
-        };
+        }
+        let home = self.require_home()?;
+        if let Err(why) = &home.push_url {
+            // A provisional choice is still better for being made on the latest map.
+            let _ = self.pull();
+            return Err(Failure::Remote(why.clone()));
+        }
         // A change that moves other refs must never travel without them.
         if alongside.is_empty()
             && let Some(confirmed) = self.push_together(home, by, change, offers)?
@@ -126,7 +132,11 @@ impl Store {
         let Some((theirs, files)) = self.queued_with(ticket)? else { return Ok(false) };
         let (mut all, began) = (ticket.draft.clone(), now());
         all.files = files;
-        let taken = self.push_draft(home, &all, self.tip()?, Some(theirs), &[]);
+        // At a new address, nothing is known of the remote's tip.
+        let taken = self.settle(home).and_then(|()| match self.remote_tip()? {
+            Some(_) => self.push_draft(home, &all, self.tip()?, Some(theirs), &[]),
+            None => Ok(None),
+        });
         self.dequeue(theirs, &all.files, taken.clone().ok().flatten())?;
         let is_lost = taken?.is_none();
         if !is_lost {

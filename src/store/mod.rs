@@ -1,5 +1,6 @@
 //! The map in its ref: transactions, the cache, merging and sharing.
 
+mod address;
 mod cache;
 mod clock;
 mod confirm;

@@ -28,7 +28,12 @@ impl Store {
         alongside: &[RefUpdate],
         arrived: impl Fn(Oid) -> Result<bool>,
     ) -> Result<Swap> {
-        let outcome = match self.swap_once(home, batch, (old, new), alongside.is_empty(), alongside, &arrived) {
+        // With nothing to send, it does not matter where a push would go.
+        if old != Some(new) || !alongside.is_empty() {
+            home.push_url.clone()?;
+        }
+        let with_notes = alongside.is_empty() && home.push_url.is_ok();
+        let outcome = match self.swap_once(home, batch, (old, new), with_notes, alongside, &arrived) {
             // Without the notes, too: a host that takes none may refuse the whole push for them.
             Err(refusal) if refusal.code == Code::Forbidden => {
                 std::thread::sleep(LOCK_PAUSE);
@@ -73,7 +78,7 @@ impl Store {
         if updates.is_empty() {
             return Ok(Swap::Taken);
         }
-        let pushed = self.repo.push(&home.url, &updates, !alongside.is_empty(), self.network());
+        let pushed = self.repo.push(&home.push_url.clone()?, &updates, !alongside.is_empty(), self.network());
         let is_accepted = |update: &RefUpdate| pushed.as_ref().is_ok_and(|it| it.accepted.contains(&update.name));
         if let Some(notes) = notes.filter(is_accepted).and_then(|notes| notes.new) {
             notes_batch.set_ref(&home.notes().seen, notes)?;
@@ -82,6 +87,7 @@ impl Store {
         if map.iter().chain(alongside).all(is_accepted) {
             batch.set_ref(&home.map().seen, new)?;
             self.absorb(new)?;
+            self.remember_shared()?;
             if map.is_some() {
                 self.note_exchange();
             }

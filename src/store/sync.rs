@@ -23,11 +23,6 @@ impl Store {
         self.home.as_ref().map_or(Ok(None), |home| self.repo.read_ref(&home.map().seen))
     }
 
-    /// Whether what was seen was seen at another URL or ref than the map's home has now.
-    fn has_moved(&self, home: &Home) -> bool {
-        std::fs::read_to_string(self.folder.join("home")).is_ok_and(|last| last != home.address())
-    }
-
     /// Whether this clone has records or notes that the remote was not seen to have. Needs no network.
     pub fn has_unshared(&self) -> Result<bool> {
         let Some(home) = &self.home else { return Ok(false) };
@@ -42,6 +37,11 @@ impl Store {
         let (stamp, fetched) = (self.folder.join("absorbed"), format!("{map:?} {notes:?}"));
         let Some(map) = map else { return Ok(0) };
         if self.tip()?.is_some() && std::fs::read_to_string(&stamp).is_ok_and(|last| last == fetched) {
+            return Ok(0);
+        }
+        // It may have come from a mistaken URL. Our own next fetch finds out, and no mirror push may spread it.
+        if !self.is_kin(map)? {
+            [home.map(), home.notes()].iter().try_for_each(|it| self.repo.set_ref(&it.tracking, None))?;
             return Ok(0);
         }
         let received = self.absorb(map)?;
@@ -78,20 +78,9 @@ impl Store {
 
     /// The network calls of one clone take turns, so that they never race each other. Local writes go on.
     pub(super) fn turn(&self) -> Result<(&Home, Lock)> {
-        let home = self.home.as_ref().ok_or_else(|| match Home::remote_name(&self.repo) {
-            Some(remote) => Error::bad_request(format!("this map is not shared: there is no remote called {remote}"))
-                .hint_command("git remote -v"),
-            None => Error::bad_request("this map is not shared: planr.share is off")
-                .hint_command("git config planr.share true"),
-        })?;
+        let home = self.require_home()?;
         let turn = if self.deadline.get().is_some() { self.turn_in_time(home)? } else { self.lock("network")? };
-        let (stamp, has_moved) = (self.folder.join("home"), self.has_moved(home));
-        if has_moved {
-            [home.map(), home.notes()].iter().try_for_each(|it| self.repo.set_ref(&it.seen, None))?;
-        }
-        if has_moved || !stamp.exists() {
-            std::fs::write(stamp, home.address())?;
-        }
+        self.settle(home)?;
         Ok((home, turn))
     }
 
@@ -114,6 +103,7 @@ impl Store {
         let received = self.remote_tip()?.map_or_else(|| self.finish_forgetting().map(|()| 0), |it| self.absorb(it));
         let received = received.or_else(|error| Err(self.refuse_remote_map(home, before, error)?))?;
         self.repo.read_ref(&shared[1].seen)?.map(|notes| self.absorb_notes(notes)).transpose()?;
+        self.remember_shared()?;
         self.note_exchange();
         self.tidy();
         Ok(received)

@@ -60,7 +60,7 @@ impl Store {
         if refs.is_empty() {
             return Ok(());
         }
-        let pushed = self.repo.push(&home.url, &refs, true, self.network())?;
+        let pushed = self.repo.push(&home.push_url.clone()?, &refs, true, self.network())?;
         if pushed.accepted.len() < refs.len() {
             return Err(Error::new(
                 Code::Forbidden,

@@ -41,8 +41,6 @@ fn each_fault_is_found_and_its_hint_mends_it() {
 fn a_renamed_remote_is_found_again() {
     let [ann] = team(["ann"]);
     ann.git("remote rename origin upstream");
-    ann.follow(&faults(&ann, "")[0]);
-    ann.json("doctor --fix");
     assert_eq!(faults(&ann, ""), [Value::Null; 0]);
 }
 

@@ -4,6 +4,7 @@ mod concurrent;
 mod doctor;
 mod exchange;
 mod helpers;
+mod home;
 mod hooks;
 mod http;
 mod lfs;

@@ -54,20 +54,6 @@ fn a_host_that_takes_no_notes_still_takes_the_map() {
 }
 
 #[test]
-fn with_a_pushurl_the_map_goes_where_it_is_fetched_from() {
-    let [ann] = team(["ann"]);
-    let mirror = ann.world.folder("mirror.git");
-    mirror.git("init -q --bare");
-    ann.git("config remote.origin.pushurl ../mirror.git");
-    ann.create("One");
-    assert_eq!(ann.json("pick")["confirmed"], true);
-    ann.create("Two");
-    ann.git("push -q origin main");
-    assert_eq!(mirror.refs("refs"), ["refs/heads/main"]);
-    assert!(ann.world.remote().stores("Two"));
-}
-
-#[test]
 fn the_map_follows_its_remote_to_a_new_url() {
     let [ann] = team(["ann"]);
     let moved = ann.world.folder("moved.git");

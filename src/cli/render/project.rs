@@ -9,6 +9,9 @@ use crate::ops::sync::SyncReply;
 
 impl ProjectReply {
     fn sharing(&self) -> String {
+        if let Some(obstacle) = &self.obstacle {
+            return format!("Nothing is sent, and picks are provisional: {obstacle}.");
+        }
         match &self.remote {
             None => match &self.awaited_remote {
                 Some(remote) => format!("The map stays in this repository until you add the remote {remote} and push."),

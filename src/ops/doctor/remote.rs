@@ -9,11 +9,8 @@ pub(super) fn checks(session: &Session) -> Vec<Check> {
     let Some(home) = session.store.home() else { return vec![Check::of("remote", || without_home(session))] };
     let repo = session.store.repo();
     let mut checks = vec![Check::of("remote", || standing(session, home))];
-    let [fetch, pushurl] = ["fetch", "pushurl"].map(|name| format!("remote.{}.{name}", home.remote));
-    if repo.config_values(&pushurl).iter().any(|url| *url != home.url) {
-        let remark = format!("{pushurl} is set, but the map is pushed to the URL that it is fetched from");
-        checks.push(Check::warning("pushurl", remark, None));
-    }
+    let fetch = format!("remote.{}.fetch", home.remote);
+    checks.extend(home.push_url.clone().err().map(|why| Check::warning("pushurl", why.message, why.hint)));
     if let Some(refspec) =
         repo.config_values(&fetch).iter().find(|it| it.ends_with(":refs/*") || it.contains(":refs/planr/"))
     {

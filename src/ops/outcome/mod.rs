@@ -35,7 +35,7 @@ use crate::workspace::{Compass, Places, Reach, Target};
 
 /// Whether the remote has the map, and so has the last word on claims.
 pub fn is_shared(store: &Store) -> bool {
-    store.remote_tip().is_ok_and(|tip| tip.is_some())
+    store.is_shared()
 }
 
 impl Session {

@@ -99,7 +99,7 @@ impl Packet {
         let source = |(source_type, id)| Some(SourceLink { relationship: "scope", source_type, source_id: id? });
         let unlocks = ItemView::list(map, would_unlock(map, entry, FEW + 1)?)?;
         let mut packet = Box::new(Self {
-            confirmed: entry.hold.as_ref().is_some_and(|hold| hold.confirmed || session.store.home().is_none()),
+            confirmed: entry.hold.as_ref().is_some_and(|hold| hold.confirmed || session.store.is_local()),
             peek,
             state: State::of(entry),
             links: LinkView::around(map, entry, 2 * FEW + 1)?,

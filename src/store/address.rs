@@ -1,0 +1,141 @@
+//! Remembering where the map lives, and telling a project that has moved from a mistaken URL.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use super::{Home, MAP_REF, Store};
+use crate::error::{Code, Error, Result};
+use crate::git::Oid;
+use crate::model::record::Area;
+
+impl Store {
+    /// Whether a remote has the last word on claims. It stays so while that remote is missing, and in any doubt.
+    pub fn is_shared(&self) -> bool {
+        let Some(label) = Home::remote_name(&self.repo) else { return false };
+        self.repo.read_ref(&Home::seen_ref(&label, "map")) != Ok(None)
+            || self.folder.join("shared").try_exists().unwrap_or(true)
+    }
+
+    /// Whether no other clone can have a say, so that the local ref has the last word.
+    pub fn is_local(&self) -> bool {
+        self.home.is_none() && !self.is_shared()
+    }
+
+    /// Why the remote's settings let nothing be sent: it is missing, or the user's own pushes go elsewhere.
+    pub fn obstacle(&self) -> Option<Error> {
+        self.require_home().and_then(|home| home.push_url.clone()).err().filter(|_| !self.is_local())
+    }
+
+    pub(super) fn require_home(&self) -> Result<&Home> {
+        self.home.as_ref().ok_or_else(|| match Home::remote_name(&self.repo) {
+            Some(remote) if self.is_shared() => {
+                let advice = "add it again, name another in planr.remote, or turn planr.share off";
+                Error::new(Code::Unreachable, format!("this map's remote, {remote}, is missing; {advice}"))
+                    .hint_command("git remote -v")
+            }
+            Some(remote) => Error::bad_request(format!("this map is not shared: there is no remote called {remote}"))
+                .hint_command("git remote -v"),
+            None => Error::bad_request("this map is not shared: planr.share is off")
+                .hint_command("git config planr.share true"),
+        })
+    }
+
+    /// The stamp outlives the ref of what was seen, which goes when the remote moves or loses its map.
+    pub(super) fn remember_shared(&self) -> Result<()> {
+        let stamp = self.folder.join("shared");
+        if !stamp.exists() && self.remote_tip()?.is_some() {
+            fs::write(stamp, "")?;
+        }
+        Ok(())
+    }
+
+    fn last_address(&self) -> Option<String> {
+        fs::read_to_string(self.folder.join("home")).ok()
+    }
+
+    /// Whether what was seen was seen at another URL or ref than the map's home has now.
+    pub(super) fn has_moved(&self, home: &Home) -> bool {
+        self.last_address().is_some_and(|last| last != home.address())
+    }
+
+    /// Under the network lock. Takes a new address as the map's home, unless it is another project's.
+    pub(super) fn settle(&self, home: &Home) -> Result<()> {
+        self.remember_shared()?;
+        let last = self.last_address();
+        if last == Some(home.address()) {
+            return Ok(());
+        }
+        if !self.is_own_project(home, last.as_deref())? {
+            let cause = format!(
+                "{} now seems to be another project, so no records were exchanged; correct its URL, or have a person \
+                 run `{}` to share this map there for good",
+                home.remote,
+                crate::error::command("sync --adopt")
+            );
+            return Err(Error::new(Code::Forbidden, cause).hint_command("git remote -v"));
+        }
+        self.move_to(home)
+    }
+
+    /// Takes the remote as the map's home, whatever it holds.
+    pub fn adopt_home(&self) -> Result<()> {
+        let (home, _turn) = (self.require_home()?, self.lock("network")?);
+        self.remember_shared()?;
+        self.move_to(home)
+    }
+
+    fn move_to(&self, home: &Home) -> Result<()> {
+        if self.has_moved(home) {
+            [home.map(), home.notes()].iter().try_for_each(|it| self.repo.set_ref(&it.seen, None))?;
+        }
+        Ok(crate::whole_file::write(&self.folder.join("home"), &home.address())?)
+    }
+
+    fn is_own_project(&self, home: &Home, last: Option<&str>) -> Result<bool> {
+        let is_same_url = last == Some(&Home { map_ref: MAP_REF.to_owned(), ..home.clone() }.address());
+        if is_same_url || self.tip()?.is_none() {
+            return Ok(true);
+        }
+        let was_seen = self.remote_tip()?.is_some();
+        match self.peek_at_map(home)? {
+            Some(true) => Ok(true),
+            Some(false) if self.is_shared() => Ok(false),
+            // The user has just chosen this remote, for a map that has had none or by naming it.
+            None if last.is_none() || (self.repo.config("planr.remote").is_some() && !was_seen) => Ok(true),
+            // Two clones of one project may each have started a map, and a project may move ahead of its map.
+            _ => {
+                let branches = self.repo.refs_on(&home.remote, &["refs/heads/*"], self.network())?;
+                let is_empty = branches.iter().all(|(name, _)| *name == home.map_ref || *name == home.notes_ref());
+                Ok(is_empty || self.repo.has_code_in_common(&home.remote, self.network())?)
+            }
+        }
+    }
+
+    /// Whether the remote's map, if it has one, is kin. It goes into a ref that nothing else merges.
+    fn peek_at_map(&self, home: &Home) -> Result<Option<bool>> {
+        let (there, here) = (&home.map_ref, Home::seen_ref(&home.label, "offered"));
+        self.repo.fetch(&home.remote, &[format!("+{there}*:{here}*")], self.network())?;
+        let is_kin = self.repo.read_ref(&here)?.map(|theirs| self.is_kin(theirs)).transpose();
+        self.repo.ref_names(&[&format!("{here}*")])?.iter().try_for_each(|name| self.repo.set_ref(name, None))?;
+        is_kin
+    }
+
+    /// Whether the map at `theirs` and ours have a project record in common, or one of them has none to tell by.
+    pub(super) fn is_kin(&self, theirs: Oid) -> Result<bool> {
+        let trees = [self.tree(self.tip()?)?, self.tree(Some(theirs))?];
+        let [ours, theirs] = trees.map(|tree| tree.map_or(Ok(None), |it| self.repo.entry(it, Area::Project.word())));
+        let (Some(ours), Some(theirs)) = (ours?, theirs?) else { return Ok(true) };
+        if ours == theirs {
+            return Ok(true);
+        }
+        let paths = |folder, tree| -> Result<BTreeSet<String>> {
+            let prefix = format!("{}/", Area::Project);
+            // A redaction renames a record, and its marker has the old name.
+            self.complete(self.markers(tree)?.iter().filter_map(|marker| marker.new))?;
+            let redacted = self.redacted([tree, None])?.into_iter().filter(|path| path.starts_with(&prefix));
+            let present = self.repo.diff(None, Some(folder))?.into_iter().map(|it| format!("{prefix}{}", it.path));
+            Ok(present.chain(redacted).collect())
+        };
+        Ok(!paths(ours, trees[0])?.is_disjoint(&paths(theirs, trees[1])?))
+    }
+}
