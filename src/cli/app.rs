@@ -19,6 +19,8 @@ pub struct App {
     global: Global,
     session: OnceCell<Session>,
     status: Cell<u8>,
+    /// A person at a terminal had records that were not on their way when this command began.
+    was_behind: Cell<bool>,
 }
 
 impl App {
@@ -26,7 +28,7 @@ impl App {
         if global.no_color {
             anstream::ColorChoice::Never.write_global();
         }
-        Self { global, session: OnceCell::new(), status: Cell::new(0) }
+        Self { global, session: OnceCell::new(), status: Cell::new(0), was_behind: Cell::new(false) }
     }
 
     pub fn wants_json(&self) -> bool {
@@ -43,7 +45,8 @@ impl App {
             return Ok(session);
         }
         let session = Session::open(&self.setting()?)?;
-        if io::stdin().is_terminal() && !self.global.json {
+        if self.is_attended() {
+            self.was_behind.set(session.unsent() > 0 && !session.store.is_exchanging());
             // A person may have a password to type, and can press Ctrl-C.
             session.store.set_network(Network { timeout: Duration::from_secs(120), deadline: None, may_prompt: true });
         }
@@ -52,6 +55,20 @@ impl App {
             session.act_as(Role::Write);
         }
         Ok(self.session.get_or_init(|| session))
+    }
+
+    fn is_attended(&self) -> bool {
+        io::stdin().is_terminal() && !self.global.json
+    }
+
+    /// Sends what a person at a terminal has written, and tells them if earlier work has not got through.
+    pub(super) fn finish(&self) {
+        let Some(session) = self.session.get().filter(|it| it.is_person() && self.is_attended()) else { return };
+        let unsent = if self.was_behind.get() { session.unsent() } else { 0 };
+        session.share_behind();
+        if unsent > 0 {
+            self.remark(|screen| screen.unsent(unsent));
+        }
     }
 
     /// Runs an operation and shows its reply.
@@ -75,6 +92,7 @@ impl App {
     pub fn print(&self, draw: impl FnOnce(&mut Screen)) -> Result<()> {
         let mut screen = Screen::default();
         draw(&mut screen);
+        self.was_behind.update(|was_behind| was_behind && !screen.has_told_unsent);
         unless_closed(anstream::stdout().write_all(screen.as_str().as_bytes()))
     }
 

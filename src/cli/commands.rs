@@ -120,6 +120,9 @@ pub enum Command {
     Man(super::manual::Manual),
     #[command(subcommand, hide = true)]
     Hook(super::hook::Hook),
+    /// Push what the remote lacks; git-planr starts this in the background
+    #[command(hide = true)]
+    Publish,
 }
 
 impl Command {
@@ -181,6 +184,7 @@ impl Command {
             Self::Completions(request) => request.run(),
             Self::Man(request) => request.run(app),
             Self::Hook(hook) => hook.run(app),
+            Self::Publish => app.session()?.store.publish_in_turn().map(drop),
         }
     }
 }

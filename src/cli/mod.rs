@@ -81,6 +81,7 @@ pub fn main() -> ExitCode {
     if let Err(error) = cli.command.run(&app) {
         app.fail(&error);
     }
+    app.finish();
     let code = app.exit_code();
     // The system frees it all at once, and sooner.
     std::mem::forget(app);

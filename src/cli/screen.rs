@@ -24,11 +24,15 @@ pub trait Render {
 }
 
 #[derive(Default)]
-pub struct Screen(String);
+pub struct Screen {
+    drawn: String,
+    /// It has said how much the remote lacks.
+    pub has_told_unsent: bool,
+}
 
 impl Screen {
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.drawn
     }
 
     pub fn text(&mut self, text: impl Display) -> &mut Self {
@@ -36,7 +40,7 @@ impl Screen {
     }
 
     pub fn styled(&mut self, style: Style, text: impl Display) -> &mut Self {
-        let _ = write!(self.0, "{style}{}{style:#}", harmless(&text.to_string()));
+        let _ = write!(self.drawn, "{style}{}{style:#}", harmless(&text.to_string()));
         self
     }
 
@@ -58,7 +62,7 @@ impl Screen {
 
     /// Ends the line.
     pub fn end(&mut self) {
-        self.0.push('\n');
+        self.drawn.push('\n');
     }
 
     pub fn line(&mut self, text: impl Display) {

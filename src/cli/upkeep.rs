@@ -59,13 +59,18 @@ impl Render for Redacted {
         if self.records.len() > LISTED {
             screen.dim(format_args!("  and {} more", self.records.len() - LISTED)).end();
         }
+        if !self.remote_refs.is_empty() {
+            let fate = if self.mode == Mode::Preview { "are to be" } else { "were" };
+            screen.line(format!("These refs, which a mirror push left on the remote, {fate} deleted there:"));
+            screen.table("  ", self.remote_refs.iter().map(|name| [(ID, name.clone())]));
+        }
         if self.mode == Mode::Preview {
             return screen
                 .line("Nothing has changed. With --confirm, it is replaced and the map's history is dropped.");
         }
         match &self.remote {
             Some(remote) if self.pending => {
-                screen.styled(BAD, format_args!("It is still in the map on {remote}.")).end();
+                screen.styled(BAD, format_args!("It may still be on {remote}.")).end();
                 screen.next(&command("sync"));
             }
             Some(remote) => {

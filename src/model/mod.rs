@@ -1,6 +1,7 @@
 //! Records, the fold that turns them into items and statuses, and graph queries. No I/O and no clock.
 
 pub mod conflict;
+mod escapes;
 pub mod graph;
 mod history;
 mod item;

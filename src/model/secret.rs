@@ -1,9 +1,12 @@
 //! Taking a secret out of text, and out of records of any kind.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use regex::Regex;
 use serde_json::{Map, Value};
 
+use super::escapes;
 use super::record::{RecordFile, RecordId, RecordPath};
 use crate::error::{Error, Result};
 
@@ -17,6 +20,8 @@ const PLACING: [&str; 7] = ["format", "seq", "kind", "at", "nonce", "replaces", 
 pub struct Secrets {
     /// Single lines, with their ASCII letters in lower case.
     texts: BTreeSet<String>,
+    /// What finds them where they are escaped. It is made on first use.
+    escaped: OnceCell<Vec<Regex>>,
     /// Ids whose slugs spell a part of a secret, and what each becomes.
     ids: BTreeMap<String, String>,
 }
@@ -34,6 +39,7 @@ impl Secrets {
     }
 
     fn add(&mut self, line: &str) {
+        self.escaped.take();
         let line = line.to_ascii_lowercase();
         // A title is stored with single spaces.
         let forms = [line.split_whitespace().collect::<Vec<_>>().join(" "), line];
@@ -66,6 +72,11 @@ impl Secrets {
                 let lengths = secret.char_indices().map(|(at, _)| at).skip(MIN_CHARS);
                 spans.extend(lengths.filter(|it| lower[..cut].ends_with(&secret[..*it])).map(|it| (cut - it, cut)));
             }
+        }
+        if text.contains(escapes::SIGNS) {
+            let patterns =
+                self.escaped.get_or_init(|| self.texts.iter().filter_map(|it| escapes::pattern(it)).collect());
+            spans.extend(patterns.iter().flat_map(|it| it.find_iter(text)).map(|found| (found.start(), found.end())));
         }
         spans.sort_unstable();
         let (mut blanked, mut done) = (String::new(), 0);
@@ -230,6 +241,22 @@ mod tests {
             "é [redacted], [redacted]…\n  [redacted] }"
         );
         assert!(Secrets::of("short").is_err() && Secrets::of("redacted").is_err());
+    }
+
+    #[test]
+    fn escaped_copies_are_found() {
+        let secrets = Secrets::of(r#"Pa"s\s/é'&😀1"#).unwrap();
+        for copy in [
+            r#"Pa\"s\\s/é'&😀1"#,
+            r#"Pa\\\"s\\\\s/é'&😀1"#,
+            r#"Pa\"s\\s\/\u00E9'\u0026\ud83d\ude001"#,
+            r#"Pa"s\s/é'\''&😀1"#,
+            r#"Pa\"s\\s/\303\251'&\xf0\x9f\x98\x801"#,
+            "Pa%22s%5Cs%2F%C3%A9%27%26%F0%9F%98%801",
+            r"Pa&quot;s\s/é&#39;&amp;😀1",
+        ] {
+            assert_eq!(secrets.scrub(&format!("\"{copy}\\n\"")), "\"[redacted]\\n\"", "{copy}");
+        }
     }
 
     proptest! {

@@ -48,17 +48,23 @@ pub struct Linked {
 impl Ends {
     fn change(&self, session: &Session, removed: bool) -> Result<Linked> {
         session.write(|tx| {
-            let (from, to) = (tx.find(&self.from)?, session.find(tx, &self.to)?);
-            if removed && self.relation == Relation::Blocks && to.spec.after.contains(&from.key) {
-                guard::ensure_decided(session, tx, &from, "removing this link")?;
+            let to = session.find(tx, &self.to)?;
+            // A blocker that cannot be read has only its key.
+            let unreadable = Key::of_id(&self.from).filter(|key| removed && to.spec.after.contains(key));
+            let from = tx.find(&self.from).map(|from| from.key).or_else(|error| unreadable.ok_or(error))?;
+            if removed && self.relation == Relation::Blocks && to.spec.after.contains(&from) {
+                match tx.entry(from)? {
+                    Some(from) => guard::ensure_decided(session, tx, &from, "removing this link")?,
+                    None => session.require_person("removing this link")?,
+                }
             }
             if !removed {
-                add(tx, from.key, self.relation, to.key)?;
-            } else if !remove(tx, from.key, self.relation, to.key)? {
-                let cause = format!("there is no {} link from {} to {}", self.relation, from.id(), to.id());
+                add(tx, from, self.relation, to.key)?;
+            } else if !remove(tx, from, self.relation, to.key)? {
+                let cause = format!("there is no {} link from {} to {}", self.relation, tx.id(from)?, to.id());
                 return Err(Error::not_found(cause).hint(format!("item show {}", to.id())));
             }
-            let link = LinkView::new(tx, from.key, self.relation.word(), to.key)?;
+            let link = LinkView::new(tx, from, self.relation.word(), to.key)?;
             Ok(Linked { link, removed, item: ItemView::at(tx, to.key)?, unlocked: Unlocked::by(tx)? })
         })
     }

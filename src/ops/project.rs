@@ -42,6 +42,8 @@ pub struct ProjectReply {
     pub awaited_remote: Option<String>,
     /// Whether that remote has been seen to have it.
     pub published: bool,
+    /// Records that the remote was not seen to have.
+    pub unsent: usize,
     /// Why nothing can be sent, where the settings of the remote are the cause.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<String>,
@@ -111,6 +113,7 @@ impl Operation for ShowProject {
                 awaited_remote: Home::remote_name(session.store.repo())
                     .filter(|_| session.store.is_local() && session.setting().db.is_none()),
                 published: session.store.remote_tip()?.is_some(),
+                unsent: session.unsent(),
                 obstacle: session.store.obstacle().map(|error| error.message),
                 worker_id: session.worker().to_owned(),
                 remaining: map.counts(None)?,

@@ -26,7 +26,9 @@ pub struct Redacted {
     pub mode: Mode,
     pub records: Vec<Holder>,
     pub remote: Option<String>,
-    /// The remote's map still has the text, until a sync gets through.
+    /// A clone's own refs that a mirror push left on the remote. They are deleted there, whatever they hold.
+    pub remote_refs: Vec<String>,
+    /// The remote may still have the text, until a sync gets through.
     pub pending: bool,
 }
 
@@ -36,25 +38,34 @@ impl Operation for Redact {
     fn run(self, session: &Session) -> Result<Redacted> {
         let (mode, mut secrets, store) = (self.intent.mode()?, Secrets::of(&self.text)?, &session.store);
         session.require_map()?;
-        let unreached = store.home().and_then(|_| store.pull().err());
+        let unreached = (!store.is_local()).then(|| store.pull().err()).flatten();
         let paths = match mode {
             Mode::Preview => store.find_secrets(&mut secrets)?,
             Mode::Apply => store.redact(session.worker(), &mut secrets)?,
         };
-        let is_published = store.remote_tip()?.is_some();
-        let mut trouble = unreached;
+        let is_published = store.is_shared();
+        let (mut trouble, mut remote_refs) = (unreached, Vec::new());
         if mode == Mode::Apply {
             // A log may hold a text that no record does.
             if paths.is_empty() {
                 store.scrub_files(&secrets)?;
+                store.remember_strays()?;
             }
             // With `--db`, the store does not know this checkout.
             session.checkout().map(|checkout| scrub_working_copies(checkout, &secrets)).transpose()?;
             trouble = trouble.or_else(|| (is_published && store.is_forgetting()).then(|| store.publish().err())?);
             tell_of_branches(session, &secrets)?;
         }
+        if store.home().is_some() && trouble.is_none() {
+            let strays = match mode {
+                Mode::Preview => store.strays(),
+                Mode::Apply => store.remove_strays(),
+            };
+            (remote_refs, trouble) = strays.map_or_else(|error| (Vec::new(), Some(error)), |names| (names, None));
+        }
         trouble.inspect(|error| session.notice(error.to_string()));
-        if paths.is_empty() && !store.is_forgetting() {
+        let pending = store.is_forgetting() || (store.is_shared() && store.may_have_strays());
+        if paths.is_empty() && remote_refs.is_empty() && !pending {
             return Err(Error::not_found("no record of the map holds that text"));
         }
         let holder = |path: String| {
@@ -65,8 +76,10 @@ impl Operation for Redact {
         Ok(Redacted {
             mode,
             records: paths.into_iter().map(holder).collect(),
-            remote: store.home().filter(|_| is_published).map(|home| home.remote.clone()),
-            pending: store.is_forgetting(),
+            remote: is_published
+                .then(|| store.home().map_or_else(|| store.repo().home_label(), |it| it.remote.clone())),
+            remote_refs,
+            pending,
         })
     }
 }

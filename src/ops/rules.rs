@@ -27,6 +27,9 @@ pub fn held(entry: &Entry) -> Error {
 pub fn ensure_ready(map: &Map, entry: &Entry) -> Result<()> {
     ensure_open(entry)?;
     let id = entry.id();
+    if map.is_damaged(entry.key)? {
+        return Err(Error::invalid(format!("a record of {id} was altered after it was written")).hint("sync"));
+    }
     match entry.status {
         Status::Ready => Ok(()),
         Status::Picked | Status::Running => Err(held(entry)),

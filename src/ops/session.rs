@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::outcome::deliver_mail;
 use super::prelude::*;
-use super::{Role, conflicts, project};
+use super::{Role, conflicts, plan, project};
 use crate::git::{Oid, Repo};
+use crate::model::counted;
 use crate::store::{Confirmation, Store};
 use crate::workspace::{self, Places};
 
@@ -35,6 +36,10 @@ pub struct Session {
     notices: RefCell<Vec<String>>,
     /// What was just written is for other clones to act on.
     is_urgent: Cell<bool>,
+    /// It has stored something that no push was tried for.
+    has_kept_back: Cell<bool>,
+    /// The plans' working copies have been looked at.
+    pub(super) has_seen_copies: Cell<bool>,
 }
 
 /// A reply with whatever else its caller should be told.
@@ -65,9 +70,10 @@ impl Session {
         };
         let git_dir = users_repo.as_ref().or(code.as_ref()).unwrap_or(&repo).git_dir().to_owned();
         let store = Store::new(repo).also_scrubbing(move || transcripts(&git_dir).unwrap_or_default());
-        let (notices, is_urgent) = Default::default();
+        let (notices, is_urgent, has_kept_back, has_seen_copies) = Default::default();
         let role = Cell::new(Role::Person);
-        Ok(Self { store, setting: setting.clone(), code, users_repo, worker, role, notices, is_urgent })
+        let setting = setting.clone();
+        Ok(Self { store, setting, code, users_repo, worker, role, notices, is_urgent, has_kept_back, has_seen_copies })
     }
 
     pub fn setting(&self) -> &Setting {
@@ -158,9 +164,30 @@ impl Session {
         }
     }
 
-    pub fn read<T>(&self, ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
+    pub fn read<T>(&self, mut ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
         self.require_map()?;
-        self.store.read(ask)
+        self.store.read(|map| {
+            self.tell_of_damage(map.count_damaged()?);
+            ask(map)
+        })
+    }
+
+    /// Statuses that differ from those of other clones must not go unexplained.
+    pub(super) fn tell_of_damage(&self, count: usize) {
+        if count > 0 {
+            self.notice(format!(
+                "altered records, as git filter-repo leaves them, are set aside and block {}; `{}` restores them \
+                 from the remote, and `{}` lists them",
+                counted(count, "item"),
+                command("sync"),
+                command("doctor")
+            ));
+        }
+    }
+
+    /// How many records the remote was not seen to have. It needs no network, and its cost follows what is new.
+    pub fn unsent(&self) -> usize {
+        self.store.count_unsent().unwrap_or(0)
     }
 
     /// A read of the critical lane, the bottlenecks or the loops.
@@ -170,13 +197,24 @@ impl Session {
     }
 
     /// A local write, which travels with the next push, pick or sync unless it is [urgent](Self::share_soon).
-    pub fn write<T>(&self, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+    pub fn write<T>(&self, mut change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
         self.require_map()?;
-        let written = self.store.write(&self.worker, change);
-        if self.is_urgent.take() && written.is_ok() {
+        let written = self.store.write(&self.worker, |tx| change(tx).map(|reply| (reply, tx.has_changes())));
+        let is_urgent = self.is_urgent.take();
+        let (reply, has_changed) = written?;
+        if is_urgent {
             self.share_now();
         }
-        written
+        self.has_kept_back.update(|earlier| !is_urgent && (earlier || has_changed));
+        Ok(reply)
+    }
+
+    /// Pushes what a person has written, without waiting. An interface calls it last, if a person is at hand.
+    pub fn share_behind(&self) {
+        if self.has_kept_back.take() && self.is_person() && self.store.is_shared() {
+            // What does not get through shows as unsent.
+            let _ = self.store.publish_behind();
+        }
     }
 
     /// Has the write in progress pushed once it is stored.
@@ -185,9 +223,11 @@ impl Session {
     }
 
     /// A write that others are to act on, pushed at once where the remote is in reach.
-    pub fn announce<T>(&self, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
-        self.share_soon();
-        self.write(change)
+    pub fn announce<T>(&self, mut change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+        self.write(|tx| {
+            self.share_soon();
+            change(tx)
+        })
     }
 
     /// A write that is stored only if `confirm` is set, and is otherwise only tried out.
@@ -235,10 +275,13 @@ impl Session {
         if let Err(error) = self.store.restore_hooks() {
             self.notice(format!("plain git no longer carries the map: {error}"));
         }
-        if had_map || project::join(self)? {
-            return Ok(());
+        if !had_map && !project::join(self)? {
+            return Err(Error::not_found("this repository has no map yet").hint("init"));
         }
-        Err(Error::not_found("this repository has no map yet").hint("init"))
+        if !self.has_seen_copies.replace(true) && self.role.get() != Role::Read {
+            plan::save_edited_copies(self);
+        }
+        Ok(())
     }
 }
 

@@ -36,6 +36,11 @@ impl Operation for SyncMap {
         }
         let received = session.store.absorb_fetched().unwrap_or(0);
         let synced = session.store.sync()?;
+        if session.store.may_have_strays()
+            && let Err(error) = session.store.remove_strays()
+        {
+            session.notice(format!("text that was redacted may still be in other refs: {error}"));
+        }
         plan::keep_copies_current(session);
         let conflicts = session.read(|map| Ok(conflicts::of_items(map)?.len() + conflicts::of_plans(map)?.len()))?;
         project::connect(session);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::outbox::{Offered, Offers, Ticket};
+use super::outbox::{Offered, Offers};
 use super::swap::Swap;
 use super::sync::Contention;
 use super::transaction::Draft;
@@ -51,13 +51,17 @@ impl Store {
     pub fn confirm<T>(&self, by: &str, mut change: impl FnMut(&mut Tx) -> Result<T>) -> Result<(T, Confirmation)> {
         let mut offers = Offers::none();
         match self.push_change(by, &[], &mut change, &mut offers) {
-            // The push may have arrived, so each of its workers must choose here as it did there.
             Err(Failure::Remote(why)) => {
-                Ok((self.write_assuming(by, &offers.picks_ahead(), change)?, Confirmation::Provisional(why)))
+                Ok((self.write_provisionally(by, &offers, change)?, Confirmation::Provisional(why)))
             }
             Err(Failure::Change(error)) => Err(error),
             Ok(confirmed) => Ok(confirmed),
         }
+    }
+
+    /// As [`Self::confirm`], but the remote is not asked.
+    pub fn write_unconfirmed<T>(&self, by: &str, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+        self.write_provisionally(by, &Offers::none(), change)
     }
 
     /// As [`Self::confirm`], but never provisional. On a shared map, `alongside` moves in the same atomic push.
@@ -79,7 +83,7 @@ impl Store {
         offers: &mut Offers<T>,
     ) -> Result<(T, Confirmation), Failure> {
         if self.is_local() {
-            return Ok((self.write(by, change).map_err(Failure::Change)?, Confirmation::Local));
+            return Ok((self.write_here(by, change).map_err(Failure::Change)?, Confirmation::Local));
         }
         let home = self.require_home()?;
         if let Err(why) = &home.push_url {
@@ -113,10 +117,7 @@ impl Store {
                 Offered::Waiting(ticket) => ticket,
                 Offered::Void => return Ok(None),
             };
-            while turn.is_none()
-                && let Some((base, _)) = self.queued_with(&ticket)?
-            {
-                offers.still_wait_on(base);
+            while turn.is_none() && self.queued_with(&ticket)?.is_some() {
                 turn = self.try_lock("network")?;
                 std::thread::sleep(if turn.is_none() { GLANCE } else { Duration::ZERO });
             }
@@ -127,10 +128,10 @@ impl Store {
     }
 
     /// Pushes all that waits, if `ticket` is still among that. Tells whether another clone got there first.
-    fn push_outbox(&self, home: &Home, ticket: &Ticket, retries: u32) -> Result<bool> {
+    fn push_outbox(&self, home: &Home, ticket: &Draft, retries: u32) -> Result<bool> {
         self.leave_a_gap();
         let Some((theirs, files)) = self.queued_with(ticket)? else { return Ok(false) };
-        let (mut all, began) = (ticket.draft.clone(), now());
+        let (mut all, began) = (ticket.clone(), now());
         all.files = files;
         // At a new address, nothing is known of the remote's tip.
         let taken = self.settle(home).and_then(|()| match self.remote_tip()? {
@@ -172,7 +173,8 @@ impl Store {
                     return Ok((reply, confirmed));
                 }
             }
-            let (reply, draft, ours) = match self.draft(by, true, change) {
+            let doubts = theirs.map(|theirs| self.doubts(theirs, offers)).transpose()?.unwrap_or_default();
+            let (reply, draft, ours) = match self.draft(by, true, &mut |tx: &mut Tx| doubts.heed(tx, change)) {
                 Ok((reply, draft, ours)) if !draft.files.is_empty() => (reply, draft, ours),
                 Ok((reply, ..)) if is_fresh => return Ok((reply, confirmed)),
                 Err(error) if is_fresh => return Err(Failure::Change(error)),
@@ -183,10 +185,14 @@ impl Store {
                     continue;
                 }
             };
-            if self.push_draft(home, &draft, ours, theirs, alongside)?.is_some() {
-                return Ok((reply, confirmed));
+            match self.push_draft(home, &draft, ours, theirs, alongside) {
+                Ok(Some(_)) => return Ok((reply, confirmed)),
+                Ok(None) => self.back_off(home, &mut contention)?,
+                Err(error) => {
+                    theirs.map(|theirs| self.doubt(theirs, offers, reply, draft)).transpose()?;
+                    return Err(error.into());
+                }
             }
-            self.back_off(home, &mut contention)?;
             is_fresh = true;
         }
     }

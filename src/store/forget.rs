@@ -14,12 +14,13 @@ impl Store {
     pub(super) fn begin_forgetting(&self, secrets: &Secrets) -> Result<()> {
         self.remember_to_forget()?;
         self.idle.take();
-        Cache::remove(&self.folder);
+        Cache::remove_all(&self.folder);
         self.clear_abandoned_outbox()?;
         self.scrub_files(secrets)
     }
 
     pub(super) fn remember_to_forget(&self) -> Result<()> {
+        self.remember_strays()?;
         Ok(std::fs::write(self.forgetting_stamp(), "")?)
     }
 
@@ -48,7 +49,9 @@ impl Store {
             }
             self.repo.drop_reflog(name)?;
         }
-        if self.remote_tip()?.is_none_or(|commit| !is_older(Some(commit))) {
+        // While the home is missing, nothing shows that it has dropped the text.
+        let is_missing = self.home.is_none() && self.is_shared();
+        if !is_missing && self.remote_tip()?.is_none_or(|commit| !is_older(Some(commit))) {
             let _ = std::fs::remove_file(self.forgetting_stamp());
         }
         Ok(())

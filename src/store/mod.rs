@@ -15,9 +15,11 @@ mod pace;
 mod redact;
 mod scrub;
 mod settings;
+mod strays;
 mod swap;
 mod sync;
 mod transaction;
+mod unsent;
 mod upkeep;
 
 use std::cell::{Cell, RefCell};
@@ -154,11 +156,11 @@ impl Store {
         added.filter_map(|(path, blob)| cache::load(&self.repo, path, blob).map(Result::ok).transpose()).collect()
     }
 
-    /// Deletes the cache. The next call builds another.
+    /// Deletes this version's cache. The next call builds another.
     pub fn discard_cache(&self) {
         self.idle.take();
         let _lock = self.write_lock();
-        Cache::remove(&self.folder);
+        Cache::remove_own(&self.folder);
     }
 
     fn write_lock(&self) -> Result<Lock> {

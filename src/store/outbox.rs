@@ -1,7 +1,8 @@
 //! Changes that wait for this clone's next compare-and-swap push, so that many workers need only one.
 //!
 //! Each change is validated on top of those before it, and all of them on one tip of the remote. Once the remote is
-//! seen anywhere else, they are void, and their workers choose again.
+//! seen anywhere else, they are void, and their workers choose again. A push that fails may still have arrived, so
+//! the items of its picks are kept for their workers, each of whom chooses the same one again.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,7 @@ use super::transaction::Draft;
 use super::{Lock, Store, Tx};
 use crate::error::Result;
 use crate::git::{Oid, Repo, parse_oid};
+use crate::model::Key;
 use crate::model::record::{Kind, Pick, RecordFile, RecordPath};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -17,9 +19,43 @@ struct Outbox {
     base: String,
     /// Paths and texts.
     files: Vec<(String, String)>,
+    /// Picks that were pushed on top of `base` and not seen to arrive, and whose workers have no reply yet.
+    #[serde(default)]
+    doubted: Vec<(String, String)>,
+}
+
+fn picked_item(path: &str) -> Option<Key> {
+    RecordPath::parse(path).filter(|path| path.kind == Pick::NAME).map(|path| path.subject.key)
+}
+
+/// The picks that the remote may have, as they bear on one change.
+#[derive(Default)]
+pub(super) struct Doubts {
+    others: Vec<RecordFile>,
+    own: Option<Key>,
+}
+
+impl Doubts {
+    /// Runs `change` as if the other workers' picks stood, and has it know its own.
+    pub fn heed<T>(&self, tx: &mut Tx, change: &mut impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+        tx.offered = self.own;
+        tx.assume(self.others.clone()).and_then(|()| change(tx))
+    }
 }
 
 impl Outbox {
+    fn doubts<T>(&self, offers: &Offers<T>) -> Doubts {
+        let own = self.doubted.iter().rfind(|(path, _)| offers.has(path)).and_then(|(path, _)| picked_item(path));
+        let is_other = |path: &str| !offers.has(path) && picked_item(path).is_some_and(|key| Some(key) != own);
+        let others = self.doubted.iter().chain(&self.files).filter(|(path, _)| is_other(path)).cloned();
+        Doubts { others: others.map(|(path, text)| RecordFile { path, text }).collect(), own }
+    }
+
+    fn doubt(&mut self, sent: &[RecordFile]) {
+        let picks = sent.iter().filter(|file| picked_item(&file.path).is_some()).cloned();
+        self.doubted.extend(picks.map(|file| (file.path, file.text)));
+    }
+
     fn files(&self) -> Vec<RecordFile> {
         self.files.iter().cloned().map(|(path, text)| RecordFile { path, text }).collect()
     }
@@ -29,38 +65,22 @@ impl Outbox {
     }
 }
 
-/// A change that was put in the outbox.
-pub(super) struct Ticket {
-    pub draft: Draft,
-    /// Shared by all who wait, which shows whether anyone still does.
-    _waiting: Lock,
-}
-
 /// Each form in which one change has been in the outbox, with its reply.
 ///
 /// Another worker may have pushed any of them without hearing the answer, so none is ever forgotten.
 pub(super) struct Offers<T> {
     made: Vec<(T, Draft)>,
-    /// The remote's tip on which an offer last waited.
-    base: Option<Oid>,
-    /// What was ahead of the first offer to wait on that tip, and so went out with it if it did.
-    ahead: Vec<RecordFile>,
+    /// Shared by all who wait for a reply, which shows whether anyone still does.
+    waiting: Option<Lock>,
 }
 
 impl<T> Offers<T> {
     pub fn none() -> Self {
-        Self { made: Vec::new(), base: None, ahead: Vec::new() }
+        Self { made: Vec::new(), waiting: None }
     }
 
-    /// The push before ours was taken, or is still under way.
-    pub fn still_wait_on(&mut self, base: Oid) {
-        self.base = Some(base);
-    }
-
-    /// Other workers' picks that the remote has, if it took this change without answering.
-    pub fn picks_ahead(&self) -> Vec<RecordFile> {
-        let is_pick = |file: &&RecordFile| RecordPath::parse(&file.path).is_some_and(|path| path.kind == Pick::NAME);
-        self.ahead.iter().filter(is_pick).cloned().collect()
+    fn has(&self, path: &str) -> bool {
+        self.made.iter().flat_map(|(_, draft)| &draft.files).any(|file| file.path == path)
     }
 
     /// The reply of the one that the remote's map at `theirs` has.
@@ -77,7 +97,7 @@ impl<T> Offers<T> {
 /// Where a change stands.
 pub(super) enum Offered<T> {
     Taken(T),
-    Waiting(Ticket),
+    Waiting(Draft),
     /// It refuses or changes nothing, which only the latest map can tell.
     Void,
 }
@@ -96,43 +116,89 @@ impl Store {
         if let Some(reply) = offers.taken(&self.repo, theirs)? {
             return Ok(Offered::Taken(reply));
         }
-        // What killed workers have left must not turn into picks hours later.
-        let is_wanted = self.try_lock("waiting")?.is_none();
-        let current = self.outbox_on(theirs).filter(|_| is_wanted);
-        let mut outbox = current.unwrap_or_else(|| Outbox { base: theirs.to_string(), files: Vec::new() });
+        let mut outbox = self.live_outbox(theirs)?;
         let mut waiting = offers.made.last().map(|(_, draft)| draft.clone()).filter(|draft| outbox.has(&draft.files));
         if waiting.is_none() {
-            let mut on_top = |tx: &mut Tx| tx.assume(outbox.files()).and_then(|()| change(tx));
+            let doubts = outbox.doubts(offers);
+            let mut on_top = |tx: &mut Tx| tx.assume(outbox.files()).and_then(|()| doubts.heed(tx, change));
             if let Ok((reply, draft, _)) = self.draft(by, true, &mut on_top)
                 && !draft.files.is_empty()
             {
-                if offers.base != Some(theirs) {
-                    (offers.base, offers.ahead) = (Some(theirs), outbox.files());
-                }
                 outbox.files.extend(draft.files.iter().cloned().map(|file| (file.path, file.text)));
-                offers.made.push((reply, draft.clone()));
+                self.note_offer(offers, reply, draft.clone())?;
                 waiting = Some(draft);
             }
         }
         // Even with nothing new, since a push that is ending could else revive an earlier offer.
         self.save(&outbox)?;
-        let Some(draft) = waiting else { return Ok(Offered::Void) };
-        Ok(Offered::Waiting(Ticket { draft, _waiting: Lock::share(&self.folder, "waiting")? }))
+        Ok(waiting.map_or(Offered::Void, Offered::Waiting))
     }
 
-    /// The remote's tip and all that waits to go on top of it, if the change of `ticket` is still among that.
-    pub(super) fn queued_with(&self, ticket: &Ticket) -> Result<Option<(Oid, Vec<RecordFile>)>> {
+    fn note_offer<T>(&self, offers: &mut Offers<T>, reply: T, draft: Draft) -> Result<()> {
+        offers.made.push((reply, draft));
+        offers.waiting = Some(Lock::share(&self.folder, "waiting")?);
+        Ok(())
+    }
+
+    /// The remote's tip and all that waits to go on top of it, if `draft` is still among that.
+    pub(super) fn queued_with(&self, draft: &Draft) -> Result<Option<(Oid, Vec<RecordFile>)>> {
         let _lock = self.lock("outbox")?;
         let queued = self.remote_tip()?.and_then(|theirs| Some((theirs, self.outbox_on(theirs)?)));
-        Ok(queued.filter(|(_, outbox)| outbox.has(&ticket.draft.files)).map(|(theirs, it)| (theirs, it.files())))
+        Ok(queued.filter(|(_, outbox)| outbox.has(&draft.files)).map(|(theirs, it)| (theirs, it.files())))
     }
 
     /// Takes out the `sent` files after a push on top of `base`. If it was `taken`, later changes stay valid.
     pub(super) fn dequeue(&self, base: Oid, sent: &[RecordFile], taken: Option<Oid>) -> Result<()> {
         let _lock = self.lock("outbox")?;
-        let Some(Outbox { mut files, .. }) = self.outbox_on(base) else { return Ok(()) };
-        files.retain(|(path, _)| taken.is_some() && sent.iter().all(|file| file.path != *path));
-        self.save(&Outbox { base: taken.unwrap_or(base).to_string(), files })
+        let Some(mut outbox) = self.outbox_on(base) else { return Ok(()) };
+        outbox.files.retain(|(path, _)| taken.is_some() && sent.iter().all(|file| file.path != *path));
+        match taken {
+            Some(taken) => (outbox.base, outbox.doubted) = (taken.to_string(), Vec::new()),
+            None => outbox.doubt(sent),
+        }
+        self.save(&outbox)
+    }
+
+    /// Notes a change that was pushed by itself on top of `base`, and failed.
+    pub(super) fn doubt<T>(&self, base: Oid, offers: &mut Offers<T>, reply: T, draft: Draft) -> Result<()> {
+        let _lock = self.lock("outbox")?;
+        let mut outbox = self.live_outbox(base)?;
+        outbox.doubt(&draft.files);
+        self.note_offer(offers, reply, draft)?;
+        self.save(&outbox)
+    }
+
+    /// For a change that is pushed by itself, ahead of all that waits.
+    pub(super) fn doubts<T>(&self, base: Oid, offers: &Offers<T>) -> Result<Doubts> {
+        let _lock = self.lock("outbox")?;
+        Ok(Outbox { files: Vec::new(), ..self.live_outbox(base)? }.doubts(offers))
+    }
+
+    /// Stores `change` here only. It takes no item that a push of this clone may have taken for another worker.
+    pub(super) fn write_provisionally<T>(
+        &self,
+        by: &str,
+        offers: &Offers<T>,
+        mut change: impl FnMut(&mut Tx) -> Result<T>,
+    ) -> Result<T> {
+        let Some(theirs) = self.remote_tip()? else { return self.write_here(by, change) };
+        let _lock = self.lock("outbox")?;
+        let mut outbox = self.live_outbox(theirs)?;
+        let doubts = outbox.doubts(offers);
+        let reply = self.write_here(by, |tx| doubts.heed(tx, &mut change))?;
+        if doubts.own.is_some() {
+            outbox.doubted.retain(|(path, _)| !offers.has(path));
+            // The write is stored, and a doubt that stays only holds an item back until nobody waits.
+            let _ = self.save(&outbox);
+        }
+        Ok(reply)
+    }
+
+    /// What killed workers have left must not turn into picks hours later.
+    fn live_outbox(&self, base: Oid) -> Result<Outbox> {
+        let is_wanted = self.try_lock("waiting")?.is_none();
+        let current = self.outbox_on(base).filter(|_| is_wanted);
+        Ok(current.unwrap_or_else(|| Outbox { base: base.to_string(), ..Outbox::default() }))
     }
 
     /// Deletes what killed workers have left. Live ones take their own out, and a push in flight relies on the rest.

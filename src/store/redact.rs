@@ -30,6 +30,7 @@ impl Store {
         if removals.is_empty() {
             return Ok(Vec::new());
         }
+        self.ensure_map_is_spared()?;
         let header =
             Header { by: by.to_owned(), at: Some(now()), nonce: random_key()?.to_string(), ..Header::derived(1) };
         let mut batch = self.repo.batch();

@@ -17,13 +17,15 @@ impl Store {
         Self { more_to_scrub: Box::new(list), ..self }
     }
 
-    /// Scrubs the working copies in every checkout, and the files of [`Self::also_scrubbing`].
+    /// Scrubs the working copies in every checkout, the store's own notes, and the files of [`Self::also_scrubbing`].
     pub fn scrub_files(&self, secrets: &Secrets) -> Result<()> {
         if secrets.is_empty() {
             return Ok(());
         }
         Seat::all(&self.repo).iter().try_for_each(|seat| scrub_working_copies(&seat.dir, secrets))?;
-        let mut files = (self.more_to_scrub)().into_iter().filter(|file| !file.is_symlink());
+        // These name workers, and quote the remote.
+        let own = entries(&self.folder.join("clocks")).into_iter().chain([self.folder.join("refused")]);
+        let mut files = own.chain((self.more_to_scrub)()).filter(|file| !file.is_symlink());
         files.try_for_each(|file| scrub_file(&file, secrets).map_err(cannot_scrub(&file)))
     }
 }

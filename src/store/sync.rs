@@ -124,7 +124,7 @@ impl Store {
         Ok(if self.tip()?.is_some() { refusal.hint_command(replace) } else { refusal })
     }
 
-    fn send(&self, home: &Home) -> Result<usize> {
+    pub(super) fn send(&self, home: &Home) -> Result<usize> {
         let (mut contention, mut sent) = (Contention::new(self.network().timeout), 0);
         loop {
             let Some(ours) = self.tip()? else { return Ok(0) };

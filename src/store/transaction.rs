@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::{MAP_REF, Map, Store};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, quoted};
 use crate::git::{Author, Batch, Oid, Repo};
 use crate::model::record::{Body, FORMAT, Header, RecordFile, RecordId, RecordPath, Subject};
 use crate::model::{Key, Timestamp};
@@ -26,6 +26,8 @@ pub struct Tx<'a> {
     now: Timestamp,
     confirmed: bool,
     files: Vec<RecordFile>,
+    pub(super) offered: Option<Key>,
+    has_assumed: bool,
 }
 
 impl<'a> Deref for Tx<'a> {
@@ -49,6 +51,11 @@ impl Tx<'_> {
     /// Whether these records are stored only if the remote takes them by compare-and-swap.
     pub fn is_confirmed(&self) -> bool {
         self.confirmed
+    }
+
+    /// The item that this change picked in a push that failed, but may have arrived.
+    pub fn offered(&self) -> Option<Key> {
+        self.offered
     }
 
     pub fn has_changes(&self) -> bool {
@@ -98,7 +105,12 @@ impl Tx<'_> {
 
     /// Reads on as if the map had these files, which are no part of this change.
     pub(super) fn assume(&mut self, mut files: Vec<RecordFile>) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
         files.sort();
+        files.dedup();
+        self.has_assumed = true;
         self.map.take_in(files).map(|_| self.map.forget_made_ready())
     }
 }
@@ -109,6 +121,7 @@ pub(super) struct Draft {
     pub files: Vec<RecordFile>,
     by: String,
     at: Timestamp,
+    has_assumed: bool,
 }
 
 impl Draft {
@@ -118,9 +131,9 @@ impl Draft {
         confirmed: bool,
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
     ) -> Result<(T, Self)> {
-        let mut tx = Tx { map, by, now: now(), confirmed, files: Vec::new() };
+        let mut tx = Tx { map, by, now: now(), confirmed, files: Vec::new(), offered: None, has_assumed: false };
         let reply = change(&mut tx)?;
-        Ok((reply, Self { files: tx.files, by: by.to_owned(), at: tx.now }))
+        Ok((reply, Self { files: tx.files, by: by.to_owned(), at: tx.now, has_assumed: tx.has_assumed }))
     }
 
     /// A commit of `tree` with these files added.
@@ -150,17 +163,28 @@ impl Draft {
 impl Store {
     /// Runs `change` and stores what it puts, all or nothing. It may run more than once, so it must do nothing else.
     pub fn write<T>(&self, by: &str, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
-        self.write_assuming(by, &[], change)
+        // What only this clone had would be lost at the next fetch.
+        if self.home.as_ref().is_some_and(|home| home.is_mirrored) {
+            let pushed = self.confirm_or_refuse(by, &[], change).map(|(reply, _)| reply);
+            return pushed.map_err(|error| match error.code {
+                Code::Unreachable => self.ensure_map_is_spared().err().unwrap_or(error),
+                _ => error,
+            });
+        }
+        self.write_here(by, change)
     }
 
-    /// As [`Self::write`], but `change` reads the map as if it had the `assumed` files, which are not stored.
-    pub(super) fn write_assuming<T>(
-        &self,
-        by: &str,
-        assumed: &[RecordFile],
-        mut change: impl FnMut(&mut Tx) -> Result<T>,
-    ) -> Result<T> {
-        let mut change = |tx: &mut Tx| tx.assume(assumed.to_vec()).and_then(|()| change(tx));
+    /// Refuses where the user's next fetch would overwrite the map.
+    pub(super) fn ensure_map_is_spared(&self) -> Result<()> {
+        let Some(remote) = self.repo.remotes_overwriting(MAP_REF).pop() else { return Ok(()) };
+        let cause =
+            format!("a fetch from {remote} overwrites this clone's map, so it keeps only what {remote} has taken");
+        let (key, spared) = (quoted(&format!("remote.{remote}.fetch")), "'^refs/planr*' '^refs/notes/planr'");
+        let hint = format!("for it in {spared}; do git config --add {key} \"$it\"; done");
+        Err(Error::new(Code::Forbidden, cause).hint_command(hint))
+    }
+
+    pub(super) fn write_here<T>(&self, by: &str, mut change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
         let reply = self.with_cache(|cache| {
             let _lock = self.write_lock()?;
             for _ in 0..TRIES {
@@ -170,11 +194,12 @@ impl Store {
                 if draft.files.is_empty() {
                     return Ok(reply);
                 }
+                self.ensure_map_is_spared()?;
                 let mut batch = self.repo.batch();
                 let commit = draft.commit(&mut batch, self.tree(tip)?, tip)?;
                 if batch.swap_ref(MAP_REF, tip, commit)? {
                     // The write is stored. A cache that fails now, or took in more than that, catches up later.
-                    if assumed.is_empty() {
+                    if !draft.has_assumed {
                         let _ = map.stamp(Some(commit)).and_then(|()| map.commit());
                     }
                     return Ok(reply);

@@ -60,11 +60,13 @@ impl Places {
         self.own.join("turns").join(key.to_string())
     }
 
-    /// The logs, and the task and result of each latest turn. A turn's other files set what its agent may do, so
+    /// The logs, and the task, result and diff of each latest turn. A turn's other files set what its agent may do, so
     /// no redaction, which anyone who can push may send, is let near them.
     pub fn transcripts(&self) -> Vec<PathBuf> {
         let inside = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let of_turn = |scratch: PathBuf| ["turn/task.json", "turn/result.json"].map(|name| scratch.join(name));
+        let of_turn = |scratch: PathBuf| {
+            ["turn/task.json", "turn/result.json", "turn/change/change.diff"].map(|name| scratch.join(name))
+        };
         inside(self.logs()).chain(inside(self.own.join("turns")).flat_map(of_turn)).collect()
     }
 

@@ -157,7 +157,8 @@ fn files_that_are_no_records_are_set_aside() {
     let gitlink = format!("160000 commit {}\tmodule", "1".repeat(40));
     add_entries(&remote, [format!("120000 blob {}\tlink", blob.trim()), gitlink]);
     victim.json("sync");
-    assert_eq!(titles(&victim), ["Honest"]);
+    assert_eq!(titles(&victim), ["B", "Honest"]);
+    assert_eq!(victim.status(&key("b").to_string()), "blocked");
     assert!(victim.run("doctor").stdout.contains("set aside"));
     assert_still_works(&victim);
     assert_eq!(victim.world.folder("").sh("find . -name 'sprung*'"), "");

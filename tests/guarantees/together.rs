@@ -62,3 +62,38 @@ fn busy_workers_hold_what_they_were_told_and_no_more() {
     });
     workers.iter().zip(packets).for_each(|(worker, packets)| assert_holds_only(worker, &packets));
 }
+
+/// Runs `meanwhile` after the remote has taken a push and gone down, and before the push's worker knows anything.
+fn picking_unanswered(ana: &Place, meanwhile: impl FnOnce()) -> Value {
+    let root = ana.world.folder("");
+    let hook = "[ \"$1\" = committed ] || exit 0
+        rm \"$0\"; touch ../down; until [ -e ../go ]; do sleep 0.05; done; kill -9 $PPID";
+    install(&ana.world.remote(), "hooks/reference-transaction", hook);
+    let packet = std::thread::scope(|scope| {
+        let first = scope.spawn(|| ana.as_worker("first").json("pick"));
+        eventually("the push", || root.dir.join("down").exists().then_some(()));
+        let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(meanwhile));
+        root.write("go", "");
+        done.and_then(|()| first.join()).unwrap()
+    });
+    root.sh("rm down");
+    packet
+}
+
+#[test]
+fn a_new_worker_takes_no_item_of_a_push_that_is_unanswered() {
+    let ana = clone_with_items(3);
+    let (late, mut theirs) = (ana.as_worker("late"), Value::Null);
+    let packet = picking_unanswered(&ana, || theirs = late.json("pick --offline"));
+    assert_eq!(ana.json("sync")["conflicts"], 0);
+    assert_holds_only(&ana.as_worker("first"), &[packet]);
+    assert_holds_only(&late, &[theirs]);
+}
+
+#[test]
+fn the_worker_of_an_unanswered_push_is_told_its_item_though_a_better_one_has_come() {
+    let ana = clone_with_items(1);
+    let packet = picking_unanswered(&ana, || drop(ana.create("Urgent --priority 9")));
+    ana.json("sync");
+    assert_holds_only(&ana.as_worker("first"), &[packet]);
+}

@@ -3,16 +3,36 @@
 use super::*;
 
 #[test]
-fn any_plan_command_saves_an_edit_and_a_deleted_copy_comes_back() {
+fn any_command_saves_an_edit_and_a_deleted_copy_comes_back() {
     let place = solo();
     let (plan, path) = build_plan(&place);
-    for (command, word) in [("plan list", "Three"), ("plan new Other", "Four"), ("plan check garden", "Five")] {
+    let others = [("map status", "Six"), ("item create Unrelated", "Ten"), ("pick", "One")];
+    for (command, word) in
+        [("plan list", "Three"), ("plan new Other", "Four"), ("plan check garden", "Five")].into_iter().chain(others)
+    {
         let edited = PLAN.replace("Two", word);
         place.write(&path, &edited);
         place.json(command);
         place.git("clean -qfdx");
         assert_eq!((stored(&place, &plan), place.read(&path)), (edited.clone(), edited));
     }
+}
+
+#[test]
+fn an_edit_is_noticed_after_the_copies_were_found_unchanged() {
+    let place = solo();
+    let folder = text(&place.json("plan new Garden")["plan"]["path"]);
+    place.sh(&format!("touch -t 200001010000 {folder}/*"));
+    place.json("inbox");
+    let (stamp, tip) = (place.read(".planr/plans/.saved"), place.tip());
+    place.json("inbox");
+    assert_eq!((place.read(".planr/plans/.saved"), place.tip()), (stamp, tip));
+
+    place.sh(&format!("cd {folder} && echo Clay >>TASKS.md && echo Sand >SOIL.md && touch -t 200001010000 *"));
+    place.json("inbox");
+    place.git("clean -qfdx");
+    place.json("plan list");
+    assert_eq!(place.sh(&format!("cd {folder} && tail -qn1 TASKS.md SOIL.md")), "Clay\nSand\n");
 }
 
 #[test]

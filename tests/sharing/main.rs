@@ -1,6 +1,7 @@
 //! Sharing the map between real clones, with real git.
 
 mod concurrent;
+mod damage;
 mod doctor;
 mod exchange;
 mod helpers;
@@ -22,4 +23,5 @@ mod ssh;
 mod support;
 mod trust;
 mod uninstall;
+mod unsent;
 mod upgrade;

@@ -141,3 +141,18 @@ fn a_pick_that_only_looks_stale_in_an_old_map_is_not_released() {
     bob.json("pick stale --release");
     assert_eq!(bob.item(&item)["worker_id"], "ann");
 }
+
+#[test]
+fn an_empty_pick_names_a_dead_workers_pick_and_what_frees_it() {
+    let ([ann, bob], item) = with_one_item(["ann", "bob"]);
+    ann.json("pick");
+    assert!(bob.json("pick")["stale"].is_null());
+    ann.json("pick release");
+    ann.git("config planr.leaseSeconds 0");
+    ann.json("pick");
+    assert!(bob.run("pick").ok().contains("ann has been silent"));
+    let empty = bob.json("pick");
+    assert_eq!(empty["stale"][0]["item"]["id"], item);
+    bob.follow(&empty);
+    assert_eq!(bob.json("pick")["item"]["id"], item);
+}

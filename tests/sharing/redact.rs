@@ -86,7 +86,7 @@ fn an_offline_clone_keeps_its_work_and_brings_nothing_back() {
         bob.git("fetch -q");
         bob.create("Own");
         bob.json(&format!("review request {key}"));
-        bob.json(&format!("note add --item {key} 'Tried {SECRET} twice'"));
+        bob.offline().json(&format!("note add --item {key} 'Tried {SECRET} twice'"));
         redact(&ann);
         bob.sh(way);
         ann.json("sync");
@@ -101,7 +101,7 @@ fn an_offline_clone_keeps_its_work_and_brings_nothing_back() {
 fn a_redaction_made_offline_says_so_and_reaches_later_copies() {
     let (ann, bob, key) = leaked();
     let ran = ann.offline().run(&format!("redact {SECRET} --confirm"));
-    assert!(ran.status == Some(1) && ran.stdout.contains("still in the map on origin"), "{ran:?}");
+    assert!(ran.status == Some(1) && ran.stdout.contains("may still be on origin"), "{ran:?}");
     bob.json(&format!("review request {key}"));
     bob.json("sync");
     ann.git("fetch -q");
@@ -191,4 +191,54 @@ fn a_text_that_is_short_absent_or_structural_changes_nothing() {
     ann.refused("redact nowhere --confirm", "not_found");
     ann.refused("redact priority --confirm", "bad_request");
     assert_eq!(ann.tip(), tip);
+}
+
+#[test]
+fn refs_that_a_mirror_push_left_on_the_remote_go_too() {
+    for is_offline in [false, true] {
+        let (ann, bob, _) = leaked();
+        let saved = bob.sh(&format!("git commit-tree -m {SECRET} HEAD^{{tree}}"));
+        bob.git(&format!("update-ref refs/planr-saved/work {saved}"));
+        bob.sh("git update-ref refs/planr-of-mine/kept HEAD && git fetch -q && git push -q --mirror");
+        let listed = ann.json(&format!("redact {SECRET} --preview"))["remote_refs"].to_string();
+        assert!(
+            ["seen", "remotes", "saved"].iter().all(|it| listed.contains(&format!("refs/planr-{it}/"))),
+            "{listed}"
+        );
+        if is_offline {
+            ann.offline().run(&format!("redact {SECRET} --confirm"));
+            ann.json("sync");
+        } else {
+            assert_eq!(redact(&ann)["remote_refs"].to_string(), listed);
+        }
+        assert_gone(&[&ann]);
+        assert_eq!(ann.world.remote().refs("refs/planr-*/**"), ["refs/planr-of-mine/kept"]);
+    }
+}
+
+#[test]
+fn a_redaction_is_pending_while_the_remote_keeps_such_a_ref() {
+    let (ann, bob, _) = leaked();
+    bob.git("push -q --mirror");
+    crate::helpers::refuse(&ann.world, "refs/planr-seen");
+    let ran = ann.run(&format!("--json redact {SECRET} --confirm"));
+    assert_eq!((ran.status, &ran.json()["pending"]), (Some(1), &true.into()), "{ran:?}");
+    ann.world.remote().sh("rm hooks/pre-receive");
+    ann.json("sync");
+    assert_gone(&[&ann]);
+}
+
+#[test]
+fn escaped_copies_diffs_and_clock_notes_are_scrubbed() {
+    let ann = solo();
+    ann.exec("git", &["config", "planr.agent", r#"cat "$PLANR_TASK"; exit 1"#]).ok();
+    ann.run(r#"outcome new 'Use a"b\hunter2'"#);
+    ann.sh(
+        r#"cd ~/.local/state/git-planr/*/turns/*/turn && mkdir -p change && printf %s '+a"b\hunter2' >change/change.diff"#,
+    );
+    ann.write(".git/planr/clocks/0000000000", r#"{"pick a\"b\\hunter2": {}}"#);
+    let holders = || ann.sh("grep -rla hunter2 ~ .git/planr/clocks | wc -l");
+    assert_eq!(holders().trim(), "4");
+    ann.json(r#"redact 'a"b\hunter2' --confirm"#);
+    assert_eq!(holders().trim(), "0");
 }

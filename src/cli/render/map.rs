@@ -11,6 +11,7 @@ impl Render for Overview {
             screen.items("  ", &self.in_flight);
         }
         screen.briefs("Next", &self.ready);
+        screen.unsent(self.unsent);
     }
 }
 

@@ -7,6 +7,17 @@ use crate::ops::inbox::Inbox;
 use crate::ops::project::{Initialized, ProjectReply, Start};
 use crate::ops::sync::SyncReply;
 
+impl Screen {
+    /// Says how many records the remote lacks, if any.
+    pub fn unsent(&mut self, count: usize) {
+        self.has_told_unsent = true;
+        if count > 0 {
+            self.styled(WARN, format_args!("{} not shared yet", counted(count, "record")));
+            self.text(": ").command(&command("sync")).end();
+        }
+    }
+}
+
 impl ProjectReply {
     fn sharing(&self) -> String {
         if let Some(obstacle) = &self.obstacle {
@@ -30,6 +41,7 @@ impl Render for ProjectReply {
         screen.line(self.sharing());
         screen.text("You are ").id(&self.worker_id).line(".");
         screen.counts(&self.remaining);
+        screen.unsent(self.unsent);
     }
 }
 

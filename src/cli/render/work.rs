@@ -21,6 +21,7 @@ impl Render for Picked {
         if empty.reason != Reason::EmptyMap {
             screen.counts(&empty.remaining);
         }
+        findings(screen, "Stale", &empty.stale);
         screen.next(&empty.hint);
     }
 }

@@ -19,6 +19,8 @@ pub struct RecordFile {
 pub enum Unreadable {
     #[error("a newer git-planr wrote it")]
     Newer,
+    #[error("its text does not match the hash in its name")]
+    Altered,
     #[error("{0}")]
     Malformed(String),
 }
@@ -58,7 +60,7 @@ impl RecordFile {
             return Err(malformed("it is over the size limit"));
         }
         if RecordId::of(self.text.as_bytes()) != path.hash {
-            return Err(malformed("its text does not match the hash in its name"));
+            return Err(Unreadable::Altered);
         }
         let is_newer = || {
             !Body::KINDS.contains(&path.kind.as_str())

@@ -67,6 +67,8 @@ pub struct Overview {
     pub in_flight: Vec<ItemView>,
     /// The first five that are ready.
     pub ready: Vec<Brief>,
+    /// Records that the remote was not seen to have.
+    pub unsent: usize,
 }
 
 impl Operation for MapStatus {
@@ -82,6 +84,7 @@ impl Operation for MapStatus {
                 counts: map.counts(plan)?,
                 in_flight: in_flight.into_iter().map(ItemView::abridged).collect(),
                 ready: first(5, &[Status::Ready])?.iter().map(Brief::of).collect(),
+                unsent: session.unsent(),
             })
         })
     }

@@ -43,6 +43,10 @@ impl Operation for AddContext {
         let tag = input::line("tag", self.tag.as_deref().unwrap_or("discovery"))?.to_lowercase();
         let context = Context { tag, content: input::text("text", &self.text)?, annotation: None };
         session.write(|tx| {
+            // A note is addressed to others, and a person may not push or pick for days.
+            if context.tag == NOTE_TAG && session.is_person() {
+                session.share_soon();
+            }
             let subject = subject_for(session, tx, self.item.as_deref())?;
             Ok(ContextReply { context: put_context(tx, subject, context.clone())? })
         })

@@ -1,14 +1,17 @@
 //! Choosing the next item, and claiming it.
 
 use super::packet::{Packet, missing_commits};
+use super::recover::{Finding, stale_picks};
 use crate::model::record::{Pick, RecordId};
 use crate::ops::prelude::*;
 use crate::ops::{guard, input, review, rules};
-use crate::store::Confirmation;
+use crate::store::{Confirmation, now};
 
 const DEFAULT_LEASE_SECONDS: u32 = 900;
 /// So many ready items are looked at for one whose prerequisites' commits are here.
 const CANDIDATES: usize = 16;
+/// So many stale picks are named when there is nothing to take.
+const STALE_NAMED: usize = 5;
 
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 pub struct Scope {
@@ -69,6 +72,9 @@ pub struct Empty {
     pub item: (),
     pub reason: Reason,
     pub remaining: Counts,
+    /// The first few picks whose workers have gone silent. The hint then frees them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stale: Vec<Finding>,
     pub hint: String,
 }
 
@@ -78,7 +84,7 @@ impl Operation for Peek {
     fn run(self, session: &Session) -> Result<Picked> {
         session.read(|map| match self.scope.choose(session, map, false)? {
             Some(entry) => Ok(Picked::Packet(Packet::of(session, map, &entry, true)?)),
-            None => self.scope.explain(map).map(Picked::Empty),
+            None => self.scope.explain(session, map).map(Picked::Empty),
         })
     }
 }
@@ -90,11 +96,16 @@ impl Operation for PickItem {
         if self.peek {
             return Peek { scope: self.scope }.run(session);
         }
-        let take = |tx: &mut Tx| self.scope.take(session, tx);
+        let take = |tx: &mut Tx| Ok((self.scope.take(session, tx)?, tx.count_damaged()?));
         if self.offline {
-            return session.write(take);
+            session.require_map()?;
+            let (picked, damaged) = session.store.write_unconfirmed(session.worker(), take)?;
+            session.tell_of_damage(damaged);
+            return Ok(picked);
         }
-        let (picked, confirmation) = session.confirm(take)?;
+        // An attempt that loses may bring the intact records, so only the last one counts.
+        let ((picked, damaged), confirmation) = session.confirm(take)?;
+        session.tell_of_damage(damaged);
         match (confirmation, &picked) {
             (Confirmation::Provisional(why), Picked::Packet(_)) => {
                 let advice = why.hint.as_ref().map(|hint| format!("; try `{hint}`")).unwrap_or_default();
@@ -115,8 +126,11 @@ impl Operation for PickItem {
 
 impl Scope {
     pub(in crate::ops) fn take(&self, session: &Session, tx: &mut Tx) -> Result<Picked> {
-        let Some(entry) = self.choose(session, tx, tx.is_confirmed())? else {
-            return self.explain(tx).map(Picked::Empty);
+        // The remote may have given this worker that item already, whatever has become the best since.
+        let offered = tx.entries(tx.offered())?.pop().filter(|entry| entry.status == Status::Ready);
+        let Some(entry) = offered.map_or_else(|| self.choose(session, tx, tx.is_confirmed()), |it| Ok(Some(it)))?
+        else {
+            return self.explain(session, tx).map(Picked::Empty);
         };
         claim(session, tx, entry.key)?;
         Ok(Picked::Packet(Packet::of(session, tx, &tx.get(entry.key)?, false)?))
@@ -165,7 +179,7 @@ impl Scope {
         }
     }
 
-    fn explain(&self, map: &Map) -> Result<Empty> {
+    fn explain(&self, session: &Session, map: &Map) -> Result<Empty> {
         let remaining = map.counts(None)?;
         let free = ItemFilter { unassigned: true, limit: Some(1), ..ItemFilter::with_status(&[Status::Ready]) };
         let (reason, hint) = match map.rows(&free)?.pop() {
@@ -175,7 +189,10 @@ impl Scope {
             None if remaining.settled == remaining.total => (Reason::AllSettled, "map status".to_owned()),
             None => (Reason::NothingReady, "map pressure".to_owned()),
         };
-        Ok(Empty { item: (), reason, remaining, hint: command(hint) })
+        let mut stale = stale_picks(session, map, now(), None)?;
+        stale.truncate(STALE_NAMED);
+        let hint = if stale.is_empty() { hint } else { "pick stale --release".to_owned() };
+        Ok(Empty { item: (), reason, remaining, stale, hint: command(hint) })
     }
 }
 

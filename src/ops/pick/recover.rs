@@ -55,15 +55,21 @@ fn held(session: &Session, map: &Map, now: Timestamp, older_than_seconds: Option
     }
     let timed: Vec<_> = entries.iter().map(|entry| map.timed_here(entry.clone())).collect();
     let is_stale = |entry: &Entry| entry.hold.as_ref().is_some_and(|hold| hold.is_stale(now, None));
-    let spared = as_stated.zip(&timed).filter(|(stated, here)| is_stale(stated) && !is_stale(here)).count();
-    if spared > 0 {
+    let spared = as_stated.zip(&timed).filter(|(stated, here)| is_stale(stated) && !is_stale(here));
+    let leases: Vec<_> = spared.filter_map(|(_, here)| Some(here.hold.as_ref()?.lease_seconds)).collect();
+    if let Some(lease) = leases.iter().max() {
         session.notice(format!(
             "{} may be stale, but this clone heard from the holder less than a lease ago; \
-             --older-than-seconds goes by the holder's clock",
-            counted(spared, "pick")
+             `{}` goes by the holder's clock",
+            counted(leases.len(), "pick"),
+            command(format!("pick stale --older-than-seconds {lease}"))
         ));
     }
     Ok(timed)
+}
+
+pub(super) fn stale_picks(session: &Session, map: &Map, now: Timestamp, seconds: Option<u64>) -> Result<Vec<Finding>> {
+    Ok(held(session, map, now, seconds)?.iter().filter_map(|it| Finding::stale(it, now, seconds)).collect())
 }
 
 /// List picks whose workers have gone silent
@@ -86,9 +92,7 @@ pub struct Stale {
 
 impl StalePicks {
     fn find(&self, session: &Session, map: &Map, now: Timestamp) -> Result<Stale> {
-        let held = held(session, map, now, self.older_than_seconds)?;
-        let stale = held.iter().filter_map(|it| Finding::stale(it, now, self.older_than_seconds)).collect();
-        Ok(Stale { stale, released: self.release })
+        Ok(Stale { stale: stale_picks(session, map, now, self.older_than_seconds)?, released: self.release })
     }
 }
 

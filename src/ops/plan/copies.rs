@@ -54,23 +54,42 @@ struct Settled {
 /// For a command that is about something else, and goes on whether or not this works.
 pub fn keep_copies_current(session: &Session) {
     // Joining a map, or saying that there is none, is left to the command.
-    if !session.store.tip().is_ok_and(|tip| tip.is_some()) {
-        return;
+    if session.store.tip().is_ok_and(|tip| tip.is_some()) {
+        try_exchange(session);
     }
-    match exchange(session) {
+}
+
+/// Tells whether every edit is saved. The caller is told of any that is not.
+pub(super) fn try_exchange(session: &Session) -> bool {
+    let done = exchange(session);
+    match &done {
         Ok(done) => done.unreadable.iter().for_each(|(_, error)| session.notice(format!("not saved: {error}"))),
         Err(error) => session.notice(format!("the plans' working copies are not current: {error}")),
     }
+    done.is_ok_and(|done| done.unreadable.is_empty())
+}
+
+/// Whether any of these copies may differ from what the map last had of it.
+pub(super) fn any_edited<'a>(session: &Session, mut paths: impl Iterator<Item = &'a str>) -> bool {
+    let bases = bases(session);
+    paths.any(|path| match (read(session, path), bases.get(path)) {
+        (Ok(Some(text)), Some(base)) => base.text != RecordId::of(text.as_bytes()),
+        _ => true,
+    })
+}
+
+fn bases(session: &Session) -> Bases {
+    read(session, BASES).ok().flatten().and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default()
 }
 
 /// Saves every edited copy, then writes the map's text to the copies that differ from it.
 pub(super) fn exchange(session: &Session) -> Result<Exchange> {
+    session.has_seen_copies.set(true);
     if session.checkout().is_none() || session.read(Stored::all)?.is_empty() {
         return Ok(Exchange::default());
     }
     let _lock = session.store.lock("plans")?;
-    let before: Bases =
-        read(session, BASES).ok().flatten().and_then(|it| serde_json::from_str(&it).ok()).unwrap_or_default();
+    let before = bases(session);
     let (files, unreadable) = session.write(|tx| save(session, tx, &before))?;
     let (mut bases, mut done) = (before.clone(), Exchange { unreadable, ..Exchange::default() });
     let mut written = Ok(());
@@ -151,7 +170,7 @@ fn names(session: &Session, stored: &Stored, known: &BTreeMap<String, Versions>)
 }
 
 /// `None` if there is no such file.
-fn read(session: &Session, relative: &str) -> Result<Option<String>> {
+pub(super) fn read(session: &Session, relative: &str) -> Result<Option<String>> {
     let Some(path) = working_copy::locate(session, relative)? else { return Ok(None) };
     let mut bytes = Vec::new();
     match std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {

@@ -187,6 +187,8 @@ impl Operation for SavePlans {
     type Reply = Saved;
 
     fn run(self, session: &Session) -> Result<Saved> {
+        // The reply is to name the copies that were saved, so nothing else may save them first.
+        session.has_seen_copies.set(true);
         session.require_map()?;
         let copies::Exchange { mut saved, refreshed, unreadable } = copies::exchange(session)?;
         if let Some((_, error)) = unreadable.into_iter().next() {

@@ -1,8 +1,11 @@
 //! Taking files into the cache.
 
+use std::borrow::Cow;
+
 use rusqlite::params;
 
 use super::Map;
+use super::damage::salvage;
 use super::pipeline::pipeline;
 use crate::error::Result;
 use crate::git::{Oid, Repo};
@@ -41,7 +44,7 @@ impl Map<'_> {
             for (path, blob) in chunk.iter().filter_map(|change| Some((&change.path, change.new?))) {
                 match load(repo, path.clone(), blob)? {
                     Ok(file) => files.push(file),
-                    Err(why) => self.set_aside(path, &why)?,
+                    Err(why) => touched.extend(self.set_aside(path, &why, None)?),
                 }
             }
             touched.extend(self.insert(&files)?);
@@ -63,16 +66,19 @@ impl Map<'_> {
     }
 
     fn clear(&self) -> Result<()> {
-        for table in ["records", "problems", "redacted", "items", "folds", "links", "outlook", "shifted", "tally"] {
+        let of_files = ["records", "problems", "damaged", "redacted"];
+        for table in of_files.into_iter().chain(["items", "folds", "links", "outlook", "shifted", "tally"]) {
             self.execute(&format!("DELETE FROM {table}"), [])?;
         }
         self.execute("INSERT INTO words (words) VALUES ('delete-all')", [])?;
         self.execute("INSERT INTO recall (recall) VALUES ('delete-all')", [])
     }
 
-    fn set_aside(&self, path: &str, why: &Unreadable) -> Result<()> {
+    /// Tells which items' statuses may have changed.
+    fn set_aside(&self, path: &str, why: &Unreadable, salvaged: Option<&Record>) -> Result<Vec<Key>> {
         let values = params![path, *why == Unreadable::Newer, why.to_string()];
-        self.execute("INSERT OR REPLACE INTO problems VALUES (?, ?, ?)", values)
+        self.execute("INSERT OR REPLACE INTO problems VALUES (?, ?, ?)", values)?;
+        self.hold_up(path, why, salvaged)
     }
 
     /// Stores sorted files and folds their items anew. Tells which items' statuses may have changed.
@@ -86,8 +92,16 @@ impl Map<'_> {
             let mut records = Vec::new();
             for (record, file) in read.into_iter().zip(*files) {
                 match record {
-                    Ok(record) => records.push((record, file)),
-                    Err(why) => self.set_aside(&file.path, &why)?,
+                    Ok(record) => records.push((record, Cow::Borrowed(file))),
+                    Err(why) => {
+                        let salvaged = (why == Unreadable::Altered).then(|| salvage(file)).flatten();
+                        touched.extend(self.set_aside(
+                            &file.path,
+                            &why,
+                            salvaged.as_ref().map(|(record, _)| record),
+                        )?);
+                        records.extend(salvaged.map(|(record, stub)| (record, Cow::Owned(stub))));
+                    }
                 }
             }
             if let Some(subject) = records.first().map(|(record, _)| record.subject) {
@@ -98,7 +112,7 @@ impl Map<'_> {
         Ok(touched)
     }
 
-    fn insert_records(&self, subject: Subject, records: Vec<(Record, &RecordFile)>) -> Result<Vec<Key>> {
+    fn insert_records(&self, subject: Subject, records: Vec<(Record, Cow<RecordFile>)>) -> Result<Vec<Key>> {
         let bears_on_item = subject.area == Area::Items && records.iter().any(|(record, _)| !record.body.is_memory());
         let mut known = if bears_on_item { self.history(subject)?.records().to_vec() } else { Vec::new() };
         let (mut docs, mut reworded) = (Vec::new(), None);

@@ -12,11 +12,12 @@ use crate::model::record::Relation;
 use crate::model::status::{Gates, MAX_DEPTH};
 use crate::model::{Key, Status};
 
+/// A blocker that is not here holds nothing up, unless it is here and cannot be read.
 fn unmet() -> String {
     let satisfying = status_list(Status::ALL.iter().copied().filter(|status| status.satisfies()));
     format!(
-        "SELECT source FROM links CROSS JOIN items ON key = source
-        WHERE target = ? AND blocks = 1 AND status NOT IN ({satisfying})"
+        "SELECT source FROM links LEFT JOIN items ON key = source WHERE target = ? AND blocks = 1
+        AND coalesce(status NOT IN ({satisfying}), source IN (SELECT key FROM damaged))"
     )
 }
 

@@ -2,6 +2,7 @@
 
 mod assigned;
 mod columns;
+mod damage;
 mod intake;
 mod items;
 mod links;
@@ -34,6 +35,8 @@ const SCHEMA: &str = include_str!("schema.sql");
 const MAX_LOG_BYTES: u64 = 128 << 10;
 /// Work on the whole map visits pages in no order, and one that does not fit is read or logged again and again.
 const MAX_MEMORY_KIB: i32 = 256 << 10;
+/// After this long without a write, the cache of another version is deleted when a new one is built.
+const ABANDONED: Duration = Duration::from_hours(30 * 24);
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
@@ -43,6 +46,12 @@ impl From<rusqlite::Error> for Error {
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
     Error { from_cache: true, ..Error::internal(format!("the cache failed: {cause}")).hint("doctor --fix") }
+}
+
+/// Whether the cache that `file` belongs to has not been written for a long time.
+fn is_abandoned(file: &Path) -> bool {
+    let age = |part| file.with_extension(part).metadata().ok()?.modified().ok()?.elapsed().ok();
+    ["sqlite", "sqlite-wal"].into_iter().filter_map(age).all(|age| age > ABANDONED)
 }
 
 type Identity = u64;
@@ -86,7 +95,10 @@ impl Cache {
 
     /// Made aside and moved in, so that a cache that exists has its tables.
     fn create(folder: &Path, path: &Path) -> Result<()> {
-        Self::remove(folder);
+        Self::remove_own(folder);
+        Self::remove_where(folder, |file| {
+            file.file_name().is_some_and(|it| it.to_string_lossy().starts_with("cache-draft")) || is_abandoned(file)
+        });
         let draft = folder.join("cache-draft");
         let db = Connection::open(&draft)?;
         // A write changes a few bytes in each of some twenty pages, and the log takes each page whole.
@@ -125,10 +137,22 @@ impl Cache {
         self.file.as_ref().is_none_or(|(path, opened)| identity(path) == *opened)
     }
 
-    pub fn remove(folder: &Path) {
+    /// Another version's may be in use, as by a server that was started before an upgrade.
+    pub fn remove_own(folder: &Path) {
+        let own = Self::path(folder);
+        Self::remove_where(folder, |file| file.file_stem() == own.file_stem());
+    }
+
+    pub fn remove_all(folder: &Path) {
+        Self::remove_where(folder, |_| true);
+    }
+
+    fn remove_where(folder: &Path, is_chosen: impl Fn(&Path) -> bool) {
         let files = folder.read_dir().into_iter().flatten().flatten();
-        for file in files.filter(|file| file.file_name().to_string_lossy().starts_with("cache-")) {
-            let _ = std::fs::remove_file(file.path());
+        let caches = files.filter(|file| file.file_name().to_string_lossy().starts_with("cache-"));
+        // All are chosen before any goes, since a cache's files are judged together.
+        for file in Vec::from_iter(caches.map(|file| file.path()).filter(|file| is_chosen(file))) {
+            let _ = std::fs::remove_file(file);
         }
     }
 

@@ -114,6 +114,8 @@ impl Map<'_> {
         let inherits = item.spec.reviews.is_none() && above.is_some_and(|(_, waiting)| waiting);
         let waiting = is_tangled || inherits || (!item.spec.after.is_empty() && self.has_unmet_blocker(key)?);
         let status = standing(&item, if is_tangled { Gates::default() } else { self.gates(key)? }, waiting);
+        // A cancel frees nothing, and is the way out for an item that cannot be mended.
+        let status = if status != Status::Cancelled && self.is_damaged(key)? { Status::Blocked } else { status };
 
         let mut reached = Vec::new();
         if (status, depth, waiting) != (was, was_depth, was_waiting) {

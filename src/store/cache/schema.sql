@@ -12,6 +12,8 @@ CREATE INDEX records_by_kind ON records (kind, at);
 CREATE INDEX records_by_time ON records (at, seq, hash);
 
 CREATE TABLE problems (path TEXT PRIMARY KEY, newer INTEGER, cause TEXT) WITHOUT ROWID;
+-- Items with an altered record that bears on their state, or with a first record that cannot be read.
+CREATE TABLE damaged (key INTEGER PRIMARY KEY, is_altered INTEGER);
 CREATE TABLE redacted (path TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- `rank` is the priority negated, so that one ascending index gives the order of picking.
