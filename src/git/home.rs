@@ -85,7 +85,10 @@ impl Repo {
     }
 
     fn preferred_push_remote(&self) -> Option<String> {
-        let of_branch = self.branch().and_then(|branch| self.config(&format!("branch.{branch}.pushRemote")));
+        let of = |branch: &String| self.config(&format!("branch.{branch}.pushRemote"));
+        // Reading HEAD can take a process, and few clones have this setting.
+        let is_any_set = self.subsections("branch").iter().any(|branch| of(branch).is_some());
+        let of_branch = is_any_set.then(|| of(&self.branch()?)).flatten();
         of_branch.or_else(|| self.config("remote.pushDefault"))
     }
 

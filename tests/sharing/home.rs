@@ -119,6 +119,9 @@ fn a_map_stays_shared_when_what_was_seen_is_lost_or_unreadable() {
     ann.world.remote().git("update-ref -d refs/planr/map");
     ann.run("doctor");
     assert!(ann.refs("refs/planr-seen").is_empty() && is_shared(&ann));
+    if ann.has(".git/reftable") {
+        return;
+    }
     ann.sh("rm .git/planr/shared; mkdir -p .git/refs/planr-seen/origin; echo junk >.git/refs/planr-seen/origin/map");
     assert!(is_shared(&ann));
 }
