@@ -52,7 +52,7 @@ impl Key {
     /// The keys that start with `prefix`.
     pub fn range(prefix: &str) -> Option<RangeInclusive<Self>> {
         let padded = |filler: &str| format!("{prefix}{}", filler.repeat(LENGTH.saturating_sub(prefix.len()))).parse();
-        Some(padded("0").ok()?..=padded("z").ok()?).filter(|_| !prefix.is_empty())
+        (!prefix.is_empty()).then_some(padded("0").ok()?..=padded("z").ok()?)
     }
 }
 

@@ -76,7 +76,7 @@ impl<'a> Outline<'a> {
         ranked.sort_unstable();
         let mut count = 0;
         for (.., item) in ranked {
-            let mut next = Some(item).filter(|_| count < room);
+            let mut next = (count < room).then_some(item);
             while let Some(item) = next.filter(|item| !is_shown[*item]) {
                 (is_shown[item], count, next) = (true, count + 1, self.holders[item]);
             }

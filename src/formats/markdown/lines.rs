@@ -56,8 +56,7 @@ pub fn scan(file: &TextFile) -> Vec<Line<'_>> {
             Kind::Code
         } else if text.is_empty() {
             Kind::Blank
-        } else if text.len() >= 3 && [b'-', b'=', b'*', b'_'].iter().any(|mark| text.bytes().all(|byte| byte == *mark))
-        {
+        } else if text.len() >= 3 && b"-=*_".iter().any(|mark| text.bytes().all(|byte| byte == *mark)) {
             underline(&mut lines, text);
             Kind::Hidden
         } else if raw.starts_with("<<<<<<< ") {
