@@ -16,6 +16,10 @@ use crate::ops::{Endpoint, Role, Session, Setting};
 const HELP: &str = "help";
 const USUAL_LIMIT: u64 = 20;
 const HIGHEST_LIMIT: u64 = 200;
+/// A diff leaves out its largest files to fit a reply, where cutting the reply would lose its last ones.
+const DIFF_BYTES: u64 = 12_000;
+/// One file comes whole, to be read on with `help`.
+const FILE_BYTES: u64 = 16 << 20;
 
 pub struct Toolbox {
     setting: Setting,
@@ -71,7 +75,13 @@ impl Toolbox {
     fn operate(&self, tool: &str, action: &str, arguments: JsonObject) -> Result<Value> {
         let endpoint = Tool::named(tool)?.endpoint(action, self.role)?;
         let schema = Request::of(&endpoint);
-        let request = arguments::request(action, &schema, arguments)?;
+        let mut request = arguments::request(action, &schema, arguments)?;
+        if schema.field("file").and(schema.field("max_bytes")).is_some()
+            && request["max_bytes"].as_u64().is_none_or(|it| it == 0)
+        {
+            let is_one_file = request["file"].as_str().is_some_and(|path| !path.is_empty());
+            request["max_bytes"] = if is_one_file { FILE_BYTES } else { DIFF_BYTES }.into();
+        }
         let session = Session::open(&self.setting)?;
         let mut reply = match schema.field("limit") {
             Some(_) => self.page(&session, &endpoint, request)?,

@@ -4,26 +4,91 @@ use super::input::{self, Page, Paging};
 use super::outcome::Dossier;
 use super::prelude::*;
 use super::rules;
+use super::seen::{Seen, Work};
 use super::view::{ApprovalView, ItemView};
-use crate::model::record::{Approval, Decision};
+use crate::model::record::{Approval, Decision, RecordId};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ApprovalReply {
     pub item: ItemView,
     pub approval: ApprovalView,
+    /// The commit that was approved. Null for an approval that was given ahead of any work.
+    pub commit: Option<String>,
 }
 
 impl ApprovalReply {
-    fn of(map: &Map, entry: &Entry) -> Result<Self> {
-        Ok(Self { item: ItemView::of(map, entry)?, approval: ApprovalView::of(entry) })
+    /// An approval whose work has moved on shows as requested again.
+    pub fn of(map: &Map, entry: &Entry) -> Result<Self> {
+        let (item, approval) = (ItemView::of(map, entry)?, ApprovalView::of(entry));
+        let dossier = Dossier::of(map, entry.clone())?;
+        Ok(match lapse(map, &dossier)? {
+            Some(why) => {
+                let approval =
+                    ApprovalView { status: Some(Decision::Requested), by: None, comment: Some(why), ..approval };
+                Self { item, approval, commit: None }
+            }
+            None => Self { item, approval, commit: dossier.approved().pop().flatten().map(str::to_owned) },
+        })
     }
 }
 
 impl Dossier {
     /// Whether a person has yet to approve the change as it is now.
     pub fn awaits_approval(&self) -> bool {
-        self.entry.awaits_approval()
+        let has_moved_on = || self.outdated_approval(|seen| self.change.stands_for(seen)).is_some();
+        self.entry.awaits_approval() || (self.is_runners_work() && has_moved_on())
     }
+
+    /// What each approval that stands was given for. Two clones may each have given one.
+    fn approved(&self) -> Vec<Option<&str>> {
+        let given = self.history.live::<Approval>().filter(|_| !self.entry.awaits_approval());
+        given.map(|(_, approval)| approval.commit.as_deref()).collect()
+    }
+
+    /// The commit that was approved last, if the item is open and none of its approvals `covers` the work.
+    fn outdated_approval(&self, covers: impl Fn(&str) -> bool) -> Option<&str> {
+        let mut approved = self.approved();
+        let holds = self.entry.status.is_settled() || approved.iter().any(|commit| commit.is_none_or(&covers));
+        approved.pop().flatten().filter(|_| !holds)
+    }
+}
+
+/// Why an approval that was given no longer counts.
+fn lapse(map: &Map, dossier: &Dossier) -> Result<Option<String>> {
+    if dossier.entry.approval.is_none() || dossier.entry.status.is_settled() {
+        return Ok(None);
+    }
+    let work = Work::of(map, dossier)?;
+    let approved = dossier.outdated_approval(|seen| work.stands_for(seen));
+    Ok(approved.map(|seen| format!("it was approved at {seen:.8}, and has moved on to {:.8}", work.name())))
+}
+
+/// Refuses to close an item with other work than was approved. `new_commit` is work that is yet to be logged.
+pub fn ensure_covers(map: &Map, entry: &Entry, new_commit: Option<&str>) -> Result<()> {
+    if entry.approval.is_none() {
+        return Ok(());
+    }
+    let (id, dossier) = (entry.id(), Dossier::of(map, entry.clone())?);
+    if let Some(why) = lapse(map, &dossier)? {
+        return Err(Error::invalid(format!("{id} waits for a person's approval: {why}")).hint("approval list --open"));
+    }
+    let new_commit = new_commit.filter(|_| !dossier.is_runners_work());
+    let Some(seen) = dossier.outdated_approval(|seen| new_commit.is_none_or(|it| it == seen)) else { return Ok(()) };
+    let cause = format!("{id} was approved at {seen:.8}; log the later work, for a person to approve that");
+    Err(Error::invalid(cause).hint(format!("log add --item {id} --summary 'What changed'")))
+}
+
+/// The open items that an approval holds: those with one of `statuses`, and those whose work has moved on.
+pub fn held(map: &Map, statuses: &[Decision]) -> Result<Vec<Entry>> {
+    let mut held = Vec::new();
+    for entry in
+        map.list(&ItemFilter { approvals: [statuses, &[Decision::Approved]].concat(), ..ItemFilter::unsettled() })?
+    {
+        if entry.awaits_approval() || lapse(map, &Dossier::of(map, entry.clone())?)?.is_some() {
+            held.push(entry);
+        }
+    }
+    Ok(held)
 }
 
 /// Keep an item from closing until a person approves
@@ -56,6 +121,9 @@ pub struct Approve {
     #[command(flatten)]
     #[serde(flatten)]
     pub answer: Answer,
+    /// Refuse unless the work is still at this commit, or has `none` [default: the one in this clone]
+    #[arg(long)]
+    pub commit: Option<String>,
 }
 
 /// Refuse to let an item close
@@ -72,7 +140,7 @@ impl Operation for RequestApproval {
 
     fn run(self, session: &Session) -> Result<ApprovalReply> {
         let comment = input::optional(self.reason.as_deref());
-        record(session, &self.item, &Approval { status: Decision::Requested, person: None, comment })
+        announce(session, &self.item, &Approval { status: Decision::Requested, comment, ..Approval::default() })
     }
 }
 
@@ -80,7 +148,17 @@ impl Operation for Approve {
     type Reply = ApprovalReply;
 
     fn run(self, session: &Session) -> Result<ApprovalReply> {
-        self.answer.give(session, Decision::Approved)
+        let approval = self.answer.as_record(session, Decision::Approved)?;
+        // A request or a denial that only the remote has was not seen either, so it stays.
+        let (answered, seen) = session.read(|map| {
+            let entry = session.find(map, &self.answer.item)?;
+            let answered = map.history(entry.key)?.live_ids::<Approval>();
+            Ok((answered, Seen::new(map, entry, self.commit.as_deref(), Work::of)?))
+        })?;
+        seen.decide(session, |tx, dossier, work| {
+            let approval = Approval { commit: work.commit().map(str::to_owned), ..approval.clone() };
+            record(tx, &dossier.entry, approval, answered.clone())
+        })
     }
 }
 
@@ -88,39 +166,43 @@ impl Operation for Deny {
     type Reply = ApprovalReply;
 
     fn run(self, session: &Session) -> Result<ApprovalReply> {
-        self.answer.give(session, Decision::Denied)
+        announce(session, &self.answer.item, &self.answer.as_record(session, Decision::Denied)?)
     }
 }
 
 impl Answer {
-    fn give(&self, session: &Session, status: Decision) -> Result<ApprovalReply> {
+    fn as_record(&self, session: &Session, status: Decision) -> Result<Approval> {
         session.require_person("an approval")?;
         let person = Some(input::line("name", self.by.as_deref().unwrap_or(session.worker()))?);
-        record(session, &self.item, &Approval { status, person, comment: input::optional(self.comment.as_deref()) })
+        Ok(Approval { status, person, comment: input::optional(self.comment.as_deref()), commit: None })
     }
 }
 
-fn record(session: &Session, item: &str, approval: &Approval) -> Result<ApprovalReply> {
+fn announce(session: &Session, item: &str, approval: &Approval) -> Result<ApprovalReply> {
     session.announce(|tx| {
         let entry = session.find(tx, item)?;
-        let (id, is_request) = (entry.id(), approval.status == Decision::Requested);
-        // A request that came too late for a landing can still be answered.
-        if is_request || !entry.awaits_approval() {
-            rules::ensure_open(&entry)?;
-        }
-        if !is_request && entry.approval.is_none() {
-            return Err(Error::invalid(format!("nobody asked for approval of {id}")).hint("approval list --open"));
-        }
-        tx.put_replacing(entry.key, approval.clone(), tx.history(entry.key)?.live_ids::<Approval>())?;
-        ApprovalReply::of(tx, &tx.get(entry.key)?)
+        record(tx, &entry, approval.clone(), tx.history(entry.key)?.live_ids::<Approval>())
     })
+}
+
+fn record(tx: &mut Tx, entry: &Entry, approval: Approval, replaces: Vec<RecordId>) -> Result<ApprovalReply> {
+    let (id, is_request) = (entry.id(), approval.status == Decision::Requested);
+    // A request that came too late for a landing can still be answered.
+    if is_request || !entry.awaits_approval() {
+        rules::ensure_open(entry)?;
+    }
+    if !is_request && entry.approval.is_none() {
+        return Err(Error::invalid(format!("nobody asked for approval of {id}")).hint("approval list --open"));
+    }
+    tx.put_replacing(entry.key, approval, replaces)?;
+    ApprovalReply::of(tx, &tx.get(entry.key)?)
 }
 
 /// List approvals
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ListApprovals {
-    /// Only those that hold an item: requested or denied
+    /// Only those that hold an item: requested, denied, or given for an earlier commit
     #[arg(long)]
     pub open: bool,
     #[command(flatten)]
@@ -139,12 +221,13 @@ impl Operation for ListApprovals {
     type Reply = ApprovalList;
 
     fn run(self, session: &Session) -> Result<ApprovalList> {
-        let filter = match self.open {
-            true => ItemFilter { approvals: vec![Decision::Requested, Decision::Denied], ..ItemFilter::unsettled() },
-            false => ItemFilter { approvals: Decision::ALL.to_vec(), ..ItemFilter::default() },
-        };
         session.read(|map| {
-            let (entries, paging) = self.page.of_items(map, filter.clone())?;
+            let (entries, paging) = match self.open {
+                true => self.page.of_list(held(map, &[Decision::Requested, Decision::Denied])?),
+                false => {
+                    self.page.of_items(map, ItemFilter { approvals: Decision::ALL.to_vec(), ..Default::default() })?
+                }
+            };
             let approvals = entries.iter().map(|entry| ApprovalReply::of(map, entry)).collect::<Result<_>>()?;
             Ok(ApprovalList { approvals, paging })
         })

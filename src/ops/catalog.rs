@@ -5,6 +5,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::token::{Grant, Tokens};
 use super::*;
 use crate::error::{Code, Error};
 use crate::model::words;
@@ -19,22 +20,21 @@ words! {
     }
 }
 
+/// The operations by which a worker comes to count as the maker of an item.
+const MAKING: [&str; 3] = ["pick", "done", "review.request"];
+
 pub struct Endpoint {
     /// The words of its command, joined by dots.
     pub name: &'static str,
     pub role: Role,
     request_schema: fn(&mut SchemaGenerator) -> Schema,
     pub reply_schema: fn(&mut SchemaGenerator) -> Schema,
-    run: fn(&Session, Value) -> Result<Value>,
+    run: fn(&Session, Option<&Grant>, Value) -> Result<Value>,
 }
 
 impl Endpoint {
     pub fn of<T: Operation + DeserializeOwned + JsonSchema>(name: &'static str, role: Role) -> Self {
-        let run = |session: &Session, request| {
-            let request: T = serde_json::from_value(request).map_err(|error| Error::bad_request(error.to_string()))?;
-            let reply = request.run(session)?;
-            Ok(serde_json::to_value(session.with_notices_and_mail(&reply))?)
-        };
+        let run = |session: &Session, _: Option<&Grant>, request| answer(session, parse::<T>(request)?);
         Self { name, role, request_schema: T::json_schema, reply_schema: T::Reply::json_schema, run }
     }
 
@@ -51,13 +51,36 @@ impl Endpoint {
 
     /// Runs the operation for a caller with the role `granted`.
     pub fn call(&self, session: &Session, granted: Role, request: Value) -> Result<Value> {
+        self.admit(session, granted)?;
+        (self.run)(session, None, request)
+    }
+
+    /// Runs the operation for whoever bears `token`.
+    pub fn call_with(&self, session: &Session, token: &Grant, request: Value) -> Result<Value> {
+        self.admit(session, token.role)?;
+        if !session.is_person() && MAKING.contains(&self.name) {
+            Tokens::of(&session.store).note_worker(token, session.worker())?;
+        }
+        (self.run)(session, Some(token), request)
+    }
+
+    fn admit(&self, session: &Session, granted: Role) -> Result<()> {
         if granted < self.role {
             let needed = if self.role == Role::Person { "a person" } else { "the write role" };
             return Err(Error::new(Code::Forbidden, format!("{} needs {needed}", self.name)));
         }
         session.act_as(granted);
-        (self.run)(session, request)
+        Ok(())
     }
+}
+
+fn parse<T: DeserializeOwned>(request: Value) -> Result<T> {
+    serde_json::from_value(request).map_err(|error| Error::bad_request(error.to_string()))
+}
+
+fn answer(session: &Session, request: impl Operation) -> Result<Value> {
+    let reply = request.run(session)?;
+    Ok(serde_json::to_value(session.with_notices_and_mail(&reply))?)
 }
 
 pub fn catalog() -> Vec<Endpoint> {
@@ -125,7 +148,10 @@ pub fn catalog() -> Vec<Endpoint> {
         Endpoint::of::<review::Ingest>("review.ingest", Write),
         Endpoint::of::<review::GatherEvidence>("review.evidence", Write),
         Endpoint::of::<review::ShowChanges>("review.changes", Read),
-        Endpoint::of::<review::CloseReview>("review.close", Write),
+        Endpoint {
+            run: |session, token, it| answer(session, review::CloseReview { token: token.cloned(), ..parse(it)? }),
+            ..Endpoint::of::<review::CloseReview>("review.close", Write)
+        },
         Endpoint::of::<review::ReviewArtifact>("review.artifact", Write),
         Endpoint::of::<approval::RequestApproval>("approval.request", Write),
         Endpoint::of::<approval::Approve>("approval.approve", Person),

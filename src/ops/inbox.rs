@@ -1,5 +1,6 @@
 //! What needs a person, each with the command that answers it.
 
+use super::approval::{self, ApprovalReply};
 use super::conflicts;
 use super::input::{Page, Paging};
 use super::pick::Finding;
@@ -67,13 +68,12 @@ impl Operation for ShowInbox {
 }
 
 fn approvals(map: &Map) -> Result<Vec<Need>> {
-    let asking = map.list(&ItemFilter { approvals: vec![Decision::Requested], ..ItemFilter::unsettled() })?;
     let need = |entry: &Entry| {
-        let reason = entry.approval.as_ref().and_then(|approval| approval.comment.as_deref());
+        let reason = ApprovalReply::of(map, entry)?.approval.comment;
         let why = reason.map_or("approval is requested".to_owned(), |it| format!("approval is requested: {it}"));
-        Need::new("approval", entry, &why, format!("approval approve {}", entry.id()))
+        Ok(Need::new("approval", entry, &why, format!("approval approve {}", entry.id())))
     };
-    Ok(asking.iter().map(need).collect())
+    approval::held(map, &[Decision::Requested])?.iter().map(need).collect()
 }
 
 fn stuck_work(map: &Map) -> Result<Vec<Need>> {
@@ -89,7 +89,11 @@ fn stuck_work(map: &Map) -> Result<Vec<Need>> {
                     entry.retry_at().map_or(format!("item reopen {id}"), |_| "recover sweep --apply".to_owned());
                 Some(Need::new("failed", &entry, &why, answer))
             }
-            Status::InReview if map.gates(entry.key)?.any_open() || entry.awaits_approval() => None,
+            Status::InReview
+                if map.gates(entry.key)?.any_open() || ApprovalReply::of(map, &entry)?.approval.is_open() =>
+            {
+                None
+            }
             Status::InReview => {
                 Some(Need::new("reviewed", &entry, "its review is over", format!("close {id} --summary Reviewed")))
             }

@@ -9,9 +9,12 @@ use sha2::{Digest, Sha256};
 
 use super::prelude::*;
 use super::{Role, input};
-use crate::store::{Store, now};
+use crate::store::{Store, now, random_key};
 
 const ID_CHARS: usize = 10;
+/// The name of every sign-in's token.
+const BROWSER: &str = "browser";
+const SIGN_IN_SECONDS: u64 = 30 * 24 * 3600;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Grant {
@@ -21,6 +24,22 @@ pub struct Grant {
     pub name: Option<String>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
+}
+
+impl Grant {
+    /// How the map names it.
+    pub fn label(&self) -> String {
+        format!("the token {}", self.name.as_ref().unwrap_or(&self.id))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    #[serde(flatten)]
+    grant: Grant,
+    /// An earlier version kept sign-ins in cookies, which every other server on the host may have been sent.
+    #[serde(default)]
+    is_no_cookie: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -36,7 +55,7 @@ pub struct Tokens {
     folder: PathBuf,
 }
 
-/// 256 random bits that are safe in a URL, a header and a cookie.
+/// 256 random bits that are safe in a URL and a header.
 pub fn secret() -> Result<String> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(|error| Error::internal(format!("no random numbers: {error}")))?;
@@ -52,13 +71,17 @@ impl Tokens {
         Self { folder: store.folder().join("tokens") }
     }
 
-    pub fn issue(&self, role: Role, name: Option<String>, lifetime_seconds: Option<u64>) -> Result<Issued> {
+    pub fn sign_in(&self) -> Result<Issued> {
+        self.issue(Role::Person, Some(BROWSER.to_owned()), Some(SIGN_IN_SECONDS))
+    }
+
+    fn issue(&self, role: Role, name: Option<String>, lifetime_seconds: Option<u64>) -> Result<Issued> {
         let (token, created_at) = (secret()?, now());
         let (hash, expires_at) = (hash(&token), lifetime_seconds.map(|seconds| created_at.plus_seconds(seconds)));
         let grant = Grant { id: hash[..ID_CHARS].to_owned(), role, name, created_at, expires_at };
         fs::create_dir_all(&self.folder)?;
         let file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        serde_json::to_writer(&file, &grant)?;
+        serde_json::to_writer(&file, &Stored { grant: grant.clone(), is_no_cookie: true })?;
         file.as_file().sync_all()?;
         file.persist(self.folder.join(hash)).map_err(|failure| failure.error)?;
         Ok(Issued { token, grant })
@@ -67,6 +90,30 @@ impl Tokens {
     /// What `token` allows, unless it is unknown, revoked or expired.
     pub fn check(&self, token: &str) -> Option<Grant> {
         live_grant(&self.folder.join(hash(token)))
+    }
+
+    /// A sign-in link works only while this is what it was when the link was made.
+    pub fn link_generation(&self) -> Option<String> {
+        fs::read_to_string(self.folder.join("links")).ok()
+    }
+
+    fn end_links(&self) -> Result<()> {
+        fs::create_dir_all(&self.folder)?;
+        Ok(crate::whole_file::write(&self.folder.join("links"), &random_key()?.to_string())?)
+    }
+
+    /// Remembers that `token` took up work under the name `worker`.
+    pub fn note_worker(&self, token: &Grant, worker: &str) -> Result<()> {
+        fs::create_dir_all(self.workers(token))?;
+        Ok(fs::write(self.workers(token).join(hash(worker)), "")?)
+    }
+
+    pub fn has_worked_as(&self, token: &Grant, worker: &str) -> bool {
+        self.workers(token).join(hash(worker)).exists()
+    }
+
+    fn workers(&self, token: &Grant) -> PathBuf {
+        self.folder.join("workers").join(&token.id)
     }
 
     /// Oldest first.
@@ -79,8 +126,9 @@ impl Tokens {
 }
 
 fn live_grant(path: &std::path::Path) -> Option<Grant> {
-    let grant: Grant = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-    grant.expires_at.is_none_or(|end| now() < end).then_some(grant)
+    let Stored { grant, is_no_cookie } = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    let is_safe = is_no_cookie || grant.role != Role::Person;
+    (is_safe && grant.expires_at.is_none_or(|end| now() < end)).then_some(grant)
 }
 
 /// Make a token for a script or an agent
@@ -121,7 +169,7 @@ impl Operation for ListTokens {
     }
 }
 
-/// End a token or a browser's sign-in, at once
+/// End a token or a browser's sign-in, at once. The sign-in links that were printed end with a sign-in
 #[derive(Debug, Args)]
 pub struct RevokeToken {
     /// Its id, its name, or the token itself
@@ -137,17 +185,23 @@ impl Operation for RevokeToken {
     type Reply = Revoked;
 
     fn run(self, session: &Session) -> Result<Revoked> {
-        let (mut revoked, hash) = (Vec::new(), hash(&self.token));
-        for (path, grant) in Tokens::of(&session.store).all() {
-            if grant.id == self.token || grant.name.as_ref() == Some(&self.token) || path.ends_with(&hash) {
-                fs::remove_file(path)?;
-                revoked.push(grant);
-            }
-        }
-        if revoked.is_empty() {
+        let (tokens, hash) = (Tokens::of(&session.store), hash(&self.token));
+        let mut named = tokens.all();
+        named
+            .retain(|(path, it)| it.id == self.token || it.name.as_ref() == Some(&self.token) || path.ends_with(&hash));
+        if self.token == BROWSER || named.iter().any(|(_, grant)| grant.role == Role::Person) {
+            // Otherwise whoever has the link would simply sign in again.
+            tokens.end_links()?;
+            session.notice(format!("the sign-in links have ended; `{}` prints a new one", command("serve")));
+        } else if named.is_empty() {
             // What was typed may be a secret, so it is not repeated.
             return Err(Error::not_found("this clone has no such token").hint("token list"));
         }
-        Ok(Revoked { revoked })
+        for (path, grant) in &named {
+            fs::remove_file(path)?;
+            // Most tokens have none.
+            let _ = fs::remove_dir_all(tokens.workers(grant));
+        }
+        Ok(Revoked { revoked: named.into_iter().map(|(_, grant)| grant).collect() })
     }
 }

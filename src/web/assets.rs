@@ -20,10 +20,12 @@ const STYLE: &str = concat!(
     include_str!("assets/diff.css"),
 );
 
-const FILES: [(&str, &str, &str); 4] = [
+const FILES: [(&str, &str, &str); 6] = [
     ("style.css", "text/css; charset=utf-8", STYLE),
     ("page.js", "text/javascript; charset=utf-8", include_str!("assets/page.js")),
     ("morph.js", "text/javascript; charset=utf-8", include_str!("assets/morph.js")),
+    ("seen.js", "text/javascript; charset=utf-8", include_str!("assets/seen.js")),
+    ("session.js", "text/javascript; charset=utf-8", include_str!("assets/session.js")),
     ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
 ];
 

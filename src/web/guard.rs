@@ -15,6 +15,7 @@ use super::context::{Context, Shared};
 use super::failure::{Answer, Failure};
 use super::pages;
 use crate::error::{Code, Error};
+use crate::ops::Role;
 use crate::ops::token::Grant;
 
 pub const MAX_BODY_BYTES: usize = 1 << 20;
@@ -35,16 +36,19 @@ const HEADERS: [(&str, &str); 6] = [
 #[derive(Clone)]
 pub struct Caller {
     pub grant: Grant,
-    token: String,
+    pub token: String,
 }
 
 impl Caller {
     pub fn of(context: &Context, headers: &HeaderMap) -> Option<Self> {
-        let token = match text(headers, header::AUTHORIZATION) {
-            Some(value) => value.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))?.1.trim(),
-            None => context.keys.cookie_in(headers)?,
-        };
+        let (scheme, token) = text(headers, header::AUTHORIZATION)?.split_once(' ')?;
+        let token = scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())?;
         Some(Self { grant: context.tokens.check(token)?, token: token.to_owned() })
+    }
+
+    pub fn require_person(&self) -> Result<(), Error> {
+        let refusal = || Error::new(Code::Forbidden, "forms are for a person's sign-in; a token calls /v1");
+        (self.grant.role == Role::Person).then_some(()).ok_or_else(refusal)
     }
 
     /// A stream outlasts the check of its request.
@@ -57,11 +61,11 @@ pub fn text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
     headers.get(name).map(|value| str::from_utf8(value.as_bytes()).unwrap_or_default())
 }
 
-pub fn wants_json(headers: &HeaderMap) -> bool {
+fn wants_json(headers: &HeaderMap) -> bool {
     text(headers, header::ACCEPT).is_some_and(|types| types.starts_with("application/json"))
 }
 
-pub async fn admit(request: Request, next: Next) -> Response {
+pub async fn admit(State(context): Shared, request: Request, next: Next) -> Response {
     let is_api = matches!(request.uri().path().split('/').nth(1), Some("v1" | "repos" | "openapi.json"));
     let wants_page = !is_api && !wants_json(request.headers());
     let mut response = match check_source(&request) {
@@ -69,7 +73,7 @@ pub async fn admit(request: Request, next: Next) -> Response {
         Err(error) => Failure::from(error).into_response(),
     };
     if let Some(failure) = response.extensions_mut().remove::<Failure>().filter(|_| wants_page) {
-        response = (failure.status, pages::trouble(&failure)).into_response();
+        response = (failure.status, pages::trouble(&failure, &context.keys.storage_name)).into_response();
     }
     if response.status() == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));

@@ -53,7 +53,7 @@ impl Server {
         Ok(Self { url, context, runtime: Some(runtime) })
     }
 
-    /// Signs a person in, for as long as this server runs.
+    /// Signs a person in, until this server stops or a sign-in is revoked.
     pub fn sign_in_link(&self) -> String {
         format!("{}{}", self.url, self.context.keys.lasting_path())
     }
@@ -85,11 +85,11 @@ fn router(context: &Arc<Context>) -> Router {
         Failure { status: StatusCode::METHOD_NOT_ALLOWED, error }
     };
     let private = api::routes().merge(pages::routes()).merge(forms::routes()).merge(watch::routes());
-    let private = private.fallback(no_route).method_not_allowed_fallback(no_method);
+    let private = private.merge(sign_in::private_routes()).fallback(no_route).method_not_allowed_fallback(no_method);
     private
         .layer(middleware::from_fn_with_state(context.clone(), guard::require_token))
         .merge(assets::routes())
         .merge(sign_in::routes())
-        .layer(middleware::from_fn(guard::admit))
+        .layer(middleware::from_fn_with_state(context.clone(), guard::admit))
         .with_state(context.clone())
 }

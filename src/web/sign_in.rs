@@ -1,36 +1,47 @@
-//! The link that trades a key from the server's terminal for a person's cookie.
+//! The link that trades a key from the server's terminal for a person's token, and the way out again.
+//!
+//! A browser sends a cookie to every port of its host. So there is none: the page's script keeps the token in the
+//! storage of this one origin, and sends it as a header.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::extract::{RawQuery, State};
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{IntoResponse, Redirect};
-use axum::routing::get;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use axum::{Extension, Json};
+use serde_json::json;
 
 use super::context::{Routes, Shared};
 use super::failure::{Answer, Failure};
 use super::guard::Caller;
 use crate::error::{Code, Error, Result};
 use crate::model::Key;
-use crate::ops::Role;
-use crate::ops::token::{hash, secret};
+use crate::ops::token::{RevokeToken, Tokens, hash, secret};
+use crate::ops::{Operation, Role};
 use crate::store::Store;
 
 const PATH: &str = "/sign-in";
-const LIFETIME_SECONDS: u64 = 30 * 24 * 3600;
+pub const SIGN_OUT_PATH: &str = "/sign-out";
 
 pub struct Keys {
     lasting: String,
     single_use: String,
     is_used: AtomicBool,
-    /// Cookies know no ports, so each repository's has a name of its own.
-    cookie: String,
+    generation: Option<String>,
+    /// Where a browser keeps the token. Repositories take turns at one port, so each has a name of its own.
+    pub storage_name: String,
 }
 
 impl Keys {
     pub fn new(store: &Store) -> Result<Self> {
-        let cookie = format!("planr-{}", Key::derived(&[&store.folder().to_string_lossy()]));
-        Ok(Self { lasting: secret()?, single_use: secret()?, is_used: AtomicBool::new(false), cookie })
+        Ok(Self {
+            lasting: secret()?,
+            single_use: secret()?,
+            is_used: AtomicBool::new(false),
+            generation: Tokens::of(store).link_generation(),
+            storage_name: format!("planr-{}", Key::derived(&[&store.folder().to_string_lossy()])),
+        })
     }
 
     pub fn lasting_path(&self) -> String {
@@ -41,37 +52,41 @@ impl Keys {
         format!("{PATH}?key={}", self.single_use)
     }
 
-    pub fn cookie_in<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
-        // Other programs on this host set cookies too, and theirs need not be text.
-        let cookies =
-            headers.get_all(header::COOKIE).into_iter().flat_map(|all| all.as_bytes().split(|it| *it == b';'));
-        cookies
-            .filter_map(|it| str::from_utf8(it).ok())
-            .find_map(|it| it.trim().strip_prefix(&self.cookie)?.strip_prefix('='))
-    }
-
     /// Hashes are compared, so that the time taken tells nothing about a key.
-    fn accepts(&self, key: &str) -> bool {
+    fn accepts(&self, key: &str, tokens: &Tokens) -> bool {
         let given = hash(key);
-        given == hash(&self.lasting) || (given == hash(&self.single_use) && !self.is_used.swap(true, Ordering::SeqCst))
+        let is_first_use = || given == hash(&self.single_use) && !self.is_used.swap(true, Ordering::SeqCst);
+        (given == hash(&self.lasting) || is_first_use()) && tokens.link_generation() == self.generation
     }
 }
 
+/// The link itself only brings the script, which then posts to it.
 pub fn routes() -> Routes {
-    Routes::new().route(PATH, get(sign_in))
+    Routes::new().route(PATH, get(async || refusal()).post(sign_in))
+}
+
+pub fn private_routes() -> Routes {
+    Routes::new().route(SIGN_OUT_PATH, post(sign_out))
+}
+
+fn refusal() -> Failure {
+    let cause = "this sign-in link is used up, has been revoked, or is from an earlier run";
+    Failure { status: StatusCode::UNAUTHORIZED, error: Error::new(Code::Forbidden, cause).hint("serve") }
 }
 
 async fn sign_in(State(context): Shared, RawQuery(query): RawQuery, headers: HeaderMap) -> Answer {
-    let has_key = context.keys.accepts(query.as_deref().and_then(|it| it.strip_prefix("key=")).unwrap_or_default());
-    if Caller::of(&context, &headers).is_some_and(|caller| caller.grant.role == Role::Person) {
-        return Ok(Redirect::to("/").into_response());
-    }
-    if !has_key {
-        let error =
-            Error::new(Code::Forbidden, "this sign-in link is used up, or is from an earlier run").hint("serve");
-        return Err(Failure { status: StatusCode::UNAUTHORIZED, error });
-    }
-    let token = context.tokens.issue(Role::Person, Some("browser".to_owned()), Some(LIFETIME_SECONDS))?.token;
-    let cookie = format!("{}={token}; Path=/; Max-Age={LIFETIME_SECONDS}; HttpOnly; SameSite=Lax", context.keys.cookie);
-    Ok(([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response())
+    let key = query.as_deref().and_then(|it| it.strip_prefix("key=")).unwrap_or_default();
+    let has_key = context.keys.accepts(key, &context.tokens);
+    let token = match Caller::of(&context, &headers).filter(|caller| caller.grant.role == Role::Person) {
+        Some(caller) => caller.token,
+        None if has_key => context.tokens.sign_in()?.token,
+        None => return Err(refusal()),
+    };
+    Ok(Json(json!({ "token": token })).into_response())
+}
+
+async fn sign_out(State(context): Shared, Extension(caller): Extension<Caller>) -> Answer {
+    caller.require_person()?;
+    context.session(None, |session| RevokeToken { token: caller.token }.run(session)).await?;
+    Ok(Json(json!({ "location": "/" })).into_response())
 }

@@ -86,6 +86,6 @@ async fn live(State(context): Shared, Extension(caller): Extension<Caller>) -> i
     let changes = stream::unfold(Listener::new(context, caller), async |mut listener| {
         listener.changed().await.map(|()| ((), listener))
     });
-    let event = |()| Ok::<_, Infallible>(Event::default().retry(Duration::from_secs(1)).data("changed"));
+    let event = |()| Ok::<_, Infallible>(Event::default().data("changed"));
     Sse::new(stream::iter([()]).chain(changes).map(event)).keep_alive(KeepAlive::default())
 }

@@ -69,6 +69,10 @@ class Project:
         self.url = started["url"]
         return started["sign_in"]
 
+    def sign_in(self, page, *switches):
+        page.goto(self.serve(*switches))
+        expect(page.locator("#page")).to_be_visible()
+
     def stop(self):
         while self.servers:
             server = self.servers.pop()

@@ -16,7 +16,7 @@ def request_changes(page, text):
 
 def test_from_a_brief_to_landed(project, page):
     project.commit({".planr/config.toml": '[[check]]\nname = "test"\nrun = "./test"\n'})
-    page.goto(project.serve())
+    project.sign_in(page)
     page.get_by_role("link", name="Plan an outcome").click()
     page.get_by_role("textbox").fill("The greeter should speak Italian and Portuguese.")
     press(page, "Plan it")
@@ -55,7 +55,7 @@ def test_from_a_brief_to_landed(project, page):
 
 def test_through_a_review(project, page):
     item = project.create("Greet in German")
-    page.goto(project.serve())
+    project.sign_in(page)
     page.get_by_role("link", name="Review").click()
     expect(page.get_by_text("Nothing waits for a review")).to_be_visible()
 
@@ -78,6 +78,7 @@ def test_through_a_review(project, page):
 
     hand_in("Hallo")
     project.planr("approval", "request", item, "--reason", "A new language")
+    press(page, "Show the new version")
     expect(page.locator(".added")).to_contain_text("Hallo")
     press(page, "Give approval")
     expect(page.locator("#verdict")).to_contain_text("Approving closes the item")
@@ -90,7 +91,7 @@ def test_a_failed_plan_says_why_and_is_tried_again(project, page):
     agent = project.run("git", "config", "planr.agent").strip()
     refusal = """echo '{"error": "It is too vague."}' >"$PLANR_RESULT" """
     project.run("git", "config", "planr.agent", refusal)
-    page.goto(project.serve())
+    project.sign_in(page)
     page.goto(f"{project.url}/plans")
     page.get_by_role("textbox").fill("Better")
     page.keyboard.press("Control+Enter")

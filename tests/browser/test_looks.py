@@ -32,7 +32,7 @@ def reach_every_state(project, page):
     project.planr("outcome", "apply", plan, "--assign")
     project.planr("pick", "greet-in-klingon")
     project.create("Announce the languages", "--plan", plan)
-    page.goto(project.serve("--run"))
+    project.sign_in(page, "--run")
     page.goto(f"{project.url}/plans/{plan}")
 
     def wait(word, state):
@@ -75,4 +75,5 @@ def test_every_state_has_its_own_look_and_every_page_fits_a_phone(project, page)
     page.set_viewport_size({"width": 360, "height": 740})
     for path in ["/", "/plans", f"/plans/{plan}", "/items/www", "/review", "/nowhere"]:
         page.goto(project.url + path)
+        expect(page.locator("main")).to_be_visible()
         assert page.evaluate("() => document.documentElement.scrollWidth") <= 360, path

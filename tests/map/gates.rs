@@ -94,3 +94,21 @@ fn an_approval_or_review_holds_a_gate_whose_children_are_done() {
     here.json(&format!("approval approve {gate}"));
     assert_eq!(here.status(&gate), "closed");
 }
+
+#[test]
+fn an_approval_covers_no_commit_that_is_yet_to_be_logged() {
+    use git_planr::ops::{Session, Setting, approval};
+
+    let here = solo();
+    let (id, approved) = (here.create("Release"), here.git("rev-parse HEAD"));
+    for line in ["log add --item {} --summary Built", "approval request {}", "approval approve {}"] {
+        here.json(&line.replace("{}", &id));
+    }
+    let session = Session::open(&Setting { dir: here.dir.clone(), ..Setting::default() }).unwrap();
+    let covers = |commit: &str| session.read(|map| approval::ensure_covers(map, &map.find(&id)?, Some(commit)));
+    covers(&approved).unwrap();
+    let later = here.commit("later.txt", "Unseen\n");
+    here.sh(&covers(&later).unwrap_err().hint.unwrap());
+    here.sh(&text(&here.json("inbox")["inbox"][0]["command"]));
+    covers(&later).unwrap();
+}

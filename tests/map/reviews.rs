@@ -120,3 +120,62 @@ fn ingested_feedback_closes_nothing_and_reads_as_people_save_it() {
     assert!(text(&broken["message"]).contains("feedback.json") && text(&broken["message"]).contains("line 2"));
     assert_eq!(maker.tip(), before);
 }
+
+#[test]
+fn a_verdict_is_refused_once_the_work_has_moved_on() {
+    let (maker, checker, id) = handed_in();
+    let seen = maker.git("rev-parse HEAD");
+    let now = maker.commit("new.rs", "fn unseen() {}\n");
+    maker.json(&format!("done {id} --summary More --review"));
+    for verdict in ["complete --close-target", "not-complete --findings Wrong"] {
+        let line = format!("review close {id} --commit {seen} --verdict {verdict}");
+        let refusal = checker.refused(&line, "invalid_transition");
+        assert!(text(&refusal["message"]).ends_with("Changed since: new.rs (+1 -0)"), "{refusal}");
+    }
+    let passed = checker.json(&format!("review close {id} --commit {now} --verdict complete --close-target"));
+    assert_eq!((text(&passed["commit"]), text(&passed["closed_target"]["commit"])), (now.clone(), now));
+}
+
+#[test]
+fn an_approval_does_not_cover_a_later_fix() {
+    let (maker, checker, id) = handed_in();
+    maker.json(&format!("approval request {id}"));
+    checker.refused(&format!("approval approve {id} --commit none"), "invalid_transition");
+    checker.json(&format!("approval approve {id}"));
+    checker.json(&format!("review close {id} --verdict not-complete --findings Wrong"));
+    maker.json("pick");
+    let fixed = maker.commit("new.rs", "fn fixed() {}\n");
+    maker.json("done --summary Fixed");
+
+    let pass = format!("review close {id} --verdict complete --close-target");
+    checker.refused(&pass, "invalid_transition");
+    checker.sh(&text(&checker.json("inbox")["inbox"][0]["command"]));
+    assert_eq!(checker.json(&pass)["closed_target"]["commit"], fixed);
+}
+
+#[test]
+fn a_verdict_names_its_real_caller() {
+    let (maker, _, id) = handed_in();
+    let agent = maker.with_variable("PLANR_ROLE", "maker");
+    agent.refused(&format!("review close {id} --verdict complete --reviewer Ann"), "forbidden");
+    for (caller, words, signature) in
+        [(&agent, "unclear", "an agent as solo"), (&maker, "complete --reviewer Ann", "Ann (entered by solo)")]
+    {
+        let closed = caller.json(&format!("review close {id} --verdict {words}"));
+        assert_eq!((&closed["caller"], &closed["review_mode"]), (&json!("solo"), &json!("single_agent")));
+        let logs = maker.json(&format!("log list --item {}", text(&closed["closed"])));
+        assert!(text(&logs["logs"][0]["summary"]).starts_with(signature), "{logs}");
+    }
+}
+
+#[test]
+fn whoever_made_an_earlier_fix_is_no_independent_reviewer() {
+    let (maker, checker, id) = handed_in();
+    for fixer in ["first", "second"].map(|name| maker.as_worker(name)) {
+        checker.json(&format!("review close {id} --verdict not-complete --findings Wrong"));
+        fixer.json("pick --work-type fix");
+        fixer.json("done --summary Fixed");
+    }
+    let passed = maker.as_worker("first").json(&format!("review close {id} --verdict complete"));
+    assert_eq!(passed["review_mode"], "single_agent");
+}

@@ -108,5 +108,5 @@ fn the_document_lists_routes_that_exist_and_no_reference_dangles() {
     }
     let apply = &document["paths"]["/repos/{owner}/{name}/plans/{plan}/apply"]["post"];
     let fields = apply["requestBody"]["content"]["application/json"]["schema"]["properties"].as_object().unwrap();
-    assert_eq!(Vec::from_iter(fields.keys()), ["keep", "assign"]);
+    assert_eq!(Vec::from_iter(fields.keys()), ["keep", "assign", "proposal"]);
 }

@@ -73,12 +73,70 @@ fn tokens_are_kept_hashed_outside_the_map_and_end_when_revoked() {
 fn a_sign_in_outlives_its_server_but_its_link_does_not() {
     let place = solo();
     let first = Server::of(&place);
-    let (link, reply) = (first.sign_in_path(), first.stranger().get(&first.sign_in_path()));
-    let cookie = reply.header("set-cookie").unwrap();
-    assert!(reply.header("location") == Some("/") && cookie.contains("HttpOnly") && cookie.contains("SameSite"));
+    let link = first.sign_in_path();
+    let token = text(&first.stranger().send("POST", &link, "").ok()["token"]);
     let second = Server::of(&place);
-    assert_eq!(second.stranger().get(&link).status, 401);
-    second.stranger().with("Cookie", &format!("other=é; {}", cookie.split(';').next().unwrap())).get("/").page();
+    assert_eq!(second.stranger().send("POST", &link, "").status, 401);
+    second.stranger().bearing(&token).get("/").page();
+    assert_eq!(second.stranger().bearing(&token).send("POST", &second.sign_in_path(), "").ok()["token"], token);
+}
+
+#[test]
+fn no_cookie_is_set_and_one_from_an_earlier_version_is_of_no_use() {
+    let place = solo();
+    let server = Server::of(&place);
+    for method in ["GET", "POST"] {
+        assert_eq!(server.stranger().send(method, &server.sign_in_path(), "").header("set-cookie"), None);
+    }
+    for (role, status) in [("write", 200), ("person", 401)] {
+        let stored = json!({"id": role, "role": role, "name": "old", "created_at": "2027-01-01T00:00:00Z"});
+        place.write(&format!(".git/planr/tokens/{}", git_planr::ops::token::hash(role)), stored.to_string());
+        assert_eq!(server.stranger().bearing(role).get("/v1/map/status").status, status);
+    }
+}
+
+#[test]
+fn signing_out_and_revoking_end_the_link_too() {
+    let place = solo();
+    let signs_in = |server: &Server| server.stranger().send("POST", &server.sign_in_path(), "").status == 200;
+    let server = Server::of(&place);
+    let (leaving, staying) = (server.person(), server.person());
+    assert_eq!(server.agent.send("POST", "/sign-out", "").status, 403);
+    place.json(&format!("token revoke {}", token(&place, "read")));
+    assert!(signs_in(&server));
+    leaving.send("POST", "/sign-out", "").ok();
+    assert_eq!((leaving.get("/").status, staying.get("/").status, signs_in(&server)), (401, 200, false));
+
+    // In the second round nobody is signed in.
+    for _ in 0..2 {
+        let server = Server::of(&place);
+        place.json("token revoke browser");
+        assert!(!signs_in(&server));
+    }
+    assert!(signs_in(&Server::of(&place)));
+}
+
+#[test]
+fn a_token_cannot_pass_its_own_work_as_somebody_else() {
+    let place = solo();
+    let server = Server::of(&place);
+    let ci = server.agent.bearing(&text(&place.json("token new --role write --name ci")["token"]));
+    let (maker, other_name) = (ci.with("Planr-Worker", "agent-1"), ci.with("Planr-Worker", "Ann"));
+    let other_token = server.agent.with("Planr-Worker", "checker");
+    for (judge, mode) in
+        [(&maker, "single_agent"), (&other_name, "single_agent"), (&ci, "single_agent"), (&other_token, "independent")]
+    {
+        let id = place.create("Work");
+        maker.post("/v1/done", json!({"item": id, "summary": "Made", "review": true})).ok();
+        let mut verdict = json!({"review": id, "verdict": "complete", "close_target": true, "reviewer": "Grace"});
+        judge.post("/v1/review/close", verdict.clone()).refused(403, "forbidden");
+        verdict["reviewer"].take();
+        let closed = judge.post("/v1/review/close", verdict).ok();
+        assert_eq!(closed["review_mode"], mode);
+        let record = place.read(&text(&closed["artifact"]["path"]));
+        let signed = format!("Reviewer: the token ci as {}", text(&closed["caller"]));
+        assert_eq!(record.contains(&signed), mode == "single_agent", "{record}");
+    }
 }
 
 #[test]

@@ -13,4 +13,5 @@ mod manual;
 mod pages;
 mod parity;
 mod plans;
+mod seen;
 mod server;

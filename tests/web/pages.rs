@@ -1,4 +1,4 @@
-//! The pages as a browser without scripts gets them. `tests/browser` drives a real one.
+//! The pages as the server sends them. `tests/browser` drives a real browser.
 
 use serde_json::json;
 
@@ -92,15 +92,15 @@ fn the_map_filters_searches_and_pages() {
 }
 
 #[test]
-fn forms_work_without_scripts_and_a_page_says_when_no_runner_is_active() {
+fn a_form_calls_its_operation_and_a_page_says_when_no_runner_is_active() {
     let place = greeter();
     let server = Server::of(&place);
     let id = planned(&server);
     let path = format!("/plans/{id}");
-    let person = server.person().with("Referer", &format!("http://{}{path}", server.host));
+    let person = server.person();
     let apply = |keep: &str| person.send("POST", "/do/outcome.apply", &format!("plan={id}&keep={keep}&assign=true"));
     assert!(apply("").body.contains("Keep one or more"));
-    assert_eq!(apply("&keep=2").header("location"), Some(path.as_str()));
+    apply("&keep=2").ok();
     let page = person.get(&path).page();
     assert!(page.contains("No runner is active") && page.contains("Waiting for an agent") && !page.contains("Italian"));
     let _runner = Server::with(&place, &["--run"]);

@@ -32,9 +32,10 @@ fn script() -> Vec<Step> {
     ]
 }
 
-/// Without what differs from one map to the next: times, keys and hashes.
+/// Without what differs from one map to the next: times, keys and hashes. A verdict's record also says what called.
 fn comparable(reply: &Value) -> String {
-    let chance = Regex::new(r"\d{4}-[\d-]+T[\d:.]+Z|(alpha|beta)-[0-9a-z]{10}\b|\b[0-9a-f]{8,}\b").unwrap();
+    let chance =
+        Regex::new(r"\d{4}-[\d-]+T[\d:.]+Z|(alpha|beta)-[0-9a-z]{10}\b|\b[0-9a-f]{8,}\b|size_bytes.*").unwrap();
     chance.replace_all(&format!("{reply:#}"), "$1*").into_owned()
 }
 

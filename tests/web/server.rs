@@ -59,8 +59,7 @@ impl Server {
     }
 
     pub fn person(&self) -> Client {
-        let reply = self.stranger().get(&self.sign_in_path());
-        self.stranger().with("Cookie", reply.header("set-cookie").unwrap().split(';').next().unwrap())
+        self.stranger().bearing(&text(&self.stranger().send("POST", &self.sign_in_path(), "").ok()["token"]))
     }
 }
 

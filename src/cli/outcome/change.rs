@@ -105,7 +105,8 @@ pub struct Diff {
 
 impl Run for Diff {
     fn run(self, app: &App) -> Result<()> {
-        let diff = Operation::run(ShowDiff { item: self.item, max_bytes: Some(usize::MAX) }, app.session()?)?;
+        let diff =
+            Operation::run(ShowDiff { item: self.item, file: None, max_bytes: Some(usize::MAX) }, app.session()?)?;
         if app.wants_json() || io::stdout().is_terminal() {
             return app.show(&diff);
         }

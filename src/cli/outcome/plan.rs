@@ -189,9 +189,12 @@ impl Run for Go {
         let count = reply.plan.issues.len();
         let Some(keep) = (if self.yes { Some((1..=count).collect()) } else { ask(app, count)? }) else {
             app.set_exit_status(if interruption().is_raised() { INTERRUPTED } else { 0 });
-            return app.print(|screen| screen.next(&command(format!("outcome apply {} --assign", reply.plan.id))));
+            let (id, proposal) = (&reply.plan.id, reply.plan.proposal.as_deref().unwrap_or_default());
+            let later = command(format!("outcome apply {id} --assign --proposal {proposal}"));
+            return app.print(|screen| screen.next(&later));
         };
-        Operation::run(outcome::ApplyOutcome { plan: reply.plan.id, keep: Some(keep), assign: true }, session)?;
+        let (plan, proposal) = (reply.plan.id, reply.plan.proposal);
+        Operation::run(outcome::ApplyOutcome { plan, keep: Some(keep), assign: true, proposal }, session)?;
         let ran = supervise(app, options(Scope::Plan(key)))?;
         if app.wants_json() { app.show(&OutcomeReply::read(session, key)?) } else { app.show(&ran) }
     }

@@ -18,6 +18,7 @@ impl Render for ReviewClosed {
         let style = if self.verdict == Judgement::Complete { GOOD } else { WARN };
         screen.id(&self.closed).text("  ").styled(style, self.verdict);
         screen.dim(format_args!("  {}, {}", self.reviewer, self.review_mode)).end();
+        screen.field("caller", Some(&self.caller).filter(|caller| **caller != self.reviewer));
         screen.field("record", self.artifact.path.as_ref());
         screen.items("  ", [&self.target].into_iter().chain(&self.created));
         if self.created.is_empty() {
@@ -66,6 +67,7 @@ impl Render for ApprovalReply {
         let style = if approval.status == Some(Decision::Approved) { GOOD } else { WARN };
         screen.id(&self.item.id).text("  ").styled(style, approval.status.unwrap_or_default());
         approval.by.as_ref().map(|by| screen.text(" by ").text(by));
+        self.commit.as_ref().map(|commit| screen.dim(format_args!(" at {commit:.8}")));
         approval.comment.as_ref().map(|comment| screen.text(": ").text(comment));
         screen.end();
     }

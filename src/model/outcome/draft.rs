@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Issue, gist, total};
+use super::{Issue, gist, proposal, total};
 use crate::model::{History, Key, Timestamp, counted};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,6 +124,16 @@ impl Draft {
 
     pub fn issues(&self) -> &[Issue] {
         self.proposals.iter().find(|(token, _)| Some(token) == self.token()).map_or(&[], |(_, issues)| issues)
+    }
+
+    /// The name of the issues that stand, by which a decision says that it has seen them.
+    pub fn proposal(&self) -> Option<String> {
+        Some(self.issues()).filter(|issues| !issues.is_empty()).map(proposal::name)
+    }
+
+    /// The issues that stand or once stood under this name.
+    pub fn proposed_as(&self, name: &str) -> Option<&[Issue]> {
+        self.proposals.iter().map(|(_, issues)| issues.as_slice()).find(|issues| proposal::name(issues) == name)
     }
 
     /// What a planner that is asked again should start from.

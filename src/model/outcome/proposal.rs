@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::names::is_inner_path;
+use crate::model::Key;
 
 pub const MAX_BRIEF_CHARS: usize = 8000;
 pub const MAX_ISSUES: usize = 12;
@@ -39,6 +40,26 @@ impl Issue {
         };
         self.files.iter().any(|ours| other.files.iter().any(|theirs| holds(ours, theirs) || holds(theirs, ours)))
     }
+}
+
+/// It follows from the issues alone, so a plan that comes out the same again keeps it.
+pub fn name(issues: &[Issue]) -> String {
+    Key::derived(&["proposal", &serde_json::json!(issues).to_string()]).to_string()
+}
+
+/// Each way in which `now` differs from `seen`. Issues are known by their titles.
+pub fn differences(seen: &[Issue], now: &[Issue]) -> Vec<String> {
+    let gone = seen.iter().filter(|old| now.iter().all(|issue| issue.title != old.title));
+    let others = now.iter().enumerate().filter_map(|(at, issue)| {
+        let how = match seen.iter().position(|old| old.title == issue.title) {
+            None => "is new",
+            Some(was) if seen[was] != *issue => "has changed",
+            Some(was) if was != at => "has moved",
+            Some(_) => return None,
+        };
+        Some(format!("#{} \"{}\" {how}", at + 1, issue.title))
+    });
+    others.chain(gone.map(|old| format!("\"{}\" is gone", old.title))).collect()
 }
 
 /// Reads a planner's `{"issues": …}`, or gives every reason to send it back.

@@ -59,7 +59,15 @@ words! {
 
 body! {
     /// Closes a review.
-    Verdict { verdict: Judgement, findings: Vec<String>, reviewer: String }
+    Verdict {
+        verdict: Judgement,
+        findings: Vec<String>,
+        reviewer: String,
+        /// The work that was judged.
+        commit: Option<String>,
+        /// What called, unless it was a person: an agent, or a token by its name.
+        via: Option<String>,
+    }
 }
 
 words! {
@@ -74,7 +82,13 @@ words! {
 }
 
 body! {
-    Approval { status: Decision, person: Option<String>, comment: Option<String> }
+    Approval {
+        status: Decision,
+        person: Option<String>,
+        comment: Option<String>,
+        /// The work that was approved. Without one, it was approved ahead of any work.
+        commit: Option<String>,
+    }
 }
 
 body! {

@@ -77,7 +77,8 @@ impl Operation for ReopenItem {
 
 /// An approval was for the work as it closed.
 fn ask_approval_again(tx: &mut Tx, key: Key) -> Result<()> {
-    let request = Approval { status: Decision::Requested, person: None, comment: Some("it was reopened".to_owned()) };
+    let request =
+        Approval { status: Decision::Requested, comment: Some("it was reopened".to_owned()), ..Approval::default() };
     tx.put_replacing(key, request, tx.history(key)?.live_ids::<Approval>()).map(drop)
 }
 

@@ -2,10 +2,11 @@
 
 use super::lookup::find_with_status;
 use super::{OutcomeReply, draft, outcome_subject};
-use crate::model::outcome::{Assign, Opened, Planning, Status, proposal};
+use crate::model::outcome::{Assign, Draft, Opened, Planning, Status, proposal};
 use crate::model::record::{Header, RecordFile, Spec};
 use crate::ops::item::cancel;
 use crate::ops::prelude::*;
+use crate::ops::{input, seen};
 
 /// Open the issues of a plan. A plan is applied once
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -20,15 +21,21 @@ pub struct ApplyOutcome {
     #[arg(long)]
     #[serde(default)]
     pub assign: bool,
+    /// Refuse unless the plan is still this `proposal` of `outcome show --json` [default: the one in this clone]
+    #[arg(long)]
+    pub proposal: Option<String>,
 }
 
 impl Operation for ApplyOutcome {
     type Reply = OutcomeReply;
 
     fn run(self, session: &Session) -> Result<OutcomeReply> {
-        let key = session.announce(|tx| {
+        let here = session.read(|map| draft(map, find_with_status(session, map, &self.plan, &[Status::Ready])?))?;
+        let seen = input::optional(self.proposal.as_deref()).or(here.proposal()).unwrap_or_default();
+        let key = seen::decide(session, |tx| {
             let key = find_with_status(session, tx, &self.plan, &[Status::Ready])?;
             let draft = draft(tx, key)?;
+            ensure_still_proposed(key, &draft, &seen)?;
             let (attempt, count) = (draft.token().cloned().unwrap_or_default(), draft.issues().len());
             let positions = self.keep.clone().unwrap_or_else(|| (1..=count).collect());
             if positions.is_empty() || positions.iter().any(|position| !(1..=count).contains(position)) {
@@ -62,6 +69,19 @@ impl Operation for ApplyOutcome {
         })?;
         OutcomeReply::read(session, key)
     }
+}
+
+/// Positions mean something only in the proposal that they were chosen from.
+fn ensure_still_proposed(key: Key, draft: &Draft, seen: &str) -> Result<()> {
+    if draft.proposal().as_deref() == Some(seen) {
+        return Ok(());
+    }
+    let id = key.id(&draft.brief);
+    let cause = match draft.proposed_as(seen) {
+        Some(old) => format!("{id} has been planned again: {}", proposal::differences(old, draft.issues()).join("; ")),
+        None => format!("{id} has another proposal than the one that you name"),
+    };
+    Err(Error::invalid(cause).hint(format!("outcome show {id}")))
 }
 
 /// Give an outcome up, and cancel those of its issues that have not ended

@@ -6,6 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use super::lookup::status;
 use super::{Dossier, draft, find_outcome};
 use crate::git::{Oid, Repo, parse_oid};
+use crate::ops::patch::{self, ChangedFile, Excerpt};
 use crate::ops::prelude::*;
 use crate::workspace::Origin;
 
@@ -17,7 +18,9 @@ const DEFAULT_BYTES: usize = 60_000;
 pub struct ShowDiff {
     /// The item
     pub item: String,
-    /// Cut the diff off after this many bytes [default: 60000]
+    /// Only this one of its `files`
+    pub file: Option<String>,
+    /// Leave out the largest files until the diff fits in this many bytes [default: 60000]
     pub max_bytes: Option<usize>,
 }
 
@@ -29,6 +32,8 @@ pub struct Diff {
     /// A summary by file, and then the patch.
     pub diff: String,
     pub truncated: bool,
+    /// Every changed file, also those that `diff` has no room for.
+    pub files: Vec<ChangedFile>,
 }
 
 impl Operation for ShowDiff {
@@ -36,23 +41,24 @@ impl Operation for ShowDiff {
 
     fn run(self, session: &Session) -> Result<Diff> {
         let (repo, dossier) = (session.code_repo()?, session.read(|map| Dossier::find(map, &self.item))?);
-        let (base, commit) = range(repo, &dossier)?;
-        let git = repo.git().plain_diff().arg("--patch-with-stat");
+        let (base, commit) = fetch_commits(repo, &dossier)?;
+        let git = patch::diff(repo.git()).arg("--patch-with-stat");
         // With its own attributes, a change could mark its files as binary and so hide them.
-        let mut diff = git
+        let whole = git
             .env("GIT_ATTR_SOURCE", base.to_string())
             .args([base.to_string(), commit.to_string()])
             .arg("--")
             .run()?;
-        let end = diff.floor_char_boundary(self.max_bytes.unwrap_or(DEFAULT_BYTES));
-        let truncated = end < diff.len();
-        diff.truncate(end);
-        Ok(Diff { item: dossier.entry.id(), base: base.to_string(), commit: commit.to_string(), diff, truncated })
+        let only = self.file.as_deref().filter(|path| !path.is_empty());
+        let Excerpt { text, files, truncated } = Excerpt::of(&whole, only, self.max_bytes.unwrap_or(DEFAULT_BYTES));
+        patch::ensure_changed(&files, only)?;
+        let (item, base, commit) = (dossier.entry.id(), base.to_string(), commit.to_string());
+        Ok(Diff { item, base, commit, diff: text, truncated, files })
     }
 }
 
-/// The branch's commits while they are to be had, and else the commit that landed them.
-fn range(repo: &Repo, dossier: &Dossier) -> Result<(Oid, Oid)> {
+/// The base and the commit of a change while they are to be had, and else those of its landing.
+pub fn fetch_commits(repo: &Repo, dossier: &Dossier) -> Result<(Oid, Oid)> {
     let id = dossier.entry.id();
     let made = dossier.change.made.as_ref().and_then(|made| parse_oid(&made.base).zip(parse_oid(&made.commit)));
     let (base, head) =

@@ -48,6 +48,7 @@ impl Outcome {
         Ok(Self {
             id: key.id(&draft.brief),
             status,
+            proposal: draft.proposal(),
             brief: draft.brief,
             issues,
             error,

@@ -1,9 +1,9 @@
 //! A person's word that a change is to land.
 
 use super::ChangeReply;
-use super::change::say;
 use crate::model::outcome::{Halt, Stage, Step};
 use crate::ops::prelude::*;
+use crate::ops::seen::{Seen, Work};
 
 /// Put a change in the merge queue. Your word stands in for the reviewer's, but never for the checks
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -11,7 +11,7 @@ use crate::ops::prelude::*;
 pub struct LandChange {
     /// The item
     pub item: String,
-    /// Refuse unless the change is still at this commit
+    /// Refuse unless the change is still at this commit, or a clean replay of it [default: the one in this clone]
     #[arg(long)]
     pub commit: Option<String>,
 }
@@ -20,7 +20,12 @@ impl Operation for LandChange {
     type Reply = ChangeReply;
 
     fn run(self, session: &Session) -> Result<ChangeReply> {
-        say(session, &self.item, |tx, dossier| {
+        let seen = session.read(|map| {
+            let entry = session.find(map, &self.item)?;
+            Seen::new(map, entry, self.commit.as_deref(), |_, dossier| Ok(Work::of_change(dossier)))
+        })?;
+        seen.decide(session, |tx, mut dossier, _| {
+            dossier.require_assigned()?;
             let (id, change) = (dossier.entry.id(), &dossier.change);
             let refusal =
                 |why: &str, next: &str| Err(Error::invalid(format!("{id} {why}")).hint(format!("{next} {id}")));
@@ -32,15 +37,13 @@ impl Operation for LandChange {
                 Some(_) if change.halt.is_none() && change.stage.is_makers() => {
                     return refusal("is being changed", "logs");
                 }
-                Some(head) if self.commit.as_ref().is_some_and(|seen| !head.starts_with(seen.as_str())) => {
-                    return refusal("has moved on to another commit", "diff");
-                }
                 Some(head) => head.clone(),
             };
             if change.stage != Stage::Queued || change.halt.is_some() {
                 dossier.put(tx, Step::Enqueued { commit, by_person: true })?;
             }
-            dossier.assign(tx, &session.user())
+            dossier.assign(tx, &session.user())?;
+            ChangeReply::read(session, tx, dossier.key())
         })
     }
 }

@@ -17,7 +17,7 @@ mod view;
 pub use apply::{ApplyOutcome, CancelOutcome};
 pub use change::{AssignItems, ChangeReply, Changes, ListChanges, RetryChange, ReviseChange, ShowChange, StopChange};
 pub use dossier::{Dossier, outcome_subject};
-pub use evidence::{Diff, Logs, ShowDiff, ShowLogs};
+pub use evidence::{Diff, Logs, ShowDiff, ShowLogs, fetch_commits};
 pub use land::LandChange;
 pub use lookup::{draft, find_outcome, plan_id};
 pub use message::{AnswerMessage, Ask, DeclineMessage, Handoff, ListMessages, MessageList, MessageReply, deliver_mail};

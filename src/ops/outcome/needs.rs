@@ -34,7 +34,7 @@ pub fn needs(map: &Map, places: &Places) -> Result<Vec<Need>> {
         let dossier = Dossier::load(map, key)?;
         let progress = dossier.progress(map, places, now())?;
         if let Some(answer) =
-            progress.answer.filter(|_| progress.state.waits_for_a_person() && !dossier.entry.awaits_approval())
+            progress.answer.filter(|_| progress.state.waits_for_a_person() && !dossier.awaits_approval())
         {
             let kind = if progress.state == State::Ready { "ready" } else { "change" };
             needs.push(Need::new(kind, &dossier.entry, &gist(&progress.detail), answer));

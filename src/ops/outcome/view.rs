@@ -13,6 +13,8 @@ pub struct Outcome {
     pub status: Status,
     pub brief: String,
     pub issues: Vec<ProposedIssue>,
+    /// Names these issues, for `apply`.
+    pub proposal: Option<String>,
     /// Why planning failed.
     pub error: Option<String>,
     pub created_at: Timestamp,

@@ -1,6 +1,6 @@
 //! A review's written record, in the map and as a working copy.
 
-use super::verdict::ReviewMode;
+use super::verdict::{ReviewMode, signature};
 use crate::model::record::{Artifact, Verdict};
 use crate::ops::memory::ArtifactReply;
 use crate::ops::prelude::*;
@@ -69,7 +69,8 @@ pub(super) fn put(
     let facts = [
         format!("Item: {}", target.id()),
         format!("Verdict: {}", verdict.verdict),
-        format!("Reviewer: {} ({mode})", verdict.reviewer),
+        format!("Reviewer: {} ({mode})", signature(verdict, tx.by())),
+        format!("Commit: {}", verdict.commit.as_deref().unwrap_or("none")),
         format!("Date: {}", tx.now()),
     ];
     let mut text = format!("# {}\n\n{}", review.spec.title, bullets(&facts));

@@ -3,18 +3,21 @@
 use std::collections::BTreeSet;
 
 use super::feedback::reviewed;
+use super::request::with_fixes;
 use crate::git::{Git, Oid, Repo, parse_oid};
 use crate::model::record::{Context, Log};
 use crate::ops::memory::put_context;
+use crate::ops::patch::{self, ChangedFile, Excerpt};
 use crate::ops::prelude::*;
+use crate::ops::seen::Work;
 use crate::ops::view::{ContextView, ItemView, LogView, clip};
 use crate::ops::{input, shareable};
 
 const PULL_TAG: &str = "pull_request";
 const EVIDENCE_LOG: &str = "evidence";
-/// The most files in a list or a diff.
+/// The most files in a diff, and in any list but `files`.
 const MAX_FILES: usize = 500;
-const MAX_DIFF_BYTES: usize = 512 << 10;
+const DEFAULT_BYTES: usize = 512 << 10;
 
 /// Show the git changes that belong to an item
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -25,6 +28,10 @@ pub struct ShowChanges {
     /// Include the patch
     #[serde(default)]
     pub diff: bool,
+    /// Only this one of its `files`
+    pub file: Option<String>,
+    /// Leave out the largest files until the patch fits in this many bytes [default: 524288]
+    pub max_bytes: Option<usize>,
 }
 
 /// Record the branch, commit and changed files that belong to an item
@@ -62,6 +69,9 @@ pub struct GitEvidence {
     /// Of the scoped files, as is `diff`.
     pub diff_stat: String,
     pub diff: Option<String>,
+    /// With `diff`: every scoped file, also those that it has no room for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<ChangedFile>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -94,14 +104,14 @@ impl Operation for ShowChanges {
                 logged_files: logged.into_iter().collect(),
                 pr_urls: Vec::from_iter(BTreeSet::from_iter(pulls.into_iter().map(|pull| pull.content))),
             };
-            let last_commit = logs.into_iter().find_map(|log| log.commit).or(entry.commit.clone());
+            let last_commit = Work::logged(&entry, logs).commit().map(str::to_owned);
             Ok((entry.clone(), ItemView::of(map, &entry)?, provenance, last_commit))
         })?;
         let git = match session.code().filter(|repo| repo.workdir().is_some()) {
             Some(repo) => {
                 let known = |hex: Option<&str>| parse_oid(hex?).filter(|commit| repo.has_object(*commit));
                 let base = known(entry.hold.as_ref().and_then(|hold| hold.head.as_deref()));
-                inspect(repo, base, known(last_commit.as_deref()), &provenance.agent_owned_files, self.diff)?
+                inspect(repo, base, known(last_commit.as_deref()), &provenance.agent_owned_files, &self)?
             }
             None => GitEvidence { message: "There is no checkout here.".to_owned(), ..GitEvidence::default() },
         };
@@ -110,11 +120,9 @@ impl Operation for ShowChanges {
 }
 
 /// The logs of an item and of its fixes, newest first, without earlier gatherings of evidence.
-fn logs_with_fixes(map: &Map, entry: &Entry) -> Result<Vec<LogView>> {
-    let reviews = map.list(&ItemFilter { reviews: Some(entry.key), ..Default::default() })?;
-    let blockers = map.entries(reviews.iter().flat_map(|review| review.spec.after.clone()))?;
-    let workers = blockers.iter().filter(|it| it.spec.fixes == Some(entry.key)).chain([entry]);
-    let mut logs = workers.map(|it| LogView::latest(map, it.key, MAX_FILES)).collect::<Result<Vec<_>>>()?.concat();
+pub fn logs_with_fixes(map: &Map, entry: &Entry) -> Result<Vec<LogView>> {
+    let parts = with_fixes(map, entry)?;
+    let mut logs = parts.iter().map(|it| LogView::latest(map, it.key, MAX_FILES)).collect::<Result<Vec<_>>>()?.concat();
     logs.retain(|log| log.kind != EVIDENCE_LOG);
     logs.sort_by_key(|log| std::cmp::Reverse(log.created_at));
     Ok(logs)
@@ -126,10 +134,16 @@ fn reading(repo: &Repo) -> Git {
 }
 
 fn diffing(repo: &Repo) -> Git {
-    reading(repo).plain_diff().arg("--no-renames")
+    patch::diff(reading(repo)).arg("--no-renames")
 }
 
-fn inspect(repo: &Repo, base: Option<Oid>, logged: Option<Oid>, owned: &[String], diff: bool) -> Result<GitEvidence> {
+fn inspect(
+    repo: &Repo,
+    base: Option<Oid>,
+    logged: Option<Oid>,
+    owned: &[String],
+    asked: &ShowChanges,
+) -> Result<GitEvidence> {
     let (head, commit) = (repo.head(), logged.or(repo.head()));
     let status = reading(repo).args(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]).run()?;
     let status: Vec<_> = status.split('\0').filter_map(|line| line.split_at_checked(3)).collect();
@@ -146,22 +160,33 @@ fn inspect(repo: &Repo, base: Option<Oid>, logged: Option<Oid>, owned: &[String]
     // Paths from the map only choose among those that git named, and never reach git themselves.
     let is_owned =
         |path: &&str| owned.iter().any(|own| std::path::Path::new(path).starts_with(own.trim_start_matches("./")));
-    let scoped: Vec<_> = changed.iter().copied().filter(is_owned).take(MAX_FILES).collect();
-    let untracked = status.iter().filter(|(state, path)| *state == "?? " && scoped.contains(path));
+    let scoped: Vec<_> = changed.iter().copied().filter(is_owned).collect();
+    let only = asked.file.as_deref().filter(|path| !path.is_empty());
+    let compared = scoped.iter().copied().filter(|path| only.is_none_or(|it| it == *path));
+    let compared: BTreeSet<_> = compared.take(MAX_FILES).collect();
+    let untracked = status.iter().filter(|(state, path)| *state == "?? " && compared.contains(path));
 
     let show = |layout: &str| -> Result<String> {
         let mut text = String::new();
-        if !scoped.is_empty() && !range.is_empty() {
+        if !compared.is_empty() && !range.is_empty() {
             text += &String::from_utf8_lossy(
-                &diffing(repo).arg(layout).args(&range).arg("--").args(&scoped).checked()?.stdout,
+                &diffing(repo).arg(layout).args(&range).arg("--").args(&compared).checked()?.stdout,
             );
         }
         for (_, path) in untracked.clone() {
             let added = diffing(repo).args([layout, "--no-index", "--", "/dev/null", path]).output()?;
             text += &String::from_utf8_lossy(&added.stdout);
         }
-        Ok(clip(&text, MAX_DIFF_BYTES))
+        Ok(text)
     };
+    let (mut diff, mut files) = (None, Vec::new());
+    if asked.diff {
+        let excerpt = Excerpt::of(&show("--patch")?, only, asked.max_bytes.unwrap_or(DEFAULT_BYTES));
+        let others = scoped.iter().filter(|path| !compared.contains(*path));
+        let others = others.map(|it| ChangedFile { path: (*it).to_owned(), added: None, removed: None, shown: false });
+        (diff, files) = (Some(excerpt.text), excerpt.files.into_iter().chain(others).collect());
+        patch::ensure_changed(&files, only)?;
+    }
     let listed = |paths: &mut dyn Iterator<Item = &str>| paths.take(MAX_FILES).map(str::to_owned).collect();
     Ok(GitEvidence {
         available: true,
@@ -170,8 +195,9 @@ fn inspect(repo: &Repo, base: Option<Oid>, logged: Option<Oid>, owned: &[String]
         base: base.map(|id| id.to_string()),
         commit: commit.map(|id| id.to_string()),
         dirty: !status.is_empty(),
-        diff_stat: show("--stat")?,
-        diff: diff.then(|| show("--patch")).transpose()?,
+        diff_stat: clip(&show("--stat")?, DEFAULT_BYTES),
+        diff,
+        files,
         changed_files: listed(&mut changed.iter().copied()),
         scoped_files: listed(&mut scoped.iter().copied()),
         unrelated_dirty_files: listed(&mut dirty.filter(|path| !is_owned(path))),
@@ -182,7 +208,7 @@ impl Operation for GatherEvidence {
     type Reply = EvidenceReply;
 
     fn run(self, session: &Session) -> Result<EvidenceReply> {
-        let mut evidence = ShowChanges { item: self.item.clone(), diff: false }.run(session)?;
+        let mut evidence = ShowChanges { item: self.item.clone(), ..ShowChanges::default() }.run(session)?;
         let url = self.pr_url.as_deref().map(|url| input::line("URL", &shareable::without_credentials(session, url)));
         let (git, url) = (&evidence.git, url.transpose()?);
         let place = git.branch.as_ref().map(|branch| format!(" On {branch}.")).unwrap_or_default();

@@ -8,7 +8,7 @@ mod request;
 mod verdict;
 
 pub use artifact::ReviewArtifact;
-pub use evidence::{Changes, EvidenceReply, GatherEvidence, ShowChanges};
+pub use evidence::{Changes, EvidenceReply, GatherEvidence, ShowChanges, logs_with_fixes};
 pub use feedback::{Annotate, Annotated, Feedback, Ingest, Ingested};
 pub use queue::{Awaited, Queue, Waiting};
 pub use request::{RequestReview, Requested, judges_work_of, open};

@@ -51,14 +51,26 @@ pub fn open(tx: &mut Tx, target: &Entry, commit: Option<String>) -> Result<Key> 
     Ok(key)
 }
 
-/// Whether `worker` made any of what a review judges: the item, a fix of it, or a child of a gate.
-pub fn judges_work_of(map: &Map, review: &Entry, worker: &str) -> Result<bool> {
-    if review.spec.reviews.is_none() {
-        return Ok(false);
+/// An item, after the fixes that its reviews called for.
+pub(super) fn with_fixes(map: &Map, entry: &Entry) -> Result<Vec<Entry>> {
+    let reviews = map.list(&ItemFilter { reviews: Some(entry.key), ..Default::default() })?;
+    let blockers = map.entries(reviews.iter().flat_map(|review| review.spec.after.clone()))?;
+    Ok(blockers.into_iter().filter(|it| it.spec.fixes == Some(entry.key)).chain([entry.clone()]).collect())
+}
+
+/// Who made any of what a review judges: the item, a fix of it, or a child of a gate.
+pub(super) fn makers(map: &Map, review: &Entry) -> Result<Vec<String>> {
+    let Some(target) = review.spec.reviews else { return Ok(Vec::new()) };
+    let mut parts = map.entries(review.spec.after.iter().copied())?;
+    if let Some(target) = map.entry(target)? {
+        parts.extend(with_fixes(map, &target)?);
     }
-    let parts = map.entries(review.spec.after.iter().chain(&review.spec.reviews).copied())?;
-    let made_a_part = parts.iter().any(|part| part.spec.reviews.is_none() && part.worker() == Some(worker));
-    Ok(made_a_part || review.spec.maker.as_deref() == Some(worker))
+    let workers = parts.iter().filter(|part| part.spec.reviews.is_none()).filter_map(|part| part.worker());
+    Ok(workers.chain(review.spec.maker.as_deref()).map(str::to_owned).collect())
+}
+
+pub fn judges_work_of(map: &Map, review: &Entry, worker: &str) -> Result<bool> {
+    Ok(makers(map, review)?.iter().any(|maker| maker == worker))
 }
 
 pub(super) fn review_of(target: &Entry, maker: Option<String>) -> Spec {

@@ -1,11 +1,14 @@
 //! Closing a review, and the work that its findings call for.
 
 use super::artifact;
-use super::request::{judges_work_of, review_of};
+use super::request::{makers, review_of};
 use crate::model::record::*;
+use crate::ops::outcome::Dossier;
 use crate::ops::prelude::*;
+use crate::ops::seen::{Seen, Work};
+use crate::ops::token::{Grant, Tokens};
 use crate::ops::view::{ArtifactView, ItemView, Unlocked};
-use crate::ops::{finish, guard, input, item, pick, rules};
+use crate::ops::{approval, finish, guard, input, item, pick, rules};
 
 /// Give a verdict; findings become a fix item and a follow-up review
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -20,13 +23,20 @@ pub struct CloseReview {
     #[arg(long, value_name = "FINDING", allow_hyphen_values = true)]
     #[serde(default)]
     pub findings: Vec<String>,
-    /// Who judged it [default: you]
+    /// Who judged it; only a person may name another [default: you]
     #[arg(long, value_name = "NAME")]
     pub reviewer: Option<String>,
     /// On a complete verdict, close the reviewed item too
     #[arg(long)]
     #[serde(default)]
     pub close_target: bool,
+    /// Refuse unless the work is still at this commit
+    #[arg(long)]
+    pub commit: Option<String>,
+    /// The token that calls. Only the server knows it.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub token: Option<Grant>,
 }
 
 crate::model::words! {
@@ -39,7 +49,11 @@ pub struct ReviewClosed {
     pub closed: String,
     pub verdict: Judgement,
     pub reviewer: String,
-    /// Whether the reviewer was another worker than the maker.
+    /// The worker that gave the verdict.
+    pub caller: String,
+    /// The work that was judged.
+    pub commit: Option<String>,
+    /// Whether the reviewer, the caller and its token all had no part in the work.
     pub review_mode: ReviewMode,
     pub log_id: RecordId,
     pub artifact: ArtifactView,
@@ -65,40 +79,75 @@ impl Operation for CloseReview {
             return Err(Error::bad_request(cause).hint("review annotate -h"));
         }
         let reviewer = input::line("reviewer", self.reviewer.as_deref().unwrap_or(session.worker()))?;
-        let verdict = Verdict { verdict: self.verdict, findings, reviewer };
-        let mut closed = session.write(|tx| self.record(session, tx, &verdict))?;
+        if reviewer != session.worker() {
+            session.require_person("a verdict in another's name")?;
+        }
+        let agent = || self.token.as_ref().map_or("an agent".to_owned(), Grant::label);
+        let via = (!session.is_person()).then(agent);
+        let verdict = Verdict { verdict: self.verdict, findings, reviewer, commit: None, via };
+        let find = |map: &Map| review_and_target(map, session.named_or_held(map, self.review.as_deref())?);
+        let record = |tx: &mut Tx, review: &Entry, target: &Entry, work: &Work| {
+            let verdict = Verdict { commit: work.commit().map(str::to_owned), ..verdict.clone() };
+            self.record(session, tx, review, target, &verdict)
+        };
+        let mut closed = match input::optional(self.commit.as_deref()) {
+            Some(commit) => {
+                let (review, seen) = session.read(|map| {
+                    let (review, target) = find(map)?;
+                    Ok((review.key, Seen::new(map, target, Some(&commit), Work::of)?))
+                })?;
+                seen.decide(session, |tx, target, work| record(tx, &tx.get(review)?, &target.entry, work))?
+            }
+            // The daily loop does not wait for the network.
+            None => session.write(|tx| {
+                let (review, target) = find(tx)?;
+                record(tx, &review, &target, &Work::of(tx, &Dossier::of(tx, target.clone())?)?)
+            })?,
+        };
         closed.artifact = artifact::with_working_copy(session, &closed.closed, closed.artifact);
         Ok(closed)
     }
 }
 
 impl CloseReview {
-    fn record(&self, session: &Session, tx: &mut Tx, verdict: &Verdict) -> Result<ReviewClosed> {
-        let (review, target) = review_and_target(tx, session.named_or_held(tx, self.review.as_deref())?)?;
-        rules::ensure_workable(tx, tx.by(), &review)?;
+    fn record(
+        &self,
+        session: &Session,
+        tx: &mut Tx,
+        review: &Entry,
+        target: &Entry,
+        verdict: &Verdict,
+    ) -> Result<ReviewClosed> {
+        rules::ensure_workable(tx, tx.by(), review)?;
         if review.hold.is_none() {
             pick::claim(session, tx, review.key)?;
         }
         tx.put(review.key, verdict.clone())?;
-        let summary = format!("{} found it {}", verdict.reviewer, verdict.verdict);
+        let summary = format!("{} found it {}", signature(verdict, tx.by()), verdict.verdict);
         let log =
             Log { category: REVIEW_LOG.to_owned(), summary, findings: verdict.findings.clone(), ..Log::default() };
         let log_id = tx.put(review.key, log)?;
 
         let is_passed = verdict.verdict == Judgement::Complete;
-        let created = if is_passed { Vec::new() } else { follow_up(tx, &review, &target, verdict)? };
+        let created = if is_passed { Vec::new() } else { follow_up(tx, review, target, verdict)? };
         // A gate has just closed by itself if this review was all that held it.
         if is_passed && self.close_target && !tx.get(target.key)?.status.is_settled() {
-            close_target(session, tx, &target)?;
+            close_target(session, tx, target, verdict)?;
         }
-        let is_maker = judges_work_of(tx, &review, tx.by())? || judges_work_of(tx, &review, &verdict.reviewer)?;
+        // A token chooses its worker's name with each request, so another name proves nothing.
+        let tokens = Tokens::of(&session.store);
+        let is_same_token = |maker: &str| self.token.as_ref().is_some_and(|it| tokens.has_worked_as(it, maker));
+        let is_maker =
+            makers(tx, review)?.iter().any(|it| it == tx.by() || *it == verdict.reviewer || is_same_token(it));
         let review_mode = if is_maker { ReviewMode::SingleAgent } else { ReviewMode::Independent };
-        let artifact = artifact::put(tx, &review, &target, verdict, review_mode)?;
+        let artifact = artifact::put(tx, review, target, verdict, review_mode)?;
         let target = ItemView::at(tx, target.key)?;
         Ok(ReviewClosed {
             closed: review.id(),
             verdict: verdict.verdict,
             reviewer: verdict.reviewer.clone(),
+            caller: tx.by().to_owned(),
+            commit: verdict.commit.clone(),
             review_mode,
             log_id,
             artifact,
@@ -108,6 +157,15 @@ impl CloseReview {
             unlocked: Unlocked::by(tx)?,
             remaining: tx.counts(None)?,
         })
+    }
+}
+
+/// The reviewer, with the real caller where that is not simply the person of that name.
+pub(super) fn signature(verdict: &Verdict, caller: &str) -> String {
+    match &verdict.via {
+        Some(via) => format!("{via} as {caller}"),
+        None if verdict.reviewer != caller => format!("{} (entered by {caller})", verdict.reviewer),
+        None => caller.to_owned(),
     }
 }
 
@@ -122,7 +180,7 @@ fn review_and_target(map: &Map, named: Entry) -> Result<(Entry, Entry)> {
     Ok((open.ok_or_else(none)?, named))
 }
 
-fn close_target(session: &Session, tx: &mut Tx, target: &Entry) -> Result<()> {
+fn close_target(session: &Session, tx: &mut Tx, target: &Entry, verdict: &Verdict) -> Result<()> {
     if !target.submitted {
         guard::ensure_unassigned(session, tx, target)?;
     }
@@ -133,7 +191,8 @@ fn close_target(session: &Session, tx: &mut Tx, target: &Entry) -> Result<()> {
         return Err(Error::invalid(cause).hint(format!("log add --item {id} --summary 'What changed'")));
     }
     rules::open_gate(tx, &tx.get(target.key)?)?.map_or(Ok(()), Err)?;
-    finish::close(tx, target.key, Close { commit: target.commit.clone(), ..Close::default() })
+    approval::ensure_covers(tx, target, None)?;
+    finish::close(tx, target.key, Close { commit: verdict.commit.clone(), ..Close::default() })
 }
 
 /// Derived from the review alone, so that two clones that both reject it make one fix. The findings are in its log.

@@ -109,6 +109,11 @@ pub struct ApprovalView {
 }
 
 impl ApprovalView {
+    /// Whether it holds its item.
+    pub fn is_open(&self) -> bool {
+        self.status.is_some_and(|status| status != Decision::Approved)
+    }
+
     pub fn of(item: &Item) -> Self {
         let approval = item.approval.as_ref();
         Self {

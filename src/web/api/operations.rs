@@ -67,7 +67,7 @@ impl FromRequest<Arc<Context>> for Call {
 impl Call {
     /// Runs the operation called `name`, and answers with what `shape` makes of its reply.
     pub async fn answer(mut self, name: &'static str, shape: fn(Value) -> Value) -> Answer {
-        let (endpoint, role) = (Endpoint::named(name)?, self.caller.grant.role);
+        let (endpoint, token) = (Endpoint::named(name)?, self.caller.grant);
         if let Some(query) = &self.query {
             self.fields.extend(fields::from_pairs(&endpoint, query.as_bytes())?);
         }
@@ -76,7 +76,7 @@ impl Call {
             if !is_named && name == "pick" {
                 session.notice(format!("to work on this pick, send `{WORKER_HEADER}: {}`", session.worker()));
             }
-            endpoint.call(session, role, self.fields.into()).map(shape)
+            endpoint.call_with(session, &token, self.fields.into()).map(shape)
         });
         let mut response: Response = Json(reply.await?).into_response();
         if let Ok(worker) = HeaderValue::from_str(&worker) {

@@ -1,6 +1,10 @@
 // Keeps a page current, sends its forms without leaving it, and adds a few keys.
 
 import { morph } from "./morph.js";
+import { dropStrayClick, keepSeen, release, steadily } from "./seen.js";
+import { ask, enter, reveal } from "./session.js";
+
+await enter().finally(reveal);
 
 const page = document.getElementById("page");
 /** Text that was typed and not sent, in case an update takes its form away for a while. */
@@ -9,7 +13,7 @@ let latest = 0;
 let isFetching = false;
 let isStale = false;
 let timer = 0;
-/** @type {EventSource | undefined} */
+/** @type {AbortController | undefined} */
 let changes;
 
 /** @param {HTMLTextAreaElement} field */
@@ -44,9 +48,12 @@ function show(html) {
   if (fresh.scripts[0].getAttribute("src") !== document.scripts[0].getAttribute("src") && !drafts.size)
     location.reload();
   const top = focused?.matches("textarea, input") ? focused.getBoundingClientRect().top : -1;
-  morph(page, copy);
-  // The field being typed in stays where it is on the screen, whatever appears above it.
-  if (focused?.isConnected && top >= 0 && top < innerHeight) scrollBy(0, focused.getBoundingClientRect().top - top);
+  keepSeen(page, copy);
+  steadily(() => {
+    morph(page, copy);
+    // The field being typed in stays where it is on the screen, whatever appears above it.
+    if (focused?.isConnected && top >= 0 && top < innerHeight) scrollBy(0, focused.getBoundingClientRect().top - top);
+  });
   document.title = fresh.title;
   for (const field of page.querySelectorAll("textarea")) field.value ||= drafts.get(draftKey(field)) ?? "";
   // A node that had to move has lost its focus, and one that was replaced has an heir.
@@ -67,7 +74,7 @@ async function refresh() {
   [isFetching, isStale] = [true, false];
   const asked = latest;
   try {
-    const response = await fetch(location.href);
+    const response = await ask(location.href);
     const html = await response.text();
     if (response.status === 401) lostTouch("You are signed out. Open the link that the server printed.");
     else if (!response.ok) lostTouch("This page can no longer be updated. Reload it to see why.");
@@ -82,11 +89,18 @@ async function refresh() {
 }
 
 /** A browser keeps only six connections to a server, so hidden tabs give theirs up. */
-function listen() {
-  changes?.close();
-  if (document.hidden) return;
-  changes = new EventSource("/live");
-  changes.onmessage = changes.onerror = refresh;
+async function listen() {
+  changes?.abort();
+  changes = new AbortController();
+  const { signal } = changes;
+  while (!document.hidden && !signal.aborted) {
+    // An EventSource cannot send the token.
+    const response = await ask("/live", { signal }).catch(() => null);
+    if (response?.ok) await response.body?.pipeTo(new WritableStream({ write: () => void refresh() })).catch(() => {});
+    if (signal.aborted) return;
+    refresh();
+    await new Promise((resolve) => setTimeout(resolve, response?.status === 401 ? 10_000 : 1000));
+  }
 }
 
 /** @param {SubmitEvent} event */
@@ -100,14 +114,16 @@ async function submit(event) {
   const body = new URLSearchParams([...new FormData(form, event.submitter)].map(([name, value]) => [name, `${value}`]));
   try {
     const reply = await (
-      await fetch(form.action, { method: "POST", body, headers: { Accept: "application/json" } })
+      await ask(form.action, { method: "POST", body, headers: { Accept: "application/json" } })
     ).json();
     if (reply.error) return toast(reply.error.message, "error", reply.error.hint);
     for (const notice of reply.notices ?? []) toast(notice, "error");
     for (const field of form.querySelectorAll("textarea")) drafts.delete(draftKey(field));
+    if (form.closest("[data-outdated]")) toast("That is saved. It will show with the new version.", "error");
     form.reset();
     form.closest(".fold")?.removeAttribute("open");
-    if (reply.location) location.assign(reply.location);
+    if (reply.location === location.pathname) location.reload();
+    else if (reply.location) location.assign(reply.location);
     else refresh();
   } catch {
     toast("The server did not answer. What you typed is still here.", "error");
@@ -134,6 +150,11 @@ function typed({ target }) {
  */
 function clicked({ target }) {
   if (!(target instanceof HTMLElement)) return;
+  if (target.matches("[data-show-newer]")) {
+    clearToasts("error");
+    release(target);
+    refresh();
+  }
   const fold = target.closest(".fold > summary")?.parentElement;
   if (fold) setTimeout(focusIn, 0, fold);
   const form = document.querySelector("#annotations form");
@@ -177,6 +198,7 @@ if (page) {
   document.addEventListener("visibilitychange", listen);
   document.addEventListener("submit", submit);
   document.addEventListener("input", typed);
+  document.addEventListener("click", dropStrayClick, { capture: true });
   document.addEventListener("click", clicked);
   document.addEventListener("keydown", pressed);
   settle();

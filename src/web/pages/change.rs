@@ -8,8 +8,11 @@ use super::state;
 use crate::error::{self, Result};
 use crate::model::outcome::{Move, State};
 use crate::model::record::Decision;
+use crate::ops::approval::ApprovalReply;
 use crate::ops::item::Shown;
 use crate::ops::outcome::{ChangeView, Dossier, Following, ShowChange, ShowLogs};
+use crate::ops::seen::Work;
+use crate::ops::view::ApprovalView;
 use crate::ops::{Operation, Session};
 
 const LOG_BYTES: usize = 32_000;
@@ -82,17 +85,31 @@ pub fn facts(change: &ChangeView) -> Markup {
     }
 }
 
-/// Nothing unless a person's decision holds the item.
-pub fn approval(shown: &Shown) -> Markup {
-    let (approval, item) = (&shown.state.approval, [("item", shown.item.id.as_str())]);
-    let is_denied = approval.status == Some(Decision::Denied);
+/// The work that a decision on an item is about, and how its approval stands.
+pub fn to_decide(session: &Session, id: &str) -> Result<(Work, ApprovalView)> {
+    session.read(|map| {
+        let dossier = Dossier::find(map, id)?;
+        Ok((Work::of(map, &dossier)?, ApprovalReply::of(map, &dossier.entry)?.approval))
+    })
+}
+
+/// Nothing unless a person's decision holds the item. `look` leads to the work, on a page that does not show it.
+pub fn approval(shown: &Shown, approval: &ApprovalView, work: &Work, look: Markup) -> Markup {
+    let (item, is_denied) = ([("item", shown.item.id.as_str())], approval.status == Some(Decision::Denied));
     html! {
-        @if (is_denied || approval.status == Some(Decision::Requested)) && !shown.item.status.is_settled() {
+        @if approval.is_open() && !shown.item.status.is_settled() {
             section.card.panel #approval data-tone="needs-you" aria-label="Approval" {
                 (state::named_badge(State::NeedsYou, if is_denied { "Approval denied" } else { "Approval requested" }))
                 p.lines { (approval.comment.as_deref().unwrap_or("It cannot close until a person approves.")) }
+                p.soft {
+                    @if let Some(commit) = work.commit() {
+                        "An approval is for " code { (format!("{commit:.8}")) } ", and for no later work. " (look)
+                    } @else {
+                        "It has no commit yet, so an approval now is for whatever work follows."
+                    }
+                }
                 div.actions {
-                    (forms::button("approval.approve", &item, "Give approval", "primary"))
+                    (forms::button("approval.approve", &[item[0], ("commit", work.name())], "Give approval", "primary"))
                     @if !is_denied {
                         (Prompt::new("comment", "Why not?", "Deny approval").optional().dangerous()
                             .folded("Deny", "approval.deny", &item))

@@ -3,14 +3,15 @@
 use maud::{Markup, html};
 
 use super::memory;
+use crate::ops::patch::{self, ChangedFile, Section};
 use crate::ops::view::ContextView;
 
-/// A file with more lines than this starts folded.
+/// Among others, a file with more lines than this starts folded.
 const OPEN_LINES: usize = 400;
 
 #[derive(Debug, Default)]
 pub struct File<'a> {
-    path: &'a str,
+    path: String,
     /// What git says of the file as a whole, such as its new mode.
     notes: Vec<&'a str>,
     lines: Vec<Line<'a>>,
@@ -24,35 +25,35 @@ struct Line<'a> {
 }
 
 pub fn parse(patch: &str) -> Vec<File<'_>> {
-    let (mut files, mut old, mut new) = (Vec::<File>::new(), 0, 0);
-    for text in patch.lines() {
-        if let Some(paths) = text.strip_prefix("diff --git ") {
-            // Unless it was renamed, which a later line tells, the two halves name one file.
-            files.push(File { path: bare(paths.get(paths.len() / 2 + 1..).unwrap_or(paths)), ..File::default() });
-            continue;
-        }
-        let Some(file) = files.last_mut() else { continue };
-        if text.starts_with("@@ ") {
-            let start = |at| text.split(' ').nth(at).and_then(|it: &str| it.get(1..)?.split(',').next()?.parse().ok());
-            (old, new) = (start(1).unwrap_or(0), start(2).unwrap_or(0));
-            file.lines.push(Line { old: None, new: None, text });
-        } else if !file.lines.is_empty() {
-            let (sign, rest) = text.split_at_checked(1).unwrap_or((" ", text));
-            let (is_old, is_new) = (matches!(sign, " " | "-"), matches!(sign, " " | "+"));
-            file.lines.push(Line { old: is_old.then_some(old), new: is_new.then_some(new), text: rest });
-            (old, new) = (old + u32::from(is_old), new + u32::from(is_new));
-        } else if let Some(path) = text.strip_prefix("rename to ").or(text.strip_prefix("copy to ")) {
-            file.path = path;
-        } else if !["index ", "--- ", "+++ ", "similarity "].iter().any(|start| text.starts_with(start)) {
-            file.notes.push(text.strip_suffix(" mode 100644").filter(|it| it.ends_with("file")).unwrap_or(text));
-        }
-    }
-    files
+    patch::sections(patch).into_iter().map(File::of).collect()
 }
 
-fn bare(path: &str) -> &str {
-    let path = path.trim_matches('"');
-    path.strip_prefix("b/").unwrap_or(path)
+impl<'a> File<'a> {
+    fn of(section: Section<'a>) -> Self {
+        let (mut file, mut old, mut new, mut is_in_hunk) =
+            (Self { path: section.path, ..Self::default() }, 0, 0, false);
+        for text in section.text.lines() {
+            if text.starts_with("diff --git ") {
+                is_in_hunk = false;
+            } else if text.starts_with("@@ ") {
+                let start =
+                    |at| text.split(' ').nth(at).and_then(|it: &str| it.get(1..)?.split(',').next()?.parse().ok());
+                (old, new, is_in_hunk) = (start(1).unwrap_or(0), start(2).unwrap_or(0), true);
+                file.lines.push(Line { old: None, new: None, text });
+            } else if is_in_hunk {
+                let (sign, rest) = text.split_at_checked(1).unwrap_or((" ", text));
+                let (is_old, is_new) = (matches!(sign, " " | "-"), matches!(sign, " " | "+"));
+                file.lines.push(Line { old: is_old.then_some(old), new: is_new.then_some(new), text: rest });
+                (old, new) = (old + u32::from(is_old), new + u32::from(is_new));
+            } else if !["index ", "--- ", "+++ ", "similarity ", "rename to ", "copy to "]
+                .iter()
+                .any(|it| text.starts_with(it))
+            {
+                file.notes.push(text.strip_suffix(" mode 100644").filter(|it| it.ends_with("file")).unwrap_or(text));
+            }
+        }
+        file
+    }
 }
 
 impl Line<'_> {
@@ -68,7 +69,7 @@ impl Line<'_> {
 
 fn is_at(context: &ContextView, file: &File, line: &Line) -> bool {
     let remark = context.remark.as_ref();
-    line.new.is_some() && remark.is_some_and(|it| it.line == line.new && it.file.as_deref() == Some(file.path))
+    line.new.is_some() && remark.is_some_and(|it| it.line == line.new && it.file.as_deref() == Some(&file.path))
 }
 
 pub fn has_line_for(files: &[File], remark: &ContextView) -> bool {
@@ -79,11 +80,11 @@ pub fn show(files: &[File], remarks: &[&ContextView]) -> Markup {
     html! {
         @for file in files {
             @let count = |kind| file.lines.iter().filter(|line| line.kind() == kind).count();
-            details.card.file id={ "file-" (file.path) } data-file=(file.path) open[file.lines.len() <= OPEN_LINES] {
+            details.card.file id={ "file-" (file.path) } data-file=(file.path)
+                open[files.len() == 1 || file.lines.len() <= OPEN_LINES] {
                 summary {
-                    span.name { code { (visible(file.path)) } " " span.soft { (file.notes.join(", ")) } }
-                    span.toned data-tone="landed" { "+" (count("added")) }
-                    span.toned data-tone="needs-you" { "−" (count("removed")) }
+                    span.name { code { (visible(&file.path)) } " " span.soft { (file.notes.join(", ")) } }
+                    (counts(count("added"), count("removed")))
                 }
                 table {
                     @for line in &file.lines {
@@ -100,6 +101,22 @@ pub fn show(files: &[File], remarks: &[&ContextView]) -> Markup {
             }
         }
     }
+}
+
+/// A file that the page has no room for. It opens beside the page, which keeps the version that is being read.
+pub fn left_out(file: &ChangedFile, address: &str) -> Markup {
+    html! {
+        div.card.file data-left-out=(file.path) {
+            header {
+                span.name { code { (visible(&file.path)) } " " a href=(address) target="_blank" { "Open this file" } }
+                @if let Some((added, removed)) = file.added.zip(file.removed) { (counts(added, removed)) }
+            }
+        }
+    }
+}
+
+fn counts(added: usize, removed: usize) -> Markup {
+    html! { span.toned data-tone="landed" { "+" (added) } span.toned data-tone="needs-you" { "−" (removed) } }
 }
 
 /// Characters that hide or reorder code are spelled out, so that a reviewer reads what a compiler does.
@@ -127,7 +144,7 @@ mod tests {
             @@ -7,2 +9,2 @@ fn\n same\n--- gone\n+++ come\u{202e}\n\
             diff --git a/x b/long\nrename from x\nrename to long\n";
         let files = parse(patch);
-        assert_eq!(files.iter().map(|file| file.path).collect::<Vec<_>>(), ["a b/c", "long"]);
+        assert_eq!(files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>(), ["a b/c", "long"]);
         let lines: Vec<_> = files[0].lines[1..].iter().map(|line| (line.old, line.new, line.text)).collect();
         assert_eq!(
             lines,

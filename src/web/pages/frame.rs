@@ -13,6 +13,7 @@ use crate::ops::review::Queue;
 use crate::ops::{Operation, Session};
 use crate::web::assets;
 use crate::web::failure::Failure;
+use crate::web::sign_in::SIGN_OUT_PATH;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tab {
@@ -81,10 +82,11 @@ impl Frame {
                     }
                 }
                 main #main { (page.body) }
+                footer { form method="post" action=(SIGN_OUT_PATH) { button.small { "Sign out" } } }
             }
             div #toasts role="status" {}
         };
-        document(&format!("{} · {name}", page.title), body)
+        document(&format!("{} · {name}", page.title), None, body)
     }
 
     /// For a page on which something waits for a runner.
@@ -104,10 +106,11 @@ fn brand(name: &str) -> Markup {
     html! { a.brand href="/" { img src=(assets::path("icon.svg")) alt="" width="22" height="22"; span { (name) } } }
 }
 
-fn document(title: &str, body: Markup) -> Markup {
+/// With `storage_name`, the script looks there for a token, and tries the address again with it.
+fn document(title: &str, storage_name: Option<&str>, body: Markup) -> Markup {
     html! {
         (DOCTYPE)
-        html lang="en" {
+        html lang="en" data-storage=[storage_name] {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
@@ -123,7 +126,7 @@ fn document(title: &str, body: Markup) -> Markup {
 }
 
 /// It says nothing of the map, since its reader may be anybody.
-pub fn trouble(Failure { status, error }: &Failure) -> Markup {
+pub fn trouble(Failure { status, error }: &Failure, storage_name: &str) -> Markup {
     let is_stranger = *status == StatusCode::UNAUTHORIZED;
     let title = match *status {
         StatusCode::UNAUTHORIZED => "Sign in",
@@ -139,8 +142,10 @@ pub fn trouble(Failure { status, error }: &Failure) -> Markup {
                 @if is_stranger {
                     p { "Open the sign-in link that this command printed in your terminal:" }
                     p { (command("git planr serve")) }
+                    noscript { p { "These pages need JavaScript." } }
                     p.soft {
-                        "Each run prints a new link. A script sends a token from " code { "git planr token new" } "."
+                        "Each run prints a new link, and signing out ends it. A script sends a token from "
+                        code { "git planr token new" } "."
                     }
                 } @else {
                     p { (sentence(&error.message)) }
@@ -152,5 +157,5 @@ pub fn trouble(Failure { status, error }: &Failure) -> Markup {
             }
         }
     };
-    document(title, body)
+    document(title, is_stranger.then_some(storage_name), body)
 }

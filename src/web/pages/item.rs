@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::forms::{self, Prompt};
 use super::frame::{Frame, Page, Tab};
 use super::parts::*;
-use super::{change, markdown, memory, plans, state};
+use super::{change, markdown, memory, plans, seen, state};
 use crate::error::Result;
 use crate::model::Status;
 use crate::ops::events::{EventList, ListEvents};
@@ -20,6 +20,7 @@ pub fn page(session: &Session, frame: &Frame, name: String) -> Result<Page> {
     let trace = TraceItem { item: name, limit: None }.run(session)?;
     let (shown, item) = (&trace.shown, &trace.shown.item);
     let (id, change) = (item.id.as_str(), change::of(session, &item.id)?);
+    let (work, approval) = change::to_decide(session, id)?;
     let events = ListEvents { item: Some(item.id.clone()), since: None, page: first(MAX_EVENTS) }.run(session)?;
     let needs =
         frame.needs.iter().filter(|need| need.id == id && !["approval", "ready", "change"].contains(&need.kind));
@@ -37,7 +38,11 @@ pub fn page(session: &Session, frame: &Frame, name: String) -> Result<Page> {
                         }
                     }))
                 }
-                (change::approval(shown))
+                @let look = html! { a href=(review_path(id)) { "Read it" } };
+                @let asked = change::approval(shown, &approval, &work, look);
+                @if !asked.0.is_empty() {
+                    div.stack #asked data-seen=(work.version()) { (seen::notice("This work has changed.")) (asked) }
+                }
                 @for need in needs {
                     div.notice { p { strong { (sentence(&need.why)) } } p { (command(&need.command)) } }
                 }

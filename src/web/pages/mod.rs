@@ -1,6 +1,7 @@
-//! Pages: typed templates over the operations' replies. They work without scripts, and update themselves with them.
+//! Pages: typed templates over the operations' replies. A script fetches them, and keeps them current.
 
 mod change;
+mod changes;
 mod diff;
 mod forms;
 mod frame;
@@ -18,6 +19,7 @@ mod queue;
 mod review;
 mod rows;
 mod search;
+mod seen;
 mod state;
 mod written;
 

@@ -5,9 +5,12 @@ use maud::{Markup, html};
 use super::forms::{self, folded};
 use super::frame::Frame;
 use super::parts::*;
-use super::{change, graph, state};
+use super::{change, graph, seen, state};
+use crate::error::Result;
 use crate::model::outcome::{Delivery, Move, State, Status};
-use crate::ops::outcome::{ChangeView, Exchange, Following, Outcome, OutcomeEvent};
+use crate::ops::Session;
+use crate::ops::outcome::{ChangeView, Dossier, Exchange, Following, Outcome, OutcomeEvent};
+use crate::ops::seen::Work;
 
 /// So many events show before the rest are unfolded.
 const RECENT: usize = 12;
@@ -40,14 +43,14 @@ pub fn cancel(outcome: &Outcome) -> Markup {
     folded("Cancel outcome", forms::form("outcome.cancel", &[("plan", &outcome.id)], body))
 }
 
-pub fn body(frame: &Frame, outcome: &Outcome, following: &Following) -> Markup {
+pub fn body(session: &Session, frame: &Frame, outcome: &Outcome, following: &Following) -> Result<Markup> {
     let issues = Issues { outcome, changes: &following.progress };
     let (recent, earlier) = following.events.split_at(following.events.len().min(RECENT));
-    html! {
+    Ok(html! {
         @if following.progress.iter().any(change::wants_a_runner) { (frame.runner_notice()) }
         (totals(following))
         (graph::show(&Vec::from_iter(following.progress.iter().map(|change| issues.node(change)))))
-        (issues.needing_you())
+        (issues.needing_you(session)?)
         div.halves #talk {
             (section("exchanges", "Agents talking", html! {
                 @if following.exchanges.is_empty() {
@@ -64,7 +67,7 @@ pub fn body(frame: &Frame, outcome: &Outcome, following: &Following) -> Markup {
                 }
             }))
         }
-    }
+    })
 }
 
 fn totals(Following { totals, progress, .. }: &Following) -> Markup {
@@ -151,25 +154,28 @@ impl Issues<'_> {
     }
 
     /// A card has no room for a reason, or for its answer.
-    fn needing_you(&self) -> Markup {
+    fn needing_you(&self, session: &Session) -> Result<Markup> {
         let waiting: Vec<_> = self.changes.iter().filter(|change| change.state.waits_for_a_person()).collect();
         let list = html! {
             ul.rows.card {
                 @for change in &waiting {
                     @let (id, can_retry) = (change.number.as_str(), change.next_move == Some(Move::Retry));
-                    li id={ "need-" (id) } {
+                    @let work = session.read(|map| Ok(Work::of_change(&Dossier::find(map, id)?)))?;
+                    @let to_land = change.commit.as_ref().filter(|_| change.state == State::Ready);
+                    li id={ "need-" (id) } data-seen=[to_land.map(|_| work.version())] {
                         span.mark { (state::icon(change.state)) }
                         div {
                             a href=(item_path(id)) { (change.title) }
                             p.soft.lines { (self.shorten(&change.detail)) }
                             @if let Some(line) = change.command.as_ref()
                                 .filter(|_| change.state == State::NeedsYou && !can_retry) { p { (command(line)) } }
+                            (seen::notice("This work has changed."))
                         }
                         div.actions {
                             @if change.commit.is_some() { a.button href=(review_path(id)) { "Review" } }
                             @if change.commit.is_none() && can_retry { a.button href=(item_path(id)) { "Answer" } }
                             @if can_retry { (forms::button("retry", &[("item", id)], "Retry", "")) }
-                            @if let Some(commit) = change.commit.as_ref().filter(|_| change.state == State::Ready) {
+                            @if let Some(commit) = to_land {
                                 (forms::button("land", &[("item", id), ("commit", commit)], "Land", "primary"))
                             }
                         }
@@ -177,7 +183,7 @@ impl Issues<'_> {
                 }
             }
         };
-        html! { @if !waiting.is_empty() { (section("needs", "Needs you", list)) } }
+        Ok(html! { @if !waiting.is_empty() { (section("needs", "Needs you", list)) } })
     }
 
     fn exchange(&self, exchange: &Exchange) -> Markup {

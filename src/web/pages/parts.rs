@@ -24,6 +24,11 @@ pub fn review_path(id: &str) -> String {
     format!("/review?item={}", utf8_percent_encode(id, UNSAFE))
 }
 
+pub fn file_path(id: &str, commit: &str, file: &str) -> String {
+    let [commit, file] = [commit, file].map(|it| utf8_percent_encode(it, UNSAFE));
+    format!("{}&commit={commit}&file={file}", review_path(id))
+}
+
 pub fn is_web_address(text: &str) -> bool {
     ["https://", "http://"].iter().any(|scheme| text.starts_with(scheme))
 }

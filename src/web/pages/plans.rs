@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::frame::{Frame, Page, Tab};
 use super::parts::*;
-use super::{change, forms, map, outcome, proposal, state, written};
+use super::{change, forms, map, outcome, proposal, seen, state, written};
 use crate::error::{Code, Result};
 use crate::model::outcome::proposal::MAX_BRIEF_CHARS;
 use crate::model::outcome::{State, Status, gist};
@@ -102,7 +102,7 @@ pub fn one(session: &Session, frame: &Frame, name: String) -> Result<Page> {
         shown => shown?.plan,
     };
     let (actions, content) = match (&plan.following, plan.status) {
-        (Some(following), _) => (outcome::actions(&plan, following), outcome::body(frame, &plan, following)),
+        (Some(following), _) => (outcome::actions(&plan, following), outcome::body(session, frame, &plan, following)?),
         (None, Status::Ready) => (html! { (outcome::cancel(&plan)) (proposal::replan(&plan)) }, proposal::ready(&plan)),
         (None, Status::Planning | Status::Failed) => {
             let log = change::log(session, &plan.id, "Planner log")?;
@@ -111,8 +111,16 @@ pub fn one(session: &Session, frame: &Frame, name: String) -> Result<Page> {
         }
         (None, _) => (html! {}, empty("No issue was opened", html! { a href="/plans" { "Write another brief" } })),
     };
-    let body =
-        html! { div.narrow[plan.following.is_none()] { (heading(&plan, actions)) div.stack #work { (content) } } };
+    let is_undecided = !matches!(plan.status, Status::Applied | Status::Cancelled);
+    let body = html! {
+        div.narrow[plan.following.is_none()] {
+            (heading(&plan, actions))
+            div.stack #work data-seen=[is_undecided.then(|| plan.proposal.as_deref().unwrap_or_default())] {
+                (seen::notice("This outcome has been replanned."))
+                (content)
+            }
+        }
+    };
     Ok(Page { is_busy: plan.status == Status::Planning, ..Page::new(Tab::Plan, clip(&plan.brief, 60), body) })
 }
 

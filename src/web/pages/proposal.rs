@@ -50,15 +50,16 @@ pub fn ready(outcome: &Outcome) -> Markup {
             }
         }
     };
+    let proposal = outcome.proposal.as_deref().unwrap_or_default();
     // Without the empty `keep`, unticking every issue would open them all.
-    forms::form("outcome.apply", &[("plan", &outcome.id), ("keep", "")], body)
+    forms::form("outcome.apply", &[("plan", &outcome.id), ("proposal", proposal), ("keep", "")], body)
 }
 
 fn proposed(ProposedIssue { position, issue, .. }: &ProposedIssue) -> Markup {
     html! {
         li.card id={ "issue-" (position) } {
             label {
-                input type="checkbox" name="keep" value=(position) checked;
+                input type="checkbox" name="keep" value=(position) checked autocomplete="off";
                 span.soft { "#" (position) }
                 strong { (issue.title) }
             }

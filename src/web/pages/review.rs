@@ -3,26 +3,29 @@
 use maud::{Markup, html};
 use serde::Deserialize;
 
+use super::changes::Changes;
 use super::forms::{self, Prompt};
 use super::frame::{Frame, Page, Tab};
 use super::parts::*;
-use super::{change, diff, item, memory, plans, queue, state};
+use super::{change, diff, item, memory, plans, queue, seen, state};
 use crate::error::{self, Result};
 use crate::model::Status;
 use crate::model::outcome::{Move, State};
 use crate::model::record::Severity;
 use crate::ops::item::{ShowItem, Shown, TraceItem};
-use crate::ops::outcome::{ChangeView, ShowDiff};
-use crate::ops::review::ShowChanges;
+use crate::ops::outcome::ChangeView;
+use crate::ops::seen::Work;
 use crate::ops::view::LogView;
 use crate::ops::{Operation, Session};
 use crate::store::{Entry, ItemFilter};
 
-const MAX_DIFF_BYTES: usize = 512 << 10;
-
 #[derive(Deserialize)]
 pub struct Choice {
     item: Option<String>,
+    /// One file, on a page of its own.
+    file: Option<String>,
+    /// The work that the page which links to that file shows.
+    commit: Option<String>,
 }
 
 pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
@@ -35,20 +38,52 @@ pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
         return Ok(Page::new(Tab::Review, "Review", body));
     };
     let named = ShowItem { item: name }.run(session)?.item;
-    let trace = TraceItem { item: named.reviews.unwrap_or(named.id), limit: Some(200) }.run(session)?;
+    let target = named.reviews.unwrap_or(named.id);
+    // It is read first, so that no decision names a later commit than the page shows.
+    let (work, approval) = change::to_decide(session, &target)?;
+    let trace = TraceItem { item: target, limit: Some(200) }.run(session)?;
     let (shown, item) = (&trace.shown, &trace.shown.item);
     let (id, change) = (item.id.as_str(), change::of(session, &item.id)?);
     let (open_review, mut logs) = reviews(session, id)?;
     logs.extend(trace.logs.iter().cloned());
     logs.sort_by_key(|log| std::cmp::Reverse(log.created_at));
 
-    let (about, patch) = patch(session, id, change.as_ref());
-    let files = diff::parse(&patch);
+    let changes = Changes::read(session, id, &work, choice.file.as_deref());
+    let files = diff::parse(&changes.patch);
     let remarks: Vec<_> = trace.contexts.iter().rev().filter(|context| context.remark.is_some()).collect();
+    let version = (!item.status.is_settled()).then(|| {
+        // Until there is something to read or to decide, the page may change freely.
+        let is_blank = work.commit().is_none() && files.is_empty() && !approval.is_open() && open_review.is_none();
+        if is_blank { String::new() } else { changes.version(&work) }
+    });
+    let diff_and_remarks = html! {
+        (section("diff", "Changes", changes.show(id, &work, &files, &remarks)))
+        (section("annotations", "Annotations", html! {
+            @for remark in remarks.iter().filter(|remark| !diff::has_line_for(&files, remark)) {
+                (memory::context(remark))
+            }
+            (annotate(id))
+        }))
+    };
+    // It offers no decision, since one file is not the work.
+    if let Some(file) = &choice.file {
+        let body = html! {
+            div.stack #one-file data-seen=[version] {
+                (seen::notice("This work has changed."))
+                header { p.crumbs { a href=(review_path(id)) { (item.title) } } h1 { (file) } }
+                @if choice.commit.is_some_and(|seen| !work.stands_for(&seen)) {
+                    div.notice { p { strong { "This is from a later version than the page that led here." } } }
+                }
+                (diff_and_remarks)
+            }
+        };
+        return Ok(Page::new(Tab::Review, file, body));
+    }
     let body = html! {
         div.workspace {
             aside { (section("queue", "Queue", queue::list(&frame.queue, id))) }
-            div.stack id={ "review-" (id) } {
+            div.stack id={ "review-" (id) } data-seen=[version] {
+                (seen::notice("This work has changed."))
                 header {
                     @if let Some(plan) = &item.plan_id { p.crumbs { "Plan: " (plans::link(session, plan)?) } }
                     h1 { a href=(item_path(id)) { (item.title) } }
@@ -60,22 +95,16 @@ pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
                 }
                 @if let Some(change) = &change {
                     @if change::wants_a_runner(change) { (frame.runner_notice()) }
-                    (change::panel(change, landing(change)))
+                    (change::panel(change, landing(change, &work)))
                 }
-                (verdict(shown, open_review.as_ref(), &logs))
-                (change::approval(shown))
+                (verdict(shown, &work, approval.is_open(), open_review.as_ref(), &logs))
+                (change::approval(shown, &approval, &work, html! {}))
                 (item::description(shown))
                 @let evidence = html! { (change::evidence(session, id)?) @for log in &logs { (memory::log(log)) } };
                 (section("logs", "Evidence", html! {
                     @if evidence.0.is_empty() { p.soft { "Nothing is logged yet." } } @else { (evidence) }
                 }))
-                (section("diff", "Changes", html! { (about) (diff::show(&files, &remarks)) }))
-                (section("annotations", "Annotations", html! {
-                    @for remark in remarks.iter().filter(|remark| !diff::has_line_for(&files, remark)) {
-                        (memory::context(remark))
-                    }
-                    (annotate(id))
-                }))
+                (diff_and_remarks)
             }
         }
     };
@@ -95,57 +124,19 @@ fn reviews(session: &Session, id: &str) -> Result<(Option<Entry>, Vec<LogView>)>
     })
 }
 
-/// What there is to say about the diff, and its text. Without one, the rest of the page is still of use.
-fn patch(session: &Session, id: &str, change: Option<&ChangeView>) -> (Markup, String) {
-    let found = if change.is_some_and(|change| change.pull.is_some()) {
-        ShowDiff { item: id.to_owned(), max_bytes: Some(MAX_DIFF_BYTES) }.run(session).map(|diff| {
-            let about = html! {
-                p.soft {
-                    "From " code { (format!("{:.8}", diff.base)) } " to " code { (format!("{:.8}", diff.commit)) }
-                }
-                @if diff.truncated { (cut_off(&error::command(format!("diff {id}")))) }
-            };
-            (about, diff.diff)
-        })
-    } else {
-        ShowChanges { item: id.to_owned(), diff: true }.run(session).map(|changes| {
-            let (git, patch) = (&changes.git, changes.git.diff.clone().unwrap_or_default());
-            let about = html! {
-                p.soft {
-                    (git.message)
-                    @if git.available && git.scoped_files.is_empty() {
-                        " An item claims the files that it names or logs."
-                    }
-                    @if let Some(branch) = &git.branch { " On " code { (branch) } "." }
-                    @for url in &changes.provenance.pr_urls { " " (maybe_link(url)) }
-                }
-                @if patch.len() > MAX_DIFF_BYTES {
-                    (cut_off(&format!("git diff {}", git.base.as_deref().unwrap_or("HEAD"))))
-                }
-            };
-            (about, patch)
-        })
-    };
-    found.unwrap_or_else(|error| (html! { p.soft { (sentence(&error.message)) "." } }, String::new()))
-}
-
-fn cut_off(whole: &str) -> Markup {
-    html! { div.notice { p { strong { "This diff is too long to show in full." } } p { (command(whole)) } } }
-}
-
 /// It names the commit on the page, so that no later one lands unseen.
-fn landing(change: &ChangeView) -> Markup {
+fn landing(change: &ChangeView, work: &Work) -> Markup {
     let (label, class) =
         if change.state == State::Ready { ("Approve and land", "primary") } else { ("Land as it is", "") };
     let may_land = matches!(change.next_move, Some(Move::Land | Move::Retry));
     html! {
-        @if let Some(commit) = change.commit.as_ref().filter(|_| may_land) {
+        @if let Some(commit) = work.commit().filter(|_| may_land && work.is_change) {
             (forms::button("land", &[("item", &change.number), ("commit", commit)], label, class))
         }
     }
 }
 
-fn verdict(shown: &Shown, review: Option<&Entry>, logs: &[LogView]) -> Markup {
+fn verdict(shown: &Shown, work: &Work, awaits_approval: bool, review: Option<&Entry>, logs: &[LogView]) -> Markup {
     let panel = |state, label, text: &str, actions: Markup| {
         html! {
             section.card.panel #verdict data-tone=(state::tone(state)) aria-label="Verdict" {
@@ -154,7 +145,7 @@ fn verdict(shown: &Shown, review: Option<&Entry>, logs: &[LogView]) -> Markup {
         }
     };
     let Some(review) = review else {
-        let is_over = shown.item.status == Status::InReview && !awaits_approval(shown);
+        let is_over = shown.item.status == Status::InReview && !awaits_approval;
         let close = forms::button("close", &[("item", &shown.item.id), ("summary", "Reviewed")], "Close it", "primary");
         let text = "Its review is over, and it is still open.";
         return if is_over {
@@ -176,13 +167,14 @@ fn verdict(shown: &Shown, review: Option<&Entry>, logs: &[LogView]) -> Markup {
     let is_completion = |log: &LogView| {
         log.kind == crate::model::record::COMPLETION_LOG && log.item_id.as_ref() == Some(&shown.item.id)
     };
-    let closes = logs.iter().any(is_completion) && !awaits_approval(shown);
-    let pass =
-        [("review", id.as_str()), ("verdict", "complete"), ("close_target", if closes { "true" } else { "false" })];
+    let closes = logs.iter().any(is_completion) && !awaits_approval;
+    let about = [("review", id.as_str()), ("commit", work.name())];
+    let pass = [about, [("verdict", "complete"), ("close_target", if closes { "true" } else { "false" })]].concat();
+    let reject = [&about[..], &[("verdict", "not-complete")]].concat();
     let actions = html! {
         (forms::button("review.close", &pass, "Approve", "primary"))
         (Prompt::new("findings", "What must change? It becomes a fix item.", "Send it back")
-            .folded("Request changes", "review.close", &[("review", &id), ("verdict", "not-complete")]))
+            .folded("Request changes", "review.close", &reject))
     };
     let text = match review.worker() {
         Some(worker) => format!("{worker} has picked this review."),
@@ -190,10 +182,6 @@ fn verdict(shown: &Shown, review: Option<&Entry>, logs: &[LogView]) -> Markup {
         None => "Approving passes the review. The item itself stays open.".to_owned(),
     };
     panel(State::Reviewing, "Your verdict", &text, actions)
-}
-
-fn awaits_approval(shown: &Shown) -> bool {
-    shown.state.approval.status.is_some_and(|status| status != crate::model::record::Decision::Approved)
 }
 
 fn annotate(id: &str) -> Markup {

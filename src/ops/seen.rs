@@ -1,0 +1,166 @@
+//! A decision names what was seen, and is refused once that has moved on.
+
+use super::outcome::{Dossier, fetch_commits};
+use super::patch::{self, ChangedFile};
+use super::prelude::*;
+use super::review::logs_with_fixes;
+use super::view::LogView;
+use crate::git::{Repo, parse_oid};
+use crate::model::outcome::Step;
+use crate::store::Confirmation;
+
+/// Names the work of an item that has no commit yet.
+const NO_COMMIT: &str = "none";
+/// A refusal names so many files.
+const NAMED_FILES: usize = 20;
+
+/// The version of an item's work that a decision is about.
+#[derive(Debug, Clone)]
+pub struct Work {
+    /// A runner made it. Other work is known from its logs.
+    pub is_change: bool,
+    /// The commits that hold this same difference, oldest first.
+    commits: Vec<String>,
+}
+
+impl Dossier {
+    pub fn is_runners_work(&self) -> bool {
+        self.change.made.is_some() && !self.is_picked_by_hand()
+    }
+}
+
+impl Work {
+    pub fn of(map: &Map, dossier: &Dossier) -> Result<Self> {
+        if dossier.is_runners_work() {
+            return Ok(Self::of_change(dossier));
+        }
+        Ok(Self::logged(&dossier.entry, logs_with_fixes(map, &dossier.entry)?))
+    }
+
+    /// `logs` is newest first.
+    pub fn logged(entry: &Entry, logs: Vec<LogView>) -> Self {
+        let commit = logs.into_iter().find_map(|log| log.commit).or_else(|| entry.commit.clone());
+        Self { is_change: false, commits: Vec::from_iter(commit) }
+    }
+
+    pub fn of_change(Dossier { change, .. }: &Dossier) -> Self {
+        let commits = change.replayed_from.iter().chain(change.head());
+        Self { is_change: true, commits: commits.map(ToString::to_string).collect() }
+    }
+
+    pub fn commit(&self) -> Option<&str> {
+        self.commits.last().map(String::as_str)
+    }
+
+    /// What a decision passes as its `commit`.
+    pub fn name(&self) -> &str {
+        self.commit().unwrap_or(NO_COMMIT)
+    }
+
+    /// Unlike the name, this stays the same through a clean replay.
+    pub fn version(&self) -> &str {
+        self.commits.first().map_or(NO_COMMIT, String::as_str)
+    }
+
+    pub fn stands_for(&self, seen: &str) -> bool {
+        seen == self.name() || self.commits.iter().any(|commit| commit.starts_with(seen))
+    }
+}
+
+/// Writes a decision. On a shared map it is taken against the remote's latest, where that is in reach.
+pub fn decide<T>(session: &Session, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+    if session.store.remote_tip()?.is_none() {
+        return session.write(change);
+    }
+    let (reply, confirmation) = session.confirm(change)?;
+    if let Confirmation::Provisional(why) = confirmation {
+        session.notice(format!("saved here, but not shared yet: {why}"));
+    }
+    Ok(reply)
+}
+
+/// The work that a caller has seen of an item.
+pub struct Seen {
+    key: Key,
+    name: String,
+    work_of: fn(&Map, &Dossier) -> Result<Work>,
+}
+
+impl Seen {
+    /// A caller who names no commit means the one that this clone has, since they cannot have seen a later one.
+    pub fn new(
+        map: &Map,
+        entry: Entry,
+        named: Option<&str>,
+        work_of: fn(&Map, &Dossier) -> Result<Work>,
+    ) -> Result<Self> {
+        let key = entry.key;
+        let name = match super::input::optional(named).map(|name| name.to_lowercase()) {
+            Some(name) if name == NO_COMMIT || name.bytes().all(|byte| byte.is_ascii_hexdigit()) => name,
+            Some(_) => return Err(Error::bad_request(format!("`commit` is a commit's id, its start, or {NO_COMMIT}"))),
+            None => work_of(map, &Dossier::of(map, entry)?)?.name().to_owned(),
+        };
+        Ok(Self { key, name, work_of })
+    }
+
+    /// As [`decide`], unless the work has moved on. The refusal says what changed.
+    pub fn decide<T>(
+        &self,
+        session: &Session,
+        mut change: impl FnMut(&mut Tx, Dossier, &Work) -> Result<T>,
+    ) -> Result<T> {
+        let mut moved = None;
+        let decided = decide(session, |tx| {
+            moved = None;
+            let dossier = Dossier::load(tx, self.key)?;
+            let work = (self.work_of)(tx, &dossier)?;
+            if work.stands_for(&self.name) {
+                return change(tx, dossier, &work);
+            }
+            let refusal = format!("{} has moved on from {:.8} to {:.8}", dossier.entry.id(), self.name, work.name());
+            moved = Some((dossier, work));
+            Err(Error::invalid(refusal))
+        });
+        // Git may have to fetch, which a transaction must not wait for.
+        decided.map_err(|error| match moved {
+            Some((dossier, work)) => self.explain(session, error, &dossier, &work),
+            None => error,
+        })
+    }
+
+    fn explain(&self, session: &Session, refusal: Error, dossier: &Dossier, work: &Work) -> Error {
+        let what = match session.users_repo().and_then(|repo| self.changed_since(repo, dossier, work)) {
+            None if self.name == NO_COMMIT => "All of it is new".to_owned(),
+            None => "This clone lacks a commit to tell what changed".to_owned(),
+            Some(files) if files.is_empty() => "No file differs".to_owned(),
+            Some(files) => {
+                let named: Vec<_> = files.iter().take(NAMED_FILES).map(ToString::to_string).collect();
+                let more = (files.len() > NAMED_FILES).then(|| format!(" and {} more", files.len() - NAMED_FILES));
+                format!("Changed since: {}{}", named.join(", "), more.unwrap_or_default())
+            }
+        };
+        let look = if work.is_change { "diff" } else { "review evidence" };
+        Error::invalid(format!("{}. {what}", refusal.message)).hint(format!("{look} {}", dossier.entry.id()))
+    }
+
+    /// `None` without both commits. An earlier version of a change may be only in the clone that made it.
+    fn changed_since(&self, repo: &Repo, dossier: &Dossier, work: &Work) -> Option<Vec<ChangedFile>> {
+        let (seen, now) = if work.is_change {
+            let (base, now) = fetch_commits(repo, dossier).ok()?;
+            let (its_base, seen) = dossier.history.all::<Step>().find_map(|(_, step)| {
+                let (base, commit) = match step {
+                    Step::Made(made) => (&made.base, &made.commit),
+                    Step::CaughtUp { base, commit, .. } => (base, commit),
+                    _ => return None,
+                };
+                parse_oid(base).zip(parse_oid(commit)).filter(|_| commit.starts_with(&self.name))
+            })?;
+            // On one base, what the target gained meanwhile is no part of the answer.
+            (repo.merged_tree(base, seen, Some(its_base)).ok()?.unwrap_or(seen).to_string(), now)
+        } else {
+            (Some(self.name.clone()).filter(|name| name != NO_COMMIT)?, parse_oid(work.commit()?)?)
+        };
+        let text = patch::diff(repo.git()).args([seen, now.to_string()]).arg("--").run().ok()?;
+        Some(patch::sections(&text).iter().map(ChangedFile::from).collect())
+    }
+}
