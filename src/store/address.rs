@@ -120,11 +120,13 @@ impl Store {
         is_kin
     }
 
-    /// Whether the map at `theirs` and ours have a project record in common, or one of them has none to tell by.
+    /// Whether the map at `theirs` and ours have a project record in common. Without a map here, any will do.
     pub(super) fn is_kin(&self, theirs: Oid) -> Result<bool> {
         let trees = [self.tree(self.tip()?)?, self.tree(Some(theirs))?];
         let [ours, theirs] = trees.map(|tree| tree.map_or(Ok(None), |it| self.repo.entry(it, Area::Project.word())));
-        let (Some(ours), Some(theirs)) = (ours?, theirs?) else { return Ok(true) };
+        let Some(theirs) = theirs?.filter(|_| trees[0].is_some()) else { return Ok(true) };
+        // A rewrite of history has moved or dropped ours, and may have made this another project.
+        let Some(ours) = ours? else { return Ok(false) };
         if ours == theirs {
             return Ok(true);
         }

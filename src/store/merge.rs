@@ -35,6 +35,12 @@ impl Store {
 
         let (mut edits, mut gained, mut parent) = (Vec::new(), 0, theirs);
         for change in &changes {
+            if let Some((path, tree)) = displaced(change).zip(their_tree) {
+                if !redacted.contains(path) && self.repo.entry(tree, path)?.is_none() {
+                    edits.push((path.to_owned(), change.old));
+                }
+                continue;
+            }
             let kept = if redacted.contains(&change.path) { None } else { self.choose(change)? };
             gained += usize::from(kept.is_some() && kept != change.old);
             if kept != change.new {
@@ -129,6 +135,13 @@ impl Store {
         }
         Ok(Some(ours.min(theirs)))
     }
+}
+
+/// The proper path of a record that only ours has, in a folder where a rewrite of every ref's history has put it.
+fn displaced(change: &Change) -> Option<&str> {
+    let is_stray = change.new.is_none() && RecordPath::parse(&change.path).is_none();
+    let mut ends = change.path.match_indices('/').map(|(at, _)| &change.path[at + 1..]);
+    is_stray.then(|| ends.find(|end| RecordPath::parse(end).is_some()))?
 }
 
 pub(super) fn commit_union(batch: &mut Batch, union: &Union) -> Result<Oid> {

@@ -59,6 +59,19 @@ fn a_rewritten_map_that_was_pushed_is_restored_by_another_clone() {
 }
 
 #[test]
+fn records_that_were_moved_into_a_folder_are_put_back() {
+    let [ann] = team(["ann"]);
+    ann.create("Sent");
+    ann.json("sync");
+    ann.create("Unsent");
+    ann.sh(r#"tree=$(printf '040000 tree %s\tsub' $(git rev-parse 'refs/planr/map^{tree}') | git mktree)
+        git update-ref refs/planr/map $(git commit-tree -m moved $tree)"#);
+    assert_eq!(ann.json("sync")["sent"], 1);
+    assert_eq!(ann.titles(), ["Sent", "Unsent"]);
+    assert_eq!(ann.world.remote().git("ls-tree --name-only refs/planr/map"), "items\nproject");
+}
+
+#[test]
 fn without_an_intact_copy_a_redaction_accepts_the_new_text() {
     let ann = solo();
     let dependents = with_secrets(&ann);
