@@ -123,8 +123,9 @@ impl Repo {
             return transport.push(self, updates, atomic);
         }
         let hex = |id: Option<Oid>| id.map(|id| id.to_string()).unwrap_or_default();
-        let git =
-            self.networked(network).args(["push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags"]);
+        // Git 2.56 moves them all the same if just one remote has this URL, so it is shown a second.
+        let git = self.networked(network).args(["-c", &format!("remote.planr-push.url={url}")]);
+        let git = git.args(["push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags"]);
         let git = git.args(["--recurse-submodules=no", "--no-signed"]).args(atomic.then_some("--atomic"));
         let git = git.args(updates.iter().map(|it| format!("--force-with-lease={}:{}", it.name, hex(it.old))));
         let git = git.arg("--end-of-options").arg(url);

@@ -172,7 +172,11 @@ fn a_partial_clone_fetches_what_it_lacks() {
 fn repositories_with_sha256_share_a_map() {
     let world = World::new();
     world.folder("remote.git").git("init -q --bare --object-format=sha256");
-    let [ann, bob] = ["ann", "bob"].map(|name| world.clone_as(name));
+    // Git 2.40 would clone an empty repository with SHA-1.
+    let [ann, bob] = ["ann", "bob"].map(|name| world.folder(name));
+    for place in [&ann, &bob] {
+        place.sh("git init -q --object-format=sha256 && git remote add origin ../remote.git");
+    }
     ann.json("init");
     ann.create("One");
     ann.json("sync");
