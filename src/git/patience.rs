@@ -111,7 +111,9 @@ pub(super) fn is_progress(line: &str) -> bool {
     let line = line.trim_start_matches("remote: ");
     let meters = ["Enumerating", "Counting", "Compressing", "Writing", "Receiving", "Unpacking"];
     line.split_once(" objects:").is_some_and(|(verb, _)| meters.contains(&verb))
-        || ["Resolving deltas:", "Delta compression using"].iter().any(|start| line.starts_with(start))
+        || ["Resolving deltas:", "Checking connectivity", "Delta compression using"]
+            .iter()
+            .any(|start| line.starts_with(start))
         || (line.starts_with("Total ") && line.contains("(delta "))
 }
 

@@ -16,6 +16,7 @@ pub const NO_PROMPTS: [(&str, &str); 5] = [
 ];
 
 /// Passes Ctrl-C, and the death of this process, on to a git that has left the terminal. Dropping it ends that.
+#[cfg_attr(not(unix), allow(dead_code))]
 pub(super) struct Relay(Child);
 
 /// Starts git where it cannot open the terminal, as an older ssh or a credential helper would in spite of
