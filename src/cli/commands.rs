@@ -53,7 +53,7 @@ pub enum Command {
     /// Send a change back to its maker
     Revise(crate::ops::outcome::ReviseChange),
     /// Carry on with a change that is stuck, stopped or taken over
-    Retry(outcome::Retry),
+    Retry(crate::ops::outcome::RetryChange),
     /// Stop the agents of a change, and keep their work
     Stop(crate::ops::outcome::StopChange),
     /// Get a change's worktree, to carry on by hand
@@ -148,7 +148,7 @@ impl Command {
             Self::Logs(request) => request.run(app),
             Self::Land(request) => request.run(app),
             Self::Revise(request) => app.answer(request),
-            Self::Retry(request) => request.run(app),
+            Self::Retry(request) => app.answer(request),
             Self::Stop(request) => app.answer(request),
             Self::Takeover(request) => request.run(app),
             Self::Message(group) => group.run(app),

@@ -17,19 +17,21 @@ pub struct ApprovalReply {
 }
 
 impl ApprovalReply {
-    /// An approval whose work has moved on shows as requested again.
     pub fn of(map: &Map, entry: &Entry) -> Result<Self> {
-        let (item, approval) = (ItemView::of(map, entry)?, ApprovalView::of(entry));
-        let dossier = Dossier::of(map, entry.clone())?;
-        Ok(match lapse(map, &dossier)? {
-            Some(why) => {
-                let approval =
-                    ApprovalView { status: Some(Decision::Requested), by: None, comment: Some(why), ..approval };
-                Self { item, approval, commit: None }
-            }
-            None => Self { item, approval, commit: dossier.approved().pop().flatten().map(str::to_owned) },
-        })
+        let (approval, dossier) = (standing(map, entry)?, Dossier::of(map, entry.clone())?);
+        let commit = dossier.approved().pop().flatten().filter(|_| !approval.is_open()).map(str::to_owned);
+        Ok(Self { item: ItemView::of(map, entry)?, approval, commit })
     }
+}
+
+/// An approval whose work has moved on shows as requested again.
+pub fn standing(map: &Map, entry: &Entry) -> Result<ApprovalView> {
+    let approval = ApprovalView::of(entry);
+    let lapsed = if entry.approval.is_some() { lapse(map, &Dossier::of(map, entry.clone())?)? } else { None };
+    Ok(match lapsed {
+        Some(why) => ApprovalView { status: Some(Decision::Requested), by: None, comment: Some(why), ..approval },
+        None => approval,
+    })
 }
 
 impl Dossier {

@@ -4,7 +4,7 @@ use super::memory::{Evidence, tie_commit};
 use super::pick::{self, PickItem, Picked};
 use super::prelude::*;
 use super::view::{ItemView, Unlocked};
-use super::{guard, review, rules};
+use super::{approval, guard, review, rules};
 use crate::model::record::{COMPLETION_LOG, Close, Fail, RecordId};
 
 /// Log what you did, then close the item or send it to review
@@ -97,6 +97,9 @@ impl Operation for Done {
             }
             let log = self.evidence.log(session, COMPLETION_LOG)?;
             let commit = log.commit.clone();
+            if !self.review {
+                approval::ensure_covers(tx, &entry, commit.as_deref())?;
+            }
             let log_id = tx.put(entry.key, log)?;
             let review = if self.review {
                 Some(review::open(tx, &tx.get(entry.key)?, commit)?)
@@ -132,6 +135,7 @@ impl Operation for CloseItem {
             let mut log = evidence.log(session, COMPLETION_LOG)?;
             // Whoever closes handed-in work may be on any commit.
             log.commit = entry.commit.clone().or(log.commit);
+            approval::ensure_covers(tx, &entry, log.commit.as_deref().filter(|_| !entry.submitted))?;
             let closing = Close { partial: self.partial, commit: log.commit.clone(), imported: false };
             let log_id = tx.put(entry.key, log)?;
             close(tx, entry.key, closing)?;

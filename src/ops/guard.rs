@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::approval;
 use super::prelude::*;
 use crate::model::outcome::Assign;
 
@@ -9,7 +10,7 @@ use crate::model::outcome::Assign;
 pub fn undecided(map: &Map, entry: &Entry, counts: impl Fn(&Entry) -> bool) -> Result<Option<(Entry, &'static str)>> {
     let (mut parts, mut seen) = (vec![entry.clone()], HashSet::from([entry.key]));
     while let Some(part) = parts.pop() {
-        if part.awaits_approval() && !part.status.satisfies() {
+        if !part.status.satisfies() && approval::standing(map, &part)?.is_open() {
             return Ok(Some((part, "an approval")));
         }
         let open = map.entries(map.held_by(part.key)?)?.into_iter().filter(|it| !it.status.is_settled());

@@ -156,7 +156,8 @@ impl Seen {
                 parse_oid(base).zip(parse_oid(commit)).filter(|_| commit.starts_with(&self.name))
             })?;
             // On one base, what the target gained meanwhile is no part of the answer.
-            (repo.merged_tree(base, seen, Some(its_base)).ok()?.unwrap_or(seen).to_string(), now)
+            let replay = repo.replay(its_base, seen, base).ok()?;
+            (if replay.conflict.is_none() { replay.tree } else { seen }.to_string(), now)
         } else {
             (Some(self.name.clone()).filter(|name| name != NO_COMMIT)?, parse_oid(work.commit()?)?)
         };

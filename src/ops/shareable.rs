@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Session, input};
-use crate::workspace::Places;
+use crate::workspace::{KnownSecrets, Places};
 
 /// A token often stands alone as the user of an HTTP URL. Other schemes need their user, as in `ssh://git@host`.
 static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,9 +29,10 @@ fn strip_credentials(text: &str) -> Cow<'_, str> {
     if text.contains('@') { CREDENTIALS.replace_all(text, "$1$2$3") } else { text.into() }
 }
 
-/// What an agent or a check printed, with paths from the top of its worktree or from `~`, and no URL's credentials.
-pub fn output(places: &Places, text: &str) -> String {
-    let in_worktree = shorten(&strip_credentials(text), places.worktrees(), r"/[0-9A-Za-z_.-]*[0-9A-Za-z]", ".");
+/// What an agent or a check printed, with paths from the top of its worktree or from `~`, and no secret.
+pub fn output(places: &Places, secrets: &KnownSecrets, text: &str) -> String {
+    let in_worktree =
+        shorten(&secrets.mask(&strip_credentials(text)), places.worktrees(), r"/[0-9A-Za-z_.-]*[0-9A-Za-z]", ".");
     match dirs::home_dir() {
         Some(home) => shorten(&in_worktree, &home, "", "~"),
         None => in_worktree,

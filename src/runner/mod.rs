@@ -4,7 +4,7 @@
 //! can run at once.
 
 pub mod agent;
-mod checkout;
+mod checks;
 pub mod forge;
 pub mod janitor;
 mod job;

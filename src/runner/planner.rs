@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Site;
 use super::agent::{Ending, Role, Task, Turn};
-use super::checkout::{Bench, Purpose, Tools, Verdict};
+use super::checks::{Tools, Verdict};
 use super::notify::Notification;
 use super::process::Stop;
 use crate::error::{Error, Result, command};
@@ -14,7 +14,7 @@ use crate::model::clip;
 use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, gist, proposal, sentence, total};
 use crate::ops::outcome::{self, is_shared, outcome_subject};
 use crate::ops::{Session, shareable};
-use crate::workspace::{Reach, Target, this_program};
+use crate::workspace::{Bench, KnownSecrets, Purpose, Reach, Target, this_program};
 
 /// How often a planner looks whether its outcome has been cancelled.
 const GLANCE: Duration = Duration::from_millis(500);
@@ -38,7 +38,9 @@ pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
     let (step, next) = match planned {
         Ok(issues) => (Planning::Proposed { attempt: token, issues, cost_usd }, "show"),
         Err(why) => {
-            let why = clip(&shareable::output(&site.places, &why), 4000);
+            let copied = session.target(Reach::AsLastFetched).map(|target| target.rules.copy).unwrap_or_default();
+            let secrets = KnownSecrets::here(site.checkout.as_deref(), &copied);
+            let why = clip(&shareable::output(&site.places, &secrets, &why), 4000);
             (Planning::Failed { attempt: token, why, cost_usd }, "retry")
         }
     };
@@ -88,12 +90,12 @@ impl Planner<'_> {
     fn run(&self, target: &Target, costs: &mut Vec<Option<f64>>) -> Result<Planned> {
         let deadline = Instant::now() + Duration::from_secs(self.attempt.timeout_seconds.min(7 * 24 * 3600));
         let tools = Tools::new(self.site, &target.rules, self.stop, self.key)?;
-        let bench = Bench::at(&self.site.repo()?, &self.site.places, Purpose::Reading, target.tip)?;
-        let planned = match tools.set_up(&bench.checkout.dir, &bench.lock)? {
+        let bench = Bench::at(&self.site.repo()?, &self.site.places, target, Purpose::Reading, target.tip)?;
+        let planned = match tools.set_up(bench.dir(), &bench.lock)? {
             Verdict::Failed(why) => Ok(Err(why)),
             Verdict::Passed | Verdict::Stopped => self.ask(&tools, &bench, deadline, costs),
         };
-        tools.tear_down(&bench.checkout.dir, &bench.lock);
+        tools.tear_down(bench.dir(), &bench.lock);
         planned
     }
 
@@ -104,7 +106,7 @@ impl Planner<'_> {
             tools.heading(&format!("planner {}", agent.name()));
             let report = agent.run(&Turn {
                 task: &task,
-                checkout: &bench.checkout.dir,
+                checkout: bench.dir(),
                 scratch: &self.site.places.scratch(self.key),
                 log: &tools.log,
                 plan: Some(&self.key.id(&self.draft.brief)),
@@ -113,7 +115,7 @@ impl Planner<'_> {
                 timeout: deadline.saturating_duration_since(Instant::now()),
                 stop: self.stop,
                 lock: Some(&bench.lock),
-                sandbox: tools.sandbox,
+                confinement: tools.confinement,
                 max_cost_usd: tools.rules.max_cost_usd,
                 planr: &this_program()?,
                 db: self.site.db.as_deref(),

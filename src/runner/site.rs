@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::agent::{Agent, Role};
 use super::forge::{Forge, Settings};
+use super::process::Confinement;
 use crate::error::{Error, Result};
-use crate::git::{Oid, Repo, parse_oid};
-use crate::model::outcome::Commit;
+use crate::git::Repo;
 use crate::ops::Session;
 use crate::workspace::{Origin, Places};
 
@@ -15,7 +15,7 @@ pub struct Site {
     git_dir: PathBuf,
     pub checkout: Option<PathBuf>,
     pub places: Places,
-    pub sandbox: Option<String>,
+    pub confinement: Confinement,
     pub notify: Option<String>,
     pub db: Option<PathBuf>,
     agents: [Option<String>; 3],
@@ -25,11 +25,15 @@ impl Site {
     pub fn of(session: &Session) -> Result<Self> {
         let repo = session.code_repo()?;
         let setting = |name: &str| repo.config(&format!("planr.{name}")).filter(|value| !value.trim().is_empty());
+        let passed = repo.config_values("planr.passEnv");
+        let passed = passed.iter().flat_map(|names| names.split([' ', ','])).map(String::from).collect();
+        let places = Places::of(repo)?;
+        places.settle()?;
         Ok(Self {
             git_dir: repo.git_dir().to_owned(),
             checkout: repo.workdir().map(PathBuf::from),
-            places: Places::of(repo)?,
-            sandbox: setting("sandbox"),
+            places,
+            confinement: Confinement { sandbox: setting("sandbox"), passed },
             notify: setting("notify"),
             db: session.setting().db.as_ref().map(|db| session.setting().dir.join(db)),
             agents: ["planner", "agent", "reviewer"].map(|role| setting(role).or_else(|| setting("agent"))),
@@ -55,7 +59,7 @@ impl Site {
     pub fn preflight(&self, roles: &[Role]) -> Result<()> {
         let mut agents = roles.iter().map(|role| self.agent(*role)).collect::<Result<Vec<_>>>()?;
         agents.dedup();
-        agents.iter().try_for_each(|agent| agent.preflight(self.sandbox.as_deref()).map_err(unusable))
+        agents.iter().try_for_each(|agent| agent.preflight(&self.confinement).map_err(unusable))
     }
 }
 
@@ -71,14 +75,6 @@ fn no_agent() -> Error {
 
 fn unusable(error: anyhow::Error) -> Error {
     Error::bad_request(format!("{error:#}"))
-}
-
-pub fn oid(commit: &Commit) -> Oid {
-    parse_oid(commit).expect("a commit's id is checked when it is read")
-}
-
-pub fn commit(oid: Oid) -> Commit {
-    oid.to_string().try_into().expect("git's ids are hexadecimal")
 }
 
 pub fn forge(repo: &Repo, origin: &Origin) -> Result<Forge> {

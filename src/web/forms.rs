@@ -12,7 +12,7 @@ use super::context::{Routes, Shared};
 use super::failure::{Answer, Parts};
 use super::guard::{self, Caller};
 use super::{fields, pages};
-use crate::ops::{Endpoint, Role};
+use crate::ops::{Endpoint, Role, Session};
 
 pub fn routes() -> Routes {
     Routes::new().route("/do/{operation}", post(submit))
@@ -28,7 +28,10 @@ async fn submit(
     caller.require_person()?;
     let endpoint = Endpoint::named(&operation?)?;
     let (name, request) = (endpoint.name, fields::from_pairs(&endpoint, &guard::read_body(&headers, body).await?)?);
-    let reply = context.session(None, move |session| endpoint.call(session, Role::Person, request.into())).await?;
+    let call = move |session: &Session| {
+        endpoint.call(session, Role::Person, request.into()).inspect(|_| session.share_behind())
+    };
+    let reply = context.session(None, call).await?;
     // Whoever asks for a plan wants to see the new one.
     let asks_for_a_plan = matches!(name, "outcome.new" | "outcome.replan");
     let location = reply["plan"]["id"].as_str().filter(|_| asks_for_a_plan).map(pages::plan_path);

@@ -1,15 +1,37 @@
 //! Checkouts, the target, a change's commits, state folders and their locks. It knows nothing of the map.
+//!
+//! A change is a base and one commit. Nothing here depends on what an agent did with git.
 
-mod link;
+mod bench;
+mod change;
+mod checkout;
+mod folders;
 mod lock_file;
 mod origin;
 mod places;
 mod program;
+mod saved;
+mod secrets;
 mod target;
 
-pub use link::made_from;
+pub use bench::{Bench, Purpose};
+pub use change::{Handed, Version, Work, Workplace, Worktree, landed_as, unpin, versions};
+pub use checkout::made_from;
 pub use lock_file::LockFile;
 pub use origin::{MIRROR_REFS, Origin, Swap};
 pub use places::Places;
 pub use program::this_program;
-pub use target::{Compass, Reach, Target, remember_first_branch, rules_file};
+pub use saved::Saved;
+pub use secrets::KnownSecrets;
+pub use target::{Reach, Target, remember_first_branch, rules_file};
+
+use crate::git::{Oid, parse_oid};
+use crate::model::outcome::Commit;
+
+pub fn oid(commit: &Commit) -> Oid {
+    parse_oid(commit).expect("a commit's id is checked when it is read")
+}
+
+pub fn commit(oid: Oid) -> Commit {
+    oid.to_string().try_into().expect("git's ids are hexadecimal")
+}

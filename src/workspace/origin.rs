@@ -3,18 +3,20 @@
 use std::time::Duration;
 
 use crate::error::{Code, Error, Result};
-use crate::git::{Network, Oid, RefUpdate, Repo};
+use crate::git::{HomeRemote, Network, Oid, RefUpdate, Repo};
 use crate::model::outcome::Branch;
 
 pub const MIRROR_REFS: &str = "refs/planr-runner";
 
 /// Code can be far larger than the map.
-const PATIENT: Network = Network { timeout: Duration::from_secs(300), deadline: None, may_prompt: false };
+pub(super) const PATIENT: Network = Network { timeout: Duration::from_secs(300), deadline: None, may_prompt: false };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {
     pub name: String,
     pub url: String,
+    /// Or why the user's own push would not go there.
+    push_url: Result<String>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -28,8 +30,7 @@ pub enum Swap {
 impl Origin {
     /// The map's home remote, even where the map itself is kept from it.
     pub fn of(repo: &Repo) -> Option<Self> {
-        let name = repo.config("planr.remote").unwrap_or_else(|| "origin".to_owned());
-        Some(Self { url: repo.config_values(&format!("remote.{name}.url")).into_iter().next()?, name })
+        repo.home_remote().map(|HomeRemote { name, url, push_url }| Self { name, url, push_url })
     }
 
     pub fn default_branch(&self, repo: &Repo) -> Result<Option<String>> {
@@ -44,7 +45,8 @@ impl Origin {
     pub fn fetch(&self, repo: &Repo, target: &str) -> Result<()> {
         // With a glob, a branch that the remote lacks is no error. Its namesakes come along.
         let target = format!("+refs/heads/{target}*:{MIRROR_REFS}/heads/{target}*");
-        self.mirror(repo, &[target, format!("+refs/heads/planr/*:{MIRROR_REFS}/heads/planr/*")])
+        let changes = ["planr/*", "planr.*"].map(|glob| format!("+refs/heads/{glob}:{MIRROR_REFS}/heads/{glob}"));
+        self.mirror(repo, &[&[target], &changes[..]].concat())
     }
 
     pub fn fetch_change(&self, repo: &Repo, branch: &Branch) -> Result<Option<Oid>> {
@@ -70,15 +72,26 @@ impl Origin {
         Ok(())
     }
 
-    pub fn target(&self, repo: &Repo, branch: &str) -> Result<Option<Oid>> {
-        match repo.read_ref(&format!("{MIRROR_REFS}/heads/{branch}"))? {
-            None => repo.read_ref(&format!("refs/remotes/{}/{branch}", self.name)),
-            mirrored => Ok(mirrored),
-        }
+    /// Where a branch was at our last fetch.
+    pub fn mirrored(&self, repo: &Repo, branch: &str) -> Result<Option<Oid>> {
+        repo.read_ref(&format!("{MIRROR_REFS}/heads/{branch}"))
     }
 
     pub fn change(&self, repo: &Repo, branch: &Branch) -> Result<Option<Oid>> {
-        repo.read_ref(&format!("{MIRROR_REFS}/heads/{branch}"))
+        self.mirrored(repo, &branch.to_string())
+    }
+
+    /// Whether the host has a pull request at `commit`, open or not. The hosts that we know list each as a ref.
+    pub fn has_pull_at(&self, repo: &Repo, commit: Oid) -> Result<bool> {
+        let listed = self.ask(repo, &["ls-remote"], &["refs/pull/*/head", "refs/merge-requests/*/head"])?;
+        Ok(listed.lines().any(|line| line.starts_with(&commit.to_string())))
+    }
+
+    /// The content must be there before a pointer to it is.
+    pub fn push_lfs(&self, repo: &Repo, base: Oid, commit: Oid) -> Result<()> {
+        self.push_url.clone()?;
+        // An outage is waited out, unlike a refusal.
+        repo.push_lfs(&self.name, base, commit).or_else(|error| self.default_branch(repo).and(Err(error)))
     }
 
     /// Notes a push that is known to have gone through.
@@ -89,14 +102,14 @@ impl Origin {
     /// Moves a branch on the remote, if it is at `old`.
     pub fn swap(&self, repo: &Repo, branch: &str, old: Option<Oid>, new: Option<Oid>) -> Result<Swap> {
         let update = RefUpdate { name: format!("refs/heads/{branch}"), old, new };
-        let pushed = repo.push(&self.url, &[update], false, PATIENT)?;
+        let pushed = repo.push(&self.push_url.clone()?, &[update], false, PATIENT)?;
         if !pushed.accepted.is_empty() {
             self.remember(repo, branch, new)?;
             return Ok(Swap::Done);
         }
         // Hosts word their refusals differently, and an answer can get lost. So look.
-        self.fetch(repo, branch)?;
-        Ok(match repo.read_ref(&format!("{MIRROR_REFS}/heads/{branch}"))? {
+        self.mirror(repo, &[format!("+refs/heads/{branch}*:{MIRROR_REFS}/heads/{branch}*")])?;
+        Ok(match self.mirrored(repo, branch)? {
             now if now == new => Swap::Done,
             now if now == old => Swap::Refused(pushed.cause),
             _ => Swap::Moved,
@@ -105,6 +118,7 @@ impl Origin {
 
     /// Fails if this user may not push at all. Nothing is sent.
     pub fn try_push(&self, repo: &Repo, commit: Oid) -> Result<()> {
+        self.push_url.clone()?;
         let dry_run = ["push", "--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
         self.ask(repo, &dry_run, &[&format!("+{commit}:refs/heads/planr/trial")]).map(drop)
     }

@@ -9,12 +9,20 @@ use super::LockFile;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::model::{Key, slug};
+use crate::whole_file;
+
+/// In the clone's git directory: the name of its folder.
+const POINTER: &str = "planr/state-folder";
+/// In that folder: the clone's git directory.
+const OWNER: &str = "repository";
 
 #[derive(Clone, Debug)]
 pub struct Places {
     machine: PathBuf,
     own: PathBuf,
     worktrees: PathBuf,
+    /// The git directory of the clone.
+    repository: PathBuf,
     /// Names this clone on this machine. Two runners with the same one share their locks.
     pub clone: String,
 }
@@ -28,8 +36,7 @@ impl Places {
 
         let git_dir = repo.common_dir();
         let top = git_dir.parent().filter(|_| git_dir.ends_with(".git")).unwrap_or(git_dir);
-        let key = Key::derived(&[&git_dir.to_string_lossy()]);
-        let name = key.id(&slug(&top.file_name().unwrap_or_default().to_string_lossy()));
+        let name = folder_name(&machine, git_dir, top);
         let own = machine.join(&name);
         let worktrees = match repo.config("planr.worktrees") {
             Some(folder) => match (folder.strip_prefix("~/"), dirs::home_dir()) {
@@ -40,7 +47,31 @@ impl Places {
         };
         let host = gethostname::gethostname();
         let clone = Key::derived(&[&host.to_string_lossy(), &own.to_string_lossy(), &boot()]).to_string();
-        Ok(Self { machine, own, worktrees, clone })
+        Ok(Self { machine, own, worktrees, repository: git_dir.to_owned(), clone })
+    }
+
+    /// Ties the folder and the clone to each other, so that the work is still found after the clone has moved.
+    pub fn settle(&self) -> Result<()> {
+        let name = self.own.file_name().unwrap_or_default().to_string_lossy();
+        let notes = [(self.repository.join(POINTER), name), (self.own.join(OWNER), self.repository.to_string_lossy())];
+        for (file, text) in notes.iter().filter(|(file, text)| read(file).as_deref() != Some(text)) {
+            file.parent().map_or(Ok(()), fs::create_dir_all)?;
+            whole_file::write(file, text)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn repository(&self) -> &Path {
+        &self.repository
+    }
+
+    /// What the runner knows of each checkout, out of the reach of what is done there.
+    pub(super) fn checkouts(&self) -> PathBuf {
+        self.own.join("checkouts")
+    }
+
+    pub(super) fn submodules(&self) -> PathBuf {
+        self.own.join("submodules")
     }
 
     pub fn worktrees(&self) -> &Path {
@@ -70,8 +101,9 @@ impl Places {
         inside(self.logs()).chain(inside(self.own.join("turns")).flat_map(of_turn)).collect()
     }
 
-    pub fn passes(&self) -> PathBuf {
-        self.own.join("passes")
+    /// What checks have found. Version 0.1 kept `passes`, which came from the makers' own folders and prove nothing.
+    pub fn results(&self) -> PathBuf {
+        self.own.join("results")
     }
 
     /// The lock of an item, a plan's attempt or the like. `name` is ours, never text from the map.
@@ -92,6 +124,29 @@ impl Places {
     pub fn planner_lock(&self, token: &str) -> LockFile {
         self.lock(format!("plan-{}", Key::derived(&[token])))
     }
+}
+
+/// A clone that was moved keeps its folder. One that was copied, or made where another used to be, gets a new one.
+fn folder_name(machine: &Path, git_dir: &Path, top: &Path) -> String {
+    let owner = |name: &str| read(&machine.join(name).join(OWNER)).map(PathBuf::from).filter(|owner| owner != git_dir);
+    let is_plain = |name: &String| Path::new(name).file_name().is_some_and(|last| *last == **name);
+    let is_left = |name: &String| owner(name).is_none_or(|owner| read(&owner.join(POINTER)).as_ref() != Some(name));
+    if let Some(name) = read(&git_dir.join(POINTER)).filter(is_plain).filter(is_left) {
+        return name;
+    }
+    let (mut source, word) =
+        (git_dir.to_string_lossy().into_owned(), slug(&top.file_name().unwrap_or_default().to_string_lossy()));
+    loop {
+        let name = Key::derived(&[&source]).id(&word);
+        if owner(&name).is_none() {
+            return name;
+        }
+        source.push('+');
+    }
+}
+
+fn read(file: &Path) -> Option<String> {
+    fs::read_to_string(file).ok()
 }
 
 /// Tells apart machines that were made from one image and given one name.

@@ -18,57 +18,78 @@ pub struct Target {
     pub origin: Option<Origin>,
 }
 
-/// How to find the target. It is worked out once, and asked whenever the target may have moved.
-#[derive(Clone, Debug)]
-pub struct Compass {
-    origin: Option<Origin>,
-    default_branch: String,
-    personal: Option<Landing>,
-    is_shared: bool,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     AsLastFetched,
     Remote,
 }
 
-impl Compass {
-    pub fn new(repo: &Repo, is_shared: bool, reach: Reach) -> Result<Self> {
-        let origin = Origin::of(repo);
+struct Search<'a> {
+    repo: &'a Repo,
+    origin: Option<Origin>,
+    reach: Reach,
+}
+
+impl Target {
+    /// Worked out anew each time, since a branch can be renamed and a map published while a runner is at work.
+    pub fn find(repo: &Repo, is_shared: bool, reach: Reach) -> Result<Self> {
         let personal = repo.config("planr.land").map(|word| word.parse()).transpose().map_err(|error| {
             Error::bad_request(format!("planr.land is wrong: {error}")).hint_command("git config planr.land local")
         })?;
-        let is_remote = personal.map_or(is_shared, |landing| landing != Landing::Local);
-        let mut default_branch = origin.as_ref().and_then(|origin| tracked_default(repo, origin));
-        if let Some(origin) =
-            origin.as_ref().filter(|_| default_branch.is_none() && is_remote && reach == Reach::Remote)
-        {
-            default_branch = origin.default_branch(repo)?;
-        }
-        let exists = |name: &String| repo.read_ref(&format!("refs/heads/{name}")).is_ok_and(|tip| tip.is_some());
-        let usual = fs::read_to_string(first_branch_file(repo))
-            .into_iter()
-            .chain(["main".into(), "master".into()])
-            .find(exists);
-        let default_branch = default_branch.or(usual).or_else(|| repo.branch()).unwrap_or_else(|| "main".into());
-        Ok(Self { origin, default_branch, personal, is_shared })
-    }
-
-    pub fn target(&self, repo: &Repo, reach: Reach) -> Result<Target> {
-        let usual = if self.is_shared { Landing::Push } else { Landing::Local };
-        let mut target = self.read(repo, &self.default_branch, self.personal.unwrap_or(usual), reach)?;
+        let (search, usual) =
+            (Search { repo, origin: Origin::of(repo), reach }, if is_shared { Landing::Push } else { Landing::Local });
+        let mut target = search.read_default(personal.unwrap_or(usual))?;
         if let Some(branch) = target.rules.branch.clone().filter(|branch| *branch != target.branch) {
-            target = self.read(repo, &branch, self.personal.or(target.rules.land).unwrap_or(usual), reach)?;
+            target = search.read(&branch, personal.or(target.rules.land).unwrap_or(usual))?;
         }
-        let landing = self.personal.or(target.rules.land).unwrap_or(target.landing);
+        let landing = personal.or(target.rules.land).unwrap_or(target.landing);
         if (landing == Landing::Local) != (target.landing == Landing::Local) {
-            return self.read(repo, &target.branch, landing, reach);
+            return search.read(&target.branch, landing);
         }
-        Ok(Target { landing, ..target })
+        Ok(Self { landing, ..target })
     }
 
-    fn read(&self, repo: &Repo, branch: &str, landing: Landing, reach: Reach) -> Result<Target> {
+    /// Where the branch is now, as far as this clone knows. `None` if it is gone.
+    pub fn current_tip(&self, repo: &Repo) -> Result<Option<Oid>> {
+        match &self.origin {
+            Some(origin) => origin.mirrored(repo, &self.branch),
+            None => repo.read_ref(&format!("refs/heads/{}", self.branch)),
+        }
+    }
+
+    /// The refs by which build tools look for the target in a checkout.
+    pub(super) fn refs_at(&self, commit: Oid) -> Vec<(String, Oid)> {
+        let remote = self.origin.as_ref().map_or("origin", |origin| &origin.name);
+        ["refs/heads".to_owned(), format!("refs/remotes/{remote}")]
+            .map(|folder| (format!("{folder}/{}", self.branch), commit))
+            .into()
+    }
+}
+
+impl Search<'_> {
+    fn read_default(&self, landing: Landing) -> Result<Target> {
+        let (repo, note) = (self.repo, self.repo.common_dir().join("planr/default-branch"));
+        let tracked = self.origin.as_ref().and_then(|origin| tracked_default(repo, origin));
+        let Some(origin) = self.origin.as_ref().filter(|_| landing != Landing::Local) else {
+            return self.read(&local_default(repo, tracked)?, landing);
+        };
+        // Git does not update what it tracks when the remote renames its default branch, so we note the new name.
+        let heading = format!("{}\n", tracked.as_deref().unwrap_or_default());
+        let noted = fs::read_to_string(&note).ok().and_then(|text| text.strip_prefix(&heading).map(String::from));
+        match noted.or(tracked).map(|branch| self.read(&branch, landing)) {
+            Some(Err(error)) if error.code == Code::NotFound && self.reach == Reach::Remote => {}
+            Some(found) => return found,
+            None => {}
+        }
+        let asked = if self.reach == Reach::Remote { origin.default_branch(repo)? } else { None };
+        let Some(branch) = asked else { return self.read(&local_default(repo, None)?, landing) };
+        // Without the note, the remote is asked again.
+        let _ = fs::write(note, heading + &branch);
+        self.read(&branch, landing)
+    }
+
+    fn read(&self, branch: &str, landing: Landing) -> Result<Target> {
+        let repo = self.repo;
         if !crate::git::is_branch_name(branch) {
             return Err(Error::bad_request(format!("the target {branch:?} is no valid name for a branch")));
         }
@@ -86,10 +107,11 @@ impl Compass {
                 return Err(Error::bad_request(cause).hint_command("git config planr.land local"));
             }
             Some(origin) => {
-                if reach == Reach::Remote {
-                    origin.fetch(repo, branch)?;
-                }
-                origin.target(repo, branch)?.ok_or_else(|| {
+                let tracked = match self.reach {
+                    Reach::Remote => origin.fetch(repo, branch).map(|()| None)?,
+                    Reach::AsLastFetched => repo.read_ref(&format!("refs/remotes/{}/{branch}", origin.name))?,
+                };
+                origin.mirrored(repo, branch)?.or(tracked).ok_or_else(|| {
                     Error::not_found(format!("{} has no branch {branch} to land on", origin.name))
                         .hint_command(format!("git push {} HEAD:refs/heads/{}", quoted(&origin.name), quoted(branch)))
                 })?
@@ -99,14 +121,22 @@ impl Compass {
     }
 }
 
-impl Target {
-    /// Where the branch is now, as far as this clone knows.
-    pub fn current_tip(&self, repo: &Repo) -> Result<Option<Oid>> {
-        match &self.origin {
-            Some(origin) => origin.target(repo, &self.branch),
-            None => repo.read_ref(&format!("refs/heads/{}", self.branch)),
+fn local_default(repo: &Repo, tracked: Option<String>) -> Result<String> {
+    let exists = |name: &String| repo.read_ref(&format!("refs/heads/{name}")).is_ok_and(|tip| tip.is_some());
+    if let Some(name) = tracked.clone().or_else(|| fs::read_to_string(first_branch_file(repo)).ok()) {
+        if exists(&name) {
+            return Ok(name);
+        }
+        // A branch's reflog goes along when it is renamed, and says so.
+        let git = repo.git().args(["log", "--walk-reflogs", "--branches", "--format=%gD", "--fixed-strings"]);
+        let logged = git.arg(format!("--grep-reflog=renamed refs/heads/{name} to ")).output()?.text();
+        let renamed = logged.split_once("@{").map(|(new, _)| new.trim_start_matches("refs/heads/").to_owned());
+        if let Some(name) = renamed.filter(exists).or(tracked) {
+            return Ok(name);
         }
     }
+    let usual = ["main", "master"].map(String::from).into_iter().find(exists);
+    Ok(usual.or_else(|| repo.branch()).unwrap_or_else(|| "main".into()))
 }
 
 /// Notes the branch that is checked out at `init`, which is the target where no remote names one.
@@ -127,11 +157,7 @@ pub fn rules_file(repo: &Repo, commit: Oid) -> Result<Option<Oid>> {
 
 fn rules_at(repo: &Repo, commit: Oid, branch: &str) -> Result<Rules> {
     let Some(file) = rules_file(repo, commit)? else { return Ok(Rules::default()) };
-    // In a partial clone only the git program can bring a missing file.
-    let bytes = repo
-        .blob(file)
-        .or_else(|_| repo.git().args(["cat-file", "blob", &file.to_string()]).checked().map(|it| it.stdout))?;
-    Rules::parse(&String::from_utf8_lossy(&bytes)).map_err(|cause| {
+    Rules::parse(&String::from_utf8_lossy(&repo.file(file)?)).map_err(|cause| {
         Error::new(Code::ParseError, format!("{RULES_FILE} on {branch} is wrong: {cause}"))
             .hint_command(format!("git show {}:{RULES_FILE}", commit.to_hex_with_len(12)))
     })
@@ -139,6 +165,5 @@ fn rules_at(repo: &Repo, commit: Oid, branch: &str) -> Result<Rules> {
 
 fn tracked_default(repo: &Repo, origin: &Origin) -> Option<String> {
     let folder = format!("refs/remotes/{}/", origin.name);
-    let head = fs::read_to_string(repo.common_dir().join(&folder).join("HEAD")).ok()?;
-    Some(head.trim_end().strip_prefix("ref: ")?.strip_prefix(&folder)?.to_owned())
+    Some(repo.symbolic_ref(&format!("{folder}HEAD"))?.strip_prefix(&folder)?.to_owned())
 }

@@ -1,6 +1,7 @@
 //! The adapters, with shell scripts in the programs' places that print events of the same shape.
 
 use git_planr::runner::agent::{Agent, Ending, Report, Task};
+use git_planr::runner::process::Confinement;
 use serde_json::{Value, json};
 
 use crate::workshop::{Workshop, making, write};
@@ -80,6 +81,7 @@ fn a_models_words_cannot_steer_the_terminal() {
 
 #[test]
 fn preflight_says_how_to_install_a_missing_program() {
-    let error = Agent::parse("/no/such/gemini -m pro").unwrap().preflight(None).unwrap_err().to_string();
+    let error =
+        Agent::parse("/no/such/gemini -m pro").unwrap().preflight(&Confinement::default()).unwrap_err().to_string();
     assert!(error.contains("`gemini` is missing") && error.contains("npm install -g @google/gemini-cli"), "{error}");
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use git_planr::runner::agent::{Agent, Ending, FollowUp, Message, Reason, Task, Turn, Verdict};
+use git_planr::runner::process::Confinement;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -124,7 +125,7 @@ fn a_turn_times_out_or_is_stopped() {
 
 #[test]
 fn preflight_names_a_command_that_cannot_run() {
-    let preflight = |setting: &str| Agent::parse(setting)?.preflight(None);
+    let preflight = |setting: &str| Agent::parse(setting)?.preflight(&Confinement::default());
     for fine in ["sh agent.sh", "./in-the-checkout", "MODEL=x agent", "if true; then :; fi", "$HOME/agent"] {
         preflight(fine).unwrap();
     }
@@ -141,7 +142,7 @@ fn preflight_looks_inside_the_sandbox() {
     let dir = tempfile::tempdir().unwrap();
     write(&dir.path().join("boxed-agent"), "#!/bin/sh\n");
     let sandbox = format!("env PATH=\"{}:$PATH\"", dir.path().display());
-    Agent::parse("boxed-agent").unwrap().preflight(Some(&sandbox)).unwrap();
+    Agent::parse("boxed-agent").unwrap().preflight(&Confinement::in_sandbox(sandbox)).unwrap();
 }
 
 proptest! {

@@ -3,7 +3,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use git_planr::runner::process::{Exit, LOG_LIMIT, Listener, Process, Stop, Stream};
+use git_planr::runner::process::{Confinement, Exit, LOG_LIMIT, Listener, Process, Stop, Stream};
 use tempfile::tempdir;
 
 use crate::workshop::{lives, this_test_again, wait_until};
@@ -62,7 +62,7 @@ fn a_missing_program_is_named() {
 #[test]
 fn a_sandbox_gets_the_command_word_for_word() {
     let process = Process::argv(["sh", "-c", r#"echo "$BOX $1""#, "sh", "a  $b"], "/");
-    assert_eq!(process.sandbox(Some("env BOX='in here'")).run().unwrap().tail, "in here a  $b\n");
+    assert_eq!(process.confined(&Confinement::in_sandbox("env BOX='in here'")).run().unwrap().tail, "in here a  $b\n");
 }
 
 #[test]
@@ -156,9 +156,20 @@ fn killing_the_supervisor_ends_the_family_and_only_then_frees_the_lock() {
 }
 
 #[test]
-fn the_command_itself_inherits_the_lock() {
+fn a_daemon_that_slips_away_holds_no_lock() {
     let dir = tempdir().unwrap();
     let lock = File::create(dir.path().join("lock")).unwrap();
-    assert!(Process::shell("echo held >&9", "/").lock(Some(&lock)).run().unwrap().passed());
-    assert_eq!(fs::read_to_string(dir.path().join("lock")).unwrap(), "held\n");
+    lock.lock().unwrap();
+    let daemon = r#"python3 -c 'import os; os.setsid(); os.execve("/bin/sh", ["sh", "-c", ": >up; while [ -e up ]; do /bin/sleep 0.1; done"], {})'"#;
+    let line = format!("{daemon} >/dev/null 2>&1 & until [ -e up ]; do sleep 0.05; done");
+    assert!(Process::shell(&line, dir.path()).lock(Some(&lock)).run().unwrap().passed());
+    drop(lock);
+    let again = File::open(dir.path().join("lock")).unwrap();
+    wait_until(|| again.try_lock().is_ok());
+}
+
+#[test]
+fn a_command_has_no_terminal_to_prompt_on() {
+    let is_leader = "python3 -c 'import os; assert os.getsid(0) == os.getpgid(0)' && ! (: </dev/tty)";
+    assert!(Process::shell(is_leader, "/").run().unwrap().passed());
 }

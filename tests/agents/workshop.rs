@@ -7,9 +7,10 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use git_planr::runner::agent::{Agent, Item, Reason, Report, Task, Turn};
-use git_planr::runner::process::Stop;
+use git_planr::runner::process::{Confinement, Stop};
 use tempfile::TempDir;
 
+pub static UNCONFINED: Confinement = Confinement { sandbox: None, passed: Vec::new() };
 pub const PATIENCE: Duration = Duration::from_secs(240);
 
 pub struct Workshop {
@@ -74,7 +75,7 @@ impl Workshop {
             timeout: PATIENCE,
             stop: &self.stop,
             lock: None,
-            sandbox: None,
+            confinement: &UNCONFINED,
             max_cost_usd: None,
             planr: &self.planr,
             db: None,

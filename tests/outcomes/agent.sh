@@ -1,6 +1,7 @@
 #!/bin/sh
 # A SCRIPTED agent for tests. A test's own script may redefine `planner`, `maker`, `reviewer` and `check`.
 # With the argument `check` it is the repository's required check.
+# `name` is an item's title. For a check it can also be `queue`, or `target` on a commit of the test's own.
 # shellcheck disable=SC2034,SC2119,SC2120,SC2317,SC2329 # A test's script uses what this one does not.
 
 result() { printf '%s' "$1" >"$PLANR_RESULT"; }
@@ -20,15 +21,22 @@ check() { true; }
 
 role=${1:-$PLANR_ROLE}
 case $role in
-check) name=${PWD##*/} reason= ;;
+check)
+  # The first folder of the PATH may hold a git that counts the runner's calls.
+  said=$(PATH=${PATH#*:} git log -1 --format='%s %(trailers:key=Planr-Change,separator=)')
+  case $said in
+  Write\ *) name=target ;;
+  *\ Planr-Change*) name=queue ;;
+  *) name=${said% } ;;
+  esac
+  reason=
+  ;;
 planner) name=plan reason= ;;
 *)
-  name=$PLANR_ITEM
+  name=${PLANR_ITEM%-*}
   reason=$(sed -n 's/^  "reason": "\(.*\)",$/\1/p' "$PLANR_TASK")
   ;;
 esac
-# An item's title, or `bench.test` in the merge queue.
-name=${name%-*}
 echo $$ >>"$WORLD/pids"
 echo "$role $name $reason" >>"$WORLD/turns"
 turn=$(grep -c "^$role $name " "$WORLD/turns")

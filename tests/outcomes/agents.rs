@@ -72,11 +72,14 @@ fn only_a_verdict_of_complete_passes() {
 #[test]
 fn a_flaky_check_is_retried_and_a_failing_one_goes_to_the_maker() {
     let rules = format!("auto_merge = true\n{}retries = 1", crate::world::CHECK);
-    let project = Project::with_rules(&rules, "check() { echo litter >litter; echo 'expected 4'; [ $turn -gt 3 ]; }");
+    let project = Project::with_rules(
+        &rules,
+        "check() { echo litter >litter; echo 'expected 4'; [ $name = target ] || [ $turn -gt 3 ]; }",
+    );
     project.assign_all(&["a"]);
     project.run();
     project.assert_landed(&["a"]);
-    assert_eq!((project.turns("check"), project.turns("maker")), (4, 2));
+    assert_eq!((project.turns("check a"), project.turns("maker")), (4, 2));
     assert!(project.task("maker-a-2")["feedback"][0].as_str().unwrap().contains("expected 4"));
     assert!(!project.dir.join("litter").exists());
 }

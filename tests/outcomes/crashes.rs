@@ -25,8 +25,7 @@ fn ctrl_c_ends_the_agents_and_saves_their_work() {
 fn a_runner_killed_at_each_stage_is_carried_on_from() {
     let project = Project::new("", GATED);
     project.assign_all(&["a"]);
-    for (gate, state) in [("maker", "working"), ("a", "checking"), ("reviewer", "reviewing"), ("bench.test", "queued")]
-    {
+    for (gate, state) in [("maker", "working"), ("a", "checking"), ("reviewer", "reviewing"), ("queue", "queued")] {
         let runner = project.start_runner();
         project.await_gate(gate);
         project.assert_state("a", state, "");

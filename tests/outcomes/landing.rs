@@ -57,7 +57,7 @@ fn a_real_conflict_goes_to_the_maker_and_is_reviewed_again() {
     project.assert_state("b", "catching_up", "");
     project.open_gate("merging");
     runner.finish();
-    assert!(project.task("maker-b-3")["feedback"].to_string().contains("left conflict markers in shared.txt"));
+    assert!(project.task("maker-b-3")["feedback"].to_string().contains("shared.txt holds conflict markers"));
     assert_eq!(project.turns("reviewer b"), 2);
     project.obey(&project.assert_state("b", "ready", "")["command"]);
     project.assert_landed(&["a", "b"]);
@@ -67,8 +67,7 @@ fn a_real_conflict_goes_to_the_maker_and_is_reviewed_again() {
 #[test]
 fn a_target_that_moves_during_the_queue_is_tested_again() {
     for is_shared in [false, true] {
-        let project =
-            Project::new("", "maker() { gate make; write; }\ncheck() { [ $name != bench.test ] || gate queue; }");
+        let project = Project::new("", "maker() { gate make; write; }\ncheck() { [ $name != queue ] || gate queue; }");
         let project = if is_shared { project.shared() } else { project };
         let advance = |file: &str| {
             project.commit(file, "by hand");
@@ -87,13 +86,13 @@ fn a_target_that_moves_during_the_queue_is_tested_again() {
         project.assert_landed(&["a"]);
         let files = project.git(&["ls-tree", "--name-only", if is_shared { "origin/main" } else { "main" }]);
         assert!(files.contains("second.txt") && files.contains("a.txt"), "{files}");
-        assert_eq!((project.turns("check bench.test"), project.turns("maker")), (2, 1));
+        assert_eq!((project.turns("check queue"), project.turns("maker")), (2, 1));
     }
 }
 
 #[test]
 fn a_change_that_is_cancelled_in_the_queue_does_not_land() {
-    let project = queued_together("", "check() { [ $name != bench.test ] || gate queue; }", &["a", "b"]);
+    let project = queued_together("", "check() { [ $name != queue ] || gate queue; }", &["a", "b"]);
     let runner = project.start_runner();
     project.await_gate("queue");
     project.json(&["item", "cancel", "a-", "--confirm"]);
@@ -157,9 +156,7 @@ fn the_target_is_the_branch_at_init_unless_the_rules_name_another() {
 #[test]
 fn each_merge_method_gives_its_history() {
     let script = "maker() { write 1; git add .; git commit -qm \"Begin $name\"; write 2; }";
-    for (method, subjects, merges) in
-        [("squash", "b\na", ""), ("merge", "b\na", "b\na"), ("rebase", "b\nBegin b\na\nBegin a", "")]
-    {
+    for (method, subjects, merges) in [("squash", "b\na", ""), ("merge", "b\na", "b\na"), ("rebase", "b\na", "")] {
         let project = queued_together(&format!("merge_method = '{method}'"), script, &["a", "b"]);
         let start = project.git(&["rev-parse", "main"]);
         project.run();

@@ -100,7 +100,7 @@ fn a_dead_runners_change_is_taken_over_from_its_branch() {
 #[ignore = "slow"]
 fn a_runner_that_lost_the_queue_cannot_land() {
     let script = r#"reviewer() { gate review; approve; }
-        check() { [ $name != bench.test ] || case $HOME in *other*) false ;; *) gate queue ;; esac; }"#;
+        check() { [ $name != queue ] || case $HOME in *other*) false ;; *) gate queue ;; esac; }"#;
     let project = Project::new("runner_lease_seconds = 6\nmax_revisions = 0", script).shared();
     project.assign_all(&["a"]);
     let sleeper = project.start_runner();

@@ -3,6 +3,8 @@
 #![cfg(unix)]
 
 mod agents;
+mod branches;
+mod checks;
 mod crashes;
 #[path = "../forge/harness/mod.rs"]
 mod forges;
@@ -12,7 +14,13 @@ mod people;
 mod planning;
 mod pulls;
 mod quotations;
+mod random_git;
+mod repositories;
+mod screen;
 mod started;
+mod takeovers;
+mod targets;
+mod unruly_git;
 mod upgrades;
 mod worktrees;
 mod world;

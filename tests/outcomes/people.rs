@@ -69,22 +69,6 @@ fn a_stopped_change_keeps_its_work_and_a_cancelled_one_strands_its_dependent() {
 }
 
 #[test]
-fn a_change_is_taken_over_and_handed_back() {
-    let project = Project::new("", "maker() { write; gate make; }");
-    project.assign_all(&["a"]);
-    let _runner = project.start(&["run"]);
-    project.await_gate("make");
-    let path = project.json(&["takeover", "a-"])["path"].as_str().unwrap().to_owned();
-    assert!(!project.has_living_agents());
-    assert_eq!(fs::read_to_string(format!("{path}/a.txt")).unwrap(), "a\n");
-    fs::write(format!("{path}/a.txt"), "by hand").unwrap();
-    project.obey(&project.assert_state("a", "needs_you", "taken it over")["command"]);
-    project.await_state("a", "landed");
-    assert_eq!(project.git(&["show", "main:a.txt"]), "by hand");
-    assert_eq!((project.turns("maker"), project.turns("reviewer")), (1, 1));
-}
-
-#[test]
 fn a_runner_takes_only_what_its_user_assigned() {
     let project = Project::new("", "");
     project.assign_all(&["a"]);
@@ -108,7 +92,8 @@ fn an_approval_holds_a_landing_and_a_merge_by_hand_is_noticed() {
     project.obey(&project.assert_state("a", "needs_you", "approval")["command"]);
     project.run();
     assert_eq!(project.landed_on("main"), ["a"]);
-    project.assert_state("b", "landed", "");
+    assert_eq!(project.assert_state("b", "landed", "this result was not tested")["tested"], false);
+    assert_eq!(project.change("a")["tested"], true);
 }
 
 #[test]

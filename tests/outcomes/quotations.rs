@@ -9,7 +9,7 @@ maker() {
   write draft
   result "{\"summary\": \"$(said)\", \"follow_ups\": [{\"title\": \"More\", \"body\": \"$(said)\"}]}"
 }
-check() { said; exit 1; }
+check() { said; [ $name = target ]; }
 "#;
 
 #[test]
@@ -22,6 +22,22 @@ fn the_map_gets_no_folder_of_this_machine_and_no_password() {
     assert_eq!(project.json(&["item", "show", "more"])["item"]["description"], kept);
     let map = project.git(&["grep", "-h", "", "refs/planr/map"]);
     assert!(!map.contains("hunter2") && !map.contains(project.home().to_str().unwrap()), "{map}");
+}
+
+#[test]
+fn secrets_that_are_printed_reach_neither_the_map_nor_a_commit() {
+    let script = r#"said() { echo "$DEPLOY_KEY $(cat .env) ghp_$(echo a1B2c3 a1B2c3 a1B2c3 a1B2c3 a1B2c3 a1B2c3 | tr -d ' ')"; }
+        maker() { write $turn; result "{\"summary\": \"$(said)\"}"; }
+        check() { said; [ $name = target ] || grep -q 2 a.txt; }"#;
+    let mut project = Project::new("copy = ['.env']", script).shared();
+    project.variables.push(("DEPLOY_KEY".into(), "correct-horse-9".into()));
+    project.write(".env", "DB_PASSWORD=battery-staple-7");
+    project.assign_all(&["a"]);
+    project.run();
+    project.assert_landed(&["a"]);
+    let shared = project.remote("cat-file --batch-all-objects --batch");
+    assert!(shared.contains("[redacted] DB_PASSWORD=[redacted] [redacted]"));
+    assert!(["correct-horse", "battery-staple", "a1B2c3"].iter().all(|secret| !shared.contains(secret)));
 }
 
 #[test]

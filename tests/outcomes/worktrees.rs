@@ -21,7 +21,11 @@ fn cleaning_keeps_uncommitted_work_and_every_commit() {
     assert!(b.exists());
     project.text(&["clean"]);
     assert_eq!([a.join("notes").exists(), b.exists(), c.exists()], [true, false, true]);
-    assert!(project.git(&["for-each-ref", "--contains", &commit]).contains("refs/planr-saved/"));
+    assert_eq!(project.git(&["for-each-ref", "--contains", &commit]), "");
+    let bundle = project.worktree("saved/b").unwrap().join(format!("{}.bundle", &commit[..8]));
+    project.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
+    project.git(&["pull", "--quiet", bundle.to_str().unwrap()]);
+    assert_eq!(project.git(&["rev-parse", "HEAD"]), commit);
 }
 
 #[test]

@@ -264,13 +264,37 @@ impl Project {
         String::from_utf8_lossy(&states.unwrap().stdout).split_whitespace().any(|state| !state.starts_with('Z'))
     }
 
+    /// The folder of a change, or with `saved/` before its title the folder of its saved work.
     pub fn worktree(&self, title: &str) -> Option<PathBuf> {
-        let listed = self.git(&["worktree", "list", "--porcelain"]);
-        listed
-            .lines()
-            .filter_map(|line| line.strip_prefix("worktree "))
-            .find(|path| path.ends_with(&self.id(title)))
-            .map(Into::into)
+        let (folder, title) = title.rsplit_once('/').unwrap_or((".", title));
+        let clones = self.home().join(".local/state/git-planr").read_dir().unwrap();
+        let path = |clone: fs::DirEntry| clone.path().join("worktrees").join(folder).join(self.id(title));
+        clones.flatten().find_map(|clone| dunce::canonicalize(path(clone)).ok())
+    }
+
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        self.succeeds("sh", &["-ec", script])
+    }
+
+    /// Git in the bare remote.
+    #[track_caller]
+    pub fn remote(&self, line: &str) -> String {
+        self.sh(&format!(r#"git -C "$WORLD/remote.git" {line}"#))
+    }
+
+    /// Runs `script` in a new clone of the remote.
+    #[track_caller]
+    pub fn in_fresh_clone(&self, script: &str) -> String {
+        let clone = r#"git clone -q --recurse-submodules "file://$WORLD/remote.git" "$WORLD/fresh""#;
+        self.sh(&format!(r#"rm -rf "$WORLD/fresh"; {clone}; cd "$WORLD/fresh"; {script}"#))
+    }
+
+    /// All that is the user's own in the repository.
+    pub fn belongings(&self) -> String {
+        self.sh(r#"git for-each-ref refs/heads refs/tags refs/remotes | grep -v 'planr/'; git stash list --format=%H
+            git symbolic-ref HEAD; git status --porcelain; git ls-files -s; git diff; git worktree list
+            cat .git/config "$GIT_CONFIG_GLOBAL"; ls .git/hooks"#)
     }
 
     /// An executable script, written by a child so that no other test's fork finds the file busy.

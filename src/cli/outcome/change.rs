@@ -51,20 +51,6 @@ impl Run for Land {
     }
 }
 
-/// Have the agents carry on with a change that is stuck, stopped or taken over
-#[derive(Args)]
-pub struct Retry {
-    #[command(flatten)]
-    request: outcome::RetryChange,
-}
-
-impl Run for Retry {
-    fn run(self, app: &App) -> Result<()> {
-        takeover::hand_back(app.session()?, &self.request.item)?;
-        app.answer(self.request)
-    }
-}
-
 /// Stop a change's agents, and get its worktree to carry on by hand
 #[derive(Args)]
 pub struct Takeover {

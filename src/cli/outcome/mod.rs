@@ -9,7 +9,7 @@ mod watch;
 
 use std::sync::OnceLock;
 
-pub use change::{Clean, Diff, Land, Logs, Retry, Takeover};
+pub use change::{Clean, Diff, Land, Logs, Takeover};
 pub use plan::{Go, Outcome};
 pub use run::RunAgents;
 

@@ -11,11 +11,12 @@ use crate::cli::app::App;
 use crate::cli::groups::Run;
 use crate::cli::screen::{Render, Screen, counted};
 use crate::error::{Result, command};
+use crate::git::parse_oid;
 use crate::model::outcome::State;
 use crate::ops::input;
 use crate::ops::outcome::{Following, Scope};
 use crate::runner::{self, Options};
-use crate::workspace::Reach;
+use crate::workspace::{Reach, Target};
 
 /// The exit status of `--check` when work is left.
 const WORK_IS_LEFT: u8 = 3;
@@ -81,8 +82,12 @@ pub fn supervise(app: &App, options: Options) -> Result<Ran> {
         app.set_exit_status(INTERRUPTED);
     }
     let others = session.read(|map| Ok(Scope::Any.assigned(map)?.len() - scope.assigned(map)?.len()))?;
-    let target = session.target(Reach::AsLastFetched);
-    let remote = target.ok().and_then(|target| target.origin).filter(|_| following.totals.landed > 0);
+    let (target, repo) = (session.target(Reach::AsLastFetched).ok(), session.code_repo()?);
+    let landed = following.progress.iter().filter(|change| change.state == State::Landed);
+    let landed: Vec<_> = landed.filter_map(|change| parse_oid(change.commit.as_deref()?)).collect();
+    let has_all =
+        |target: &Target| !landed.is_empty() && landed.iter().all(|it| repo.contains(target.tip, *it) == Ok(true));
+    let remote = target.filter(|target| target.origin.is_some() && has_all(target)).and_then(|target| target.origin);
     Ok(Ran {
         following,
         assigned_by_others: if matches!(scope, Scope::User(_)) { others } else { 0 },

@@ -1,4 +1,4 @@
-//! How commits of code relate, and merging them without a checkout.
+//! How commits of code relate.
 
 use gix::objs::{CommitRef, Kind};
 
@@ -11,6 +11,12 @@ impl Repo {
         Ok(CommitRef::from_bytes(&data, commit.kind())?.parents().collect())
     }
 
+    pub fn is_signed(&self, commit: Oid) -> Result<bool> {
+        let data = self.object(commit, Kind::Commit)?;
+        let headers = CommitRef::from_bytes(&data, commit.kind())?.extra_headers;
+        Ok(headers.iter().any(|(name, _)| name.starts_with(b"gpgsig")))
+    }
+
     /// `None` if they share no history, or a shallow clone does not have it.
     pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
         // The usual cases need no process.
@@ -20,7 +26,11 @@ impl Repo {
         if self.parents(one)?.contains(&other) {
             return Ok(Some(other));
         }
-        Ok(parse_oid(&self.git().args(["merge-base", &one.to_string(), &other.to_string()]).output()?.text()))
+        let output = self.git().args(["merge-base", &one.to_string(), &other.to_string()]).output()?;
+        match output.status {
+            Some(0 | 1) => Ok(parse_oid(&output.text())),
+            _ => Err(Error::internal(format!("cannot relate {one} to {other}: {}", output.cause()))),
+        }
     }
 
     /// Whether `commit` is `tip` or one of its ancestors.
@@ -32,19 +42,9 @@ impl Repo {
         self.common_dir().join("shallow").exists()
     }
 
-    /// The tree of a merge, or `None` on a conflict. Without `base`, git finds it.
-    pub fn merged_tree(&self, ours: Oid, theirs: Oid, base: Option<Oid>) -> Result<Option<Oid>> {
-        if self.parents(theirs)? == [ours] && base.is_none_or(|base| base == ours) {
-            return self.tree_of(theirs).map(Some);
-        }
-        let git = self.git().args(["merge-tree", "--write-tree", "--no-messages"]);
-        let git = git.args(base.map(|base| format!("--merge-base={base}")));
-        let output = git.args([ours.to_string(), theirs.to_string()]).output()?;
-        match (output.status, output.text().lines().next().and_then(parse_oid)) {
-            (Some(0), Some(tree)) => Ok(Some(tree)),
-            (Some(1), Some(_)) => Ok(None),
-            _ => Err(Error::internal(format!("cannot merge {theirs} into {ours}: {}", output.cause()))),
-        }
+    /// The commits that `git rev-list` prints for these arguments.
+    pub fn rev_list(&self, arguments: &[&str]) -> Result<Vec<Oid>> {
+        Ok(self.git().arg("rev-list").args(arguments).arg("--").run()?.lines().filter_map(parse_oid).collect())
     }
 }
 

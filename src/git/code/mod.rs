@@ -1,5 +1,10 @@
-//! Commits and trees of code, as the runner needs them.
+//! Commits, trees and indexes of code, as the runner needs them.
 
 mod commits;
+mod entries;
+mod lfs;
+mod making;
 
 pub use commits::is_branch_name;
+pub use entries::{Delta, Entry, Mode, config_value, nul_separated, paths};
+pub use making::{OLDEST_FOR_LANDING, Replay};

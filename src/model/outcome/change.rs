@@ -1,6 +1,6 @@
 //! Where a change stands: a pure fold of its steps, and what the rules make follow.
 
-use super::{Assign, Claim, Commit, Critic, Landing, Made, Rules, Step, Wait, gist};
+use super::{Arrival, Assign, Claim, Commit, Critic, Landing, Made, Rules, Step, Wait, gist};
 use crate::model::{History, Timestamp};
 
 /// A crashed agent is called this many more times.
@@ -30,6 +30,8 @@ pub enum Halt {
     Stopped,
     TakenOver,
     Stuck(String),
+    /// It ends by itself when the target is no longer at this commit.
+    Target(Commit, String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -45,6 +47,20 @@ pub struct Change {
     pub made: Option<Made>,
     /// Earlier commits of which the head is a clean replay, oldest first.
     pub replayed_from: Vec<Commit>,
+    /// What the maker said of each turn, oldest first.
+    pub summaries: Vec<String>,
+    /// What the screen has against the work that is still in its folder.
+    pub withheld: Vec<String>,
+    pub overruled: Vec<String>,
+    /// Whether the head has passed any check. `None` if that is not known.
+    pub tested: Option<bool>,
+    /// A person has told it to mend what fails on the target too.
+    pub mends_target: bool,
+    /// When a person last asked for another try.
+    pub retried_at: Option<Timestamp>,
+    /// The tree that a runner is landing, and until when it may be at it.
+    pub landing: Option<(Commit, Timestamp)>,
+    pub arrival: Option<Arrival>,
     /// The commit that has passed review.
     pub approved: Option<Commit>,
     /// The commit that a person asked to land.
@@ -104,22 +120,36 @@ impl Change {
         !seen.is_empty() && self.head().into_iter().chain(&self.replayed_from).any(|commit| commit.starts_with(seen))
     }
 
+    /// The whole change in its maker's words, with those of a turn that is not recorded yet.
+    pub fn description(&self, latest: Option<&str>) -> String {
+        let latest = latest.filter(|latest| !self.summaries.iter().any(|summary| summary == latest));
+        self.summaries.iter().map(String::as_str).chain(latest).collect::<Vec<_>>().join("\n\nThen: ")
+    }
+
+    /// Whether it is too late to hold it back.
+    pub fn is_landing(&self, now: Timestamp) -> bool {
+        self.landing.as_ref().is_some_and(|(_, until)| now < *until)
+    }
+
     /// Whether `step` still means something. One that speaks of another commit or stage lost a race.
     pub fn accepts(&self, step: &Step) -> bool {
         let at = |commit, stages: &[Stage]| self.head() == Some(commit) && stages.contains(&self.stage);
         match step {
             Step::CaughtUp { from, .. } => at(from, &[Stage::CatchUp]),
-            Step::Checked { commit } => at(commit, &[Stage::Check]),
+            Step::Checked { commit, .. } => at(commit, &[Stage::Check]),
             Step::Approved { commit, .. } => at(commit, &[Stage::Review]),
             Step::SentBack { commit, .. } => self.head() == Some(commit),
-            Step::FellBehind { commit } => at(commit, &[Stage::AtForge, Stage::Ready, Stage::Queued]),
+            Step::FellBehind { commit } => self.head() == Some(commit) && !self.stage.is_makers(),
             Step::Published { commit, .. } => at(commit, &[Stage::Cleared]),
             Step::Readied { commit } => at(commit, &[Stage::Cleared, Stage::AtForge]),
             Step::Enqueued { commit, by_person: false } => at(commit, &[Stage::Ready]),
             Step::Enqueued { commit, .. } => self.head() == Some(commit),
             Step::Waiting(wait) => self.wait.as_ref() != Some(wait),
             Step::Unblocked => self.wait.is_some(),
-            Step::Halted { .. } => self.halt.is_none(),
+            Step::Halted { .. } | Step::AwaitsTarget { .. } => self.halt.is_none(),
+            Step::Bypassed { why } => self.halt != Some(Halt::TakenOver) && self.halt != Some(Halt::Stuck(why.clone())),
+            Step::TargetMoved => matches!(self.halt, Some(Halt::Target(..))),
+            Step::Missed => self.landing.is_some(),
             _ => true,
         }
     }
@@ -131,6 +161,10 @@ impl Change {
         let before = self.stage;
         match step.clone() {
             Step::RevisionRequested { message } => {
+                if let Some(Halt::Target(_, why)) = self.halt.take() {
+                    self.mends_target = true;
+                    self.feedback.push(why);
+                }
                 self.resume();
                 self.send_back(Critic::Person, vec![message]);
             }
@@ -138,8 +172,25 @@ impl Change {
                 if self.halt == Some(Halt::TakenOver) {
                     self.stage = Stage::Adopt;
                 }
+                self.retried_at = Some(at);
                 self.resume();
             }
+            Step::Overruled { findings } => {
+                self.overruled.extend(findings);
+                (self.stage, self.withheld) = (Stage::Adopt, Vec::new());
+            }
+            Step::Withheld { findings, summary } => {
+                self.note(summary);
+                (self.withheld, self.revisions) = (findings, self.revisions + 1);
+                if !matches!(self.stage, Stage::Make | Stage::CatchUp) {
+                    (self.stage, self.approved, self.wanted) = (Stage::Revise, None, None);
+                }
+            }
+            Step::Landing { tree, seconds } => self.landing = Some((tree, at.plus_seconds(seconds))),
+            Step::Missed => self.landing = None,
+            Step::Arrived(arrival) => (self.arrival, self.landing) = (Some(arrival), None),
+            Step::AwaitsTarget { tip, why } => self.halt = Some(Halt::Target(tip, why)),
+            Step::TargetMoved => self.halt = None,
             Step::Stopped => self.halt = Some(Halt::Stopped),
             Step::TakenOver => self.halt = Some(Halt::TakenOver),
             Step::Claimed(claim) => self.claim = Some(claim),
@@ -148,15 +199,16 @@ impl Change {
                 self.tokens = [self.tokens, tokens].into_iter().flatten().reduce(u64::saturating_add);
             }
             Step::Made(made) => self.take(made),
-            Step::CaughtUp { from, commit, base } => {
+            Step::CaughtUp { from, commit, base, kept, branch } => {
                 for verdict in [&mut self.approved, &mut self.wanted] {
                     *verdict = (verdict.as_ref() == Some(&from)).then(|| commit.clone());
                 }
                 self.replayed_from.push(from);
-                self.made = self.made.take().map(|made| Made { commit, base, ..made });
+                self.made = self.made.take().map(|made| Made { commit, base, kept, branch, ..made });
                 self.stage = Stage::Check;
             }
-            Step::Checked { commit } => {
+            Step::Checked { commit, tested } => {
+                self.tested = tested;
                 self.stage = if self.approved == Some(commit) { Stage::Cleared } else { Stage::Review };
             }
             Step::Approved { commit, .. } => (self.approved, self.stage) = (Some(commit), Stage::Cleared),
@@ -181,11 +233,11 @@ impl Change {
             Step::Deferred { seconds } => self.deferred_until = Some(at.plus_seconds(seconds)),
             Step::Waiting(wait) => (self.wait, self.since) = (Some(wait), Some(at)),
             Step::Unblocked => self.wait = None,
-            Step::Halted { why } => self.halt = Some(Halt::Stuck(why)),
+            Step::Halted { why } | Step::Bypassed { why } => self.halt = Some(Halt::Stuck(why)),
             Step::Found { .. } => {}
         }
         if before != self.stage {
-            (self.since, self.wait, self.crashes) = (Some(at), None, Default::default());
+            (self.since, self.wait, self.landing, self.crashes) = (Some(at), None, None, Default::default());
         }
     }
 
@@ -197,6 +249,9 @@ impl Change {
         if self.crashes.0 > RETRIES {
             return Some(Step::Halted { why: format!("After {} tries: {}", self.crashes.0, self.crashes.1) });
         }
+        if !self.withheld.is_empty() && self.revisions > rules.max_revisions {
+            return Some(Step::Halted { why: format!("It is held back: {}", self.withheld.join(" ")) });
+        }
         let Made { commit, edits_rules, .. } = self.made.clone()?;
         let is_wanted = self.wanted.as_ref() == Some(&commit);
         match self.stage {
@@ -204,7 +259,7 @@ impl Change {
                 let last = gist(self.feedback.first().map_or("", String::as_str));
                 Some(Step::Halted { why: format!("It has used up its revisions ({}). {last}", rules.max_revisions) })
             }
-            Stage::Check if rules.checks.is_empty() => Some(Step::Checked { commit }),
+            Stage::Check if rules.checks.is_empty() => Some(Step::Checked { commit, tested: Some(false) }),
             Stage::Review if !rules.review => Some(Step::Approved { commit, reviewed: false }),
             Stage::Cleared | Stage::AtForge if landing != Landing::PullRequest => Some(Step::Readied { commit }),
             Stage::Ready | Stage::Queued if landing == Landing::PullRequest && self.pull.is_none() => {
@@ -233,8 +288,10 @@ impl Change {
     fn take(&mut self, mut made: Made) {
         let is_new = self.head() != Some(&made.commit);
         if is_new {
-            self.replayed_from.clear();
+            (self.replayed_from, self.tested) = (Vec::new(), None);
         }
+        self.withheld.clear();
+        self.note(made.summary.clone());
         if made.heard > 0 {
             self.addressed = self.feedback.drain(..made.heard.min(self.feedback.len())).collect();
         }
@@ -248,10 +305,17 @@ impl Change {
         self.made = Some(made);
     }
 
+    fn note(&mut self, summary: Option<String>) {
+        let is_new = |summary: &String| !summary.trim().is_empty() && !self.summaries.contains(summary);
+        if let Some(summary) = summary.filter(is_new) {
+            self.summaries.push(summary);
+        }
+    }
+
     /// A person's word stands in for the review, and never for the checks.
     fn want(&mut self, commit: Commit) {
         self.resume();
-        self.feedback.clear();
+        (self.feedback, self.withheld) = Default::default();
         (self.approved, self.wanted) = (Some(commit.clone()), Some(commit));
         self.stage = match self.stage {
             Stage::Ready | Stage::Queued => Stage::Queued,

@@ -2,6 +2,7 @@
 
 mod change;
 mod draft;
+mod message;
 mod names;
 mod progress;
 pub mod proposal;
@@ -15,11 +16,12 @@ mod wording;
 
 pub use change::{Change, Halt, Pull, Stage, total};
 pub use draft::{Attempt, Draft, Opened, Planning, Status};
+pub use message::{CHANGE_TRAILER, Message};
 pub use names::{Branch, Commit};
 pub use progress::{Move, Progress, Standing, State};
 pub use proposal::Issue;
 pub use queue::QueueClaim;
 pub use rules::{Check, Landing, MergeMethod, RULES_FILE, Rules};
-pub use step::{Assign, Claim, Critic, Made, Step, Wait};
+pub use step::{Arrival, Assign, Claim, Critic, Made, Protocol, Step, Wait};
 pub use talk::{Delivery, Letter, Mail, Mailbox, Talk, Topic};
 pub use wording::{gist, sentence};

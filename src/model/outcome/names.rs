@@ -39,27 +39,36 @@ impl fmt::Display for Commit {
     }
 }
 
-/// The branch of a change: `planr/` and one plain word.
+/// The branch of a change: `planr/` and one plain word. Where that cannot be used, `planr.2/` and so on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Branch(String);
+#[serde(try_from = "String", into = "String")]
+pub struct Branch {
+    number: u16,
+    word: String,
+}
 
 impl Branch {
-    const FOLDER: &str = "planr/";
-
     /// `id` is an item's id; whatever a ref or a folder could not be named with is left out.
     pub fn of(id: &str) -> Self {
         let word: String = id.chars().filter(|letter| is_plain(*letter)).collect();
-        Self(format!("{}{}", Self::FOLDER, word.trim_start_matches('-')))
+        Self { number: 1, word: word.trim_start_matches('-').to_owned() }
     }
 
-    /// The part after `planr/`, which also names the change's worktree.
+    /// The part after the slash, which also names the change's folder.
     pub fn word(&self) -> &str {
-        &self.0[Self::FOLDER.len()..]
+        &self.word
     }
 
     pub fn full(&self) -> String {
-        format!("refs/heads/{}", self.0)
+        format!("refs/heads/{self}")
+    }
+
+    pub fn first(&self) -> Self {
+        Self { number: 1, ..self.clone() }
+    }
+
+    pub fn next(&self) -> Self {
+        Self { number: self.number.saturating_add(1), ..self.clone() }
     }
 }
 
@@ -71,16 +80,28 @@ impl TryFrom<String> for Branch {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        match text.strip_prefix(Self::FOLDER) {
-            Some(word) if (1..200).contains(&word.len()) && word.chars().all(is_plain) => Ok(Self(text)),
-            _ => Err(format!("{text:?} is not the branch of a change")),
-        }
+        let parse = || {
+            let (folder, word) = text.split_once('/')?;
+            let number = if folder == "planr" { 1 } else { folder.strip_prefix("planr.")?.parse().ok()? };
+            let is_word = (1..200).contains(&word.len()) && word.chars().all(is_plain);
+            Some(Self { number, word: word.to_owned() }).filter(|branch| is_word && branch.to_string() == text)
+        };
+        parse().ok_or_else(|| format!("{text:?} is not the branch of a change"))
+    }
+}
+
+impl From<Branch> for String {
+    fn from(branch: Branch) -> Self {
+        branch.to_string()
     }
 }
 
 impl fmt::Display for Branch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        match self.number {
+            1 => write!(f, "planr/{}", self.word),
+            number => write!(f, "planr.{number}/{}", self.word),
+        }
     }
 }
 
@@ -97,7 +118,16 @@ mod tests {
 
     #[test]
     fn only_plain_names_are_read() {
-        for text in ["main", "planr/", "planr/../main", "planr/a/b", "planr/a b", "planr/a:refs/heads/main"] {
+        for text in [
+            "main",
+            "planr/",
+            "planr/../main",
+            "planr/a/b",
+            "planr/a b",
+            "planr.x/a",
+            "planr.+2/a",
+            "planr/a:refs/heads/main",
+        ] {
             assert!(Branch::try_from(text.to_owned()).is_err(), "{text}");
         }
         assert_eq!(Branch::of("größe-k3").full(), "refs/heads/planr/gre-k3");

@@ -121,9 +121,7 @@ pub struct Progress {
 impl Progress {
     pub fn of(id: &str, standing: &Standing, change: &Change, now: Timestamp) -> Self {
         match standing {
-            Standing::Landed { commit, branch } => {
-                Self::new(State::Landed, format!("Landed on {branch} as {}.", commit.get(..8).unwrap_or(commit)))
-            }
+            Standing::Landed { commit, branch } => Self::new(State::Landed, how_landed(commit, branch, change)),
             Standing::Closed => Self::new(State::Closed, "Closed without landing."),
             Standing::Cancelled => Self::new(State::Closed, "Cancelled."),
             Standing::Failed => Self::needs_you("It was marked as failed.", format!("item reopen {id}")),
@@ -148,20 +146,18 @@ impl Progress {
         match (&change.halt, &change.wait) {
             (Some(Halt::Stopped), _) => return halted("It was stopped."),
             (Some(Halt::TakenOver), _) => return halted("A person has taken it over."),
-            (Some(Halt::Stuck(why)), _) => return halted(why),
+            (Some(Halt::Stuck(why)), _) if !change.withheld.is_empty() && why.contains(&change.withheld[0]) => {
+                return halted(&format!("{why} If that is as it should be, retry with --overrule."));
+            }
+            (Some(Halt::Stuck(why) | Halt::Target(_, why)), _) => return halted(why),
             (None, Some(wait)) if wait.on_person => return Self::needs_you(&wait.why, "run --until-idle".into()),
             _ => {}
         }
         let waiting = |otherwise: &str| change.wait.as_ref().map_or(otherwise.to_owned(), |wait| wait.why.clone());
         let (maker, reviewer) = change.claim.as_ref().map_or(("", ""), |claim| (&claim.maker, &claim.reviewer));
         match change.stage {
-            Stage::Ready => {
-                let detail = match change.made.as_ref().is_some_and(|made| made.edits_rules) {
-                    true => "It changes the repository's rules, so only a person lands it.",
-                    false => "Everything that the repository asks for is met.",
-                };
-                Self::new(State::Ready, detail).calling_for(Move::Land, id)
-            }
+            Stage::Ready => Self::new(State::Ready, how_ready(change)).calling_for(Move::Land, id),
+            Stage::Queued if change.tested == Some(false) => Self::new(State::Queued, waiting("It is about to land.")),
             Stage::Queued => Self::new(State::Queued, waiting("It is tested with the changes ahead of it.")),
             Stage::AtForge => Self::new(State::Checking, waiting("The forge's required checks have yet to report.")),
             _ if change.deferred_until.is_some_and(|until| now < until) => {
@@ -171,10 +167,13 @@ impl Progress {
                 Self::new(State::Waiting, "It waits for a runner to carry on.")
             }
             _ if !is_claimed => Self::new(State::Waiting, "It starts when a runner has an agent free."),
+            Stage::Make | Stage::Revise if !change.withheld.is_empty() => {
+                Self::new(State::Revising, format!("Held back: {}", gist(&change.withheld.join(" "))))
+            }
             Stage::Make => Self::new(State::Working, format!("{maker} is making the change.")),
             Stage::Revise => Self::new(State::Revising, why_revising(change)),
-            Stage::CatchUp => Self::new(State::CatchingUp, "The target has moved, and is being merged in."),
-            Stage::Adopt => Self::new(State::Working, "A person's work on it is being taken in."),
+            Stage::CatchUp => Self::new(State::CatchingUp, "The target has moved, and it is catching up."),
+            Stage::Adopt => Self::new(State::Working, "The work in its folder is being taken in."),
             Stage::Check => Self::new(State::Checking, "The required checks are running."),
             Stage::Cleared => Self::new(State::Checking, waiting("Its pull request is being opened.")),
             Stage::Review => Self::new(State::Reviewing, format!("{reviewer} is reviewing the change.")),
@@ -192,6 +191,43 @@ impl Progress {
     fn needs_you(why: impl Into<String>, answer: String) -> Self {
         Self { answer: Some(answer), ..Self::new(State::NeedsYou, why) }
     }
+}
+
+fn how_ready(change: &Change) -> String {
+    let tested = match change.tested {
+        Some(true) => "It has passed the required checks.",
+        Some(false) => untested(change),
+        None => "It waits to be landed.",
+    };
+    let edits_rules = change.made.as_ref().is_some_and(|made| made.edits_rules);
+    let rules = if edits_rules { " It changes the repository's rules, so only a person lands it." } else { "" };
+    format!("{tested}{rules}{}", left_out(change, "Left out of it"))
+}
+
+fn how_landed(commit: &str, branch: &str, change: &Change) -> String {
+    let mut text = format!("Landed on {branch} as {}.", commit.get(..8).unwrap_or(commit));
+    if let Some(arrival) = change.arrival {
+        let remarks = [
+            (!arrival.by_queue, "It did not come through the merge queue, so this result was not tested."),
+            (arrival.by_queue && !arrival.tested, untested(change)),
+            (arrival.unpushed, "That is in one clone only, until someone pushes it."),
+        ];
+        text.extend(remarks.iter().filter(|(holds, _)| *holds).flat_map(|(_, remark)| [" ", remark]));
+    }
+    text + &left_out(change, "Left out of it, and saved where it was made")
+}
+
+fn untested(change: &Change) -> &'static str {
+    if change.pull.is_some() {
+        "Nothing was tested outside the forge."
+    } else {
+        "Nothing was tested: no check is required."
+    }
+}
+
+fn left_out(change: &Change, heading: &str) -> String {
+    let made = change.made.as_ref().filter(|made| !made.left_out.is_empty());
+    made.map(|made| format!(" {heading}: {}.", made.left_out.join(", "))).unwrap_or_default()
 }
 
 fn why_revising(change: &Change) -> String {

@@ -3,11 +3,22 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Branch, Commit, gist};
-use crate::model::record::{RecordId, body};
+use crate::model::record::{RecordId, body, is_default};
 
 body! {
     /// `user` lets their runners spend money on the item.
     Assign { user: String }
+}
+
+body! {
+    /// A runner that keeps a change as a base and one commit has been at work on this item or queue.
+    ///
+    /// Version 0.1 would skip the steps that it does not know and land the wrong thing, but it stops at a new kind.
+    Protocol { version: u32 }
+}
+
+impl Protocol {
+    pub const CURRENT: Self = Self { version: 2 };
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +30,10 @@ pub enum Step {
     Retried,
     Stopped,
     TakenOver,
+    /// A person lets these findings of the screen pass.
+    Overruled {
+        findings: Vec<String>,
+    },
 
     /// A runner took the change, by the pick that this names.
     Claimed(Claim),
@@ -27,14 +42,26 @@ pub enum Step {
         tokens: Option<u64>,
     },
     Made(Made),
-    /// The target was merged in without a conflict.
+    /// The screen keeps the work on the machine that made it.
+    Withheld {
+        findings: Vec<String>,
+        summary: Option<String>,
+    },
+    /// The same difference was put on the target's latest commit, without a conflict.
     CaughtUp {
         from: Commit,
         commit: Commit,
         base: Commit,
+        #[serde(default, skip_serializing_if = "is_default")]
+        kept: Option<Commit>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        branch: Option<Branch>,
     },
     Checked {
         commit: Commit,
+        /// Whether any check was required. Version 0.1 did not say.
+        #[serde(default, skip_serializing_if = "is_default")]
+        tested: Option<bool>,
     },
     /// `reviewed` is false where the rules ask for no review.
     Approved {
@@ -49,7 +76,7 @@ pub enum Step {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         remarks: Vec<String>,
     },
-    /// The target has to be merged in before it can land.
+    /// It has to be put on the target's latest commit before it can go on.
     FellBehind {
         commit: Commit,
     },
@@ -67,6 +94,25 @@ pub enum Step {
         commit: Commit,
         by_person: bool,
     },
+    /// A runner is about to land `tree`, in a step apart from the record of it. For `seconds`, nothing can stop that.
+    Landing {
+        tree: Commit,
+        seconds: u64,
+    },
+    /// That landing did not happen.
+    Missed,
+    /// It goes with the item's `land` record.
+    Arrived(Arrival),
+    /// Its code is on the target, and never passed.
+    Bypassed {
+        why: String,
+    },
+    /// The target, at `tip`, is at fault. The change goes on by itself when that moves.
+    AwaitsTarget {
+        tip: Commit,
+        why: String,
+    },
+    TargetMoved,
     Crashed {
         why: String,
     },
@@ -110,6 +156,33 @@ pub struct Made {
     pub edits_rules: bool,
     /// The turn was cut short, and this is only what it had so far.
     pub unfinished: bool,
+    /// The last commit that a person pushed to its branch, which stays in its history.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub kept: Option<Commit>,
+    /// Its branch, if that had to take a new name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub branch: Option<Branch>,
+    /// Work in its folder that is not in the commit, such as ignored files or a stash.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub left_out: Vec<String>,
+}
+
+impl Made {
+    pub fn new(commit: Commit, base: Commit) -> Self {
+        let (summary, heard, edits_rules, unfinished, kept, branch, left_out) = Default::default();
+        Self { commit, base, summary, heard, edits_rules, unfinished, kept, branch, left_out }
+    }
+}
+
+/// How a change came to be on the target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Arrival {
+    /// The merge queue landed the very tree that it had built.
+    pub by_queue: bool,
+    /// That tree passed one check or more.
+    pub tested: bool,
+    /// It is on a branch of one clone, which has a remote that was not given it.
+    pub unpushed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -131,7 +204,9 @@ impl Step {
     /// Its texts that may quote an agent, a check or git.
     pub fn quotations(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Made(made) => made.summary.iter_mut().collect(),
+            Self::Made(made) => made.summary.iter_mut().chain(&mut made.left_out).collect(),
+            Self::Withheld { summary, .. } => summary.iter_mut().collect(),
+            Self::Bypassed { why } | Self::AwaitsTarget { why, .. } => vec![why],
             Self::SentBack { feedback, .. } => feedback.iter_mut().collect(),
             Self::Crashed { why } | Self::Halted { why } | Self::Waiting(Wait { why, .. }) => vec![why],
             _ => Vec::new(),
@@ -146,13 +221,21 @@ impl Step {
             Self::Stopped => ("stopped", "Stopped.".into()),
             Self::TakenOver => ("taken_over", "Taken over by a person.".into()),
             Self::Claimed(claim) => ("started", format!("Taken up by {}.", claim.maker)),
+            Self::Overruled { findings } => ("overruled", format!("Let pass: {}", gist(&findings.join(" ")))),
+            Self::Withheld { findings, .. } => ("withheld", format!("Held back: {}", gist(&findings.join(" ")))),
+            Self::TargetMoved => ("retried", "The target has moved, so it goes on.".into()),
             Self::Spent { .. } | Self::Withdrawn | Self::Unblocked => return None,
+            Self::Landing { .. } | Self::Missed | Self::Arrived(_) => return None,
+            Self::Bypassed { why } | Self::AwaitsTarget { why, .. } => ("needs_you", gist(why)),
             Self::Made(Made { commit, summary: Some(summary), .. }) => {
                 ("pushed", format!("Committed {}: {}", commit.short(), gist(summary)))
             }
             Self::Made(made) => ("pushed", format!("Committed {}.", made.commit.short())),
-            Self::CaughtUp { commit, .. } => ("caught_up", format!("Merged the target in, as {}.", commit.short())),
-            Self::Checked { commit } => ("checked", format!("No required check failed on {}.", commit.short())),
+            Self::CaughtUp { commit, .. } => ("caught_up", format!("Moved onto the target, as {}.", commit.short())),
+            Self::Checked { tested: Some(false), .. } => {
+                ("checked", "Nothing was tested: no check is required.".into())
+            }
+            Self::Checked { commit, .. } => ("checked", format!("No required check failed on {}.", commit.short())),
             Self::Approved { reviewed: false, .. } => return None,
             Self::Approved { commit, .. } => ("reviewed", format!("The reviewer found {} complete.", commit.short())),
             Self::SentBack { source, feedback, .. } => {
@@ -164,7 +247,7 @@ impl Step {
                     Critic::Person => ("revision_requested", format!("Sent back: {first}")),
                 }
             }
-            Self::FellBehind { .. } => ("fell_behind", "The target has moved, and must be merged in.".into()),
+            Self::FellBehind { .. } => ("fell_behind", "The target has moved, and it has to catch up.".into()),
             Self::Published { url, .. } => ("published", format!("Up for merging at {url}")),
             Self::Readied { .. } => ("ready", "Ready to merge.".into()),
             Self::Enqueued { commit, by_person: true } => ("queued", format!("Asked to land {}.", commit.short())),

@@ -9,18 +9,11 @@ fn commit(number: u8) -> Commit {
 }
 
 fn made(number: u8, heard: usize) -> Step {
-    Step::Made(Made {
-        commit: commit(number),
-        base: commit(0),
-        summary: None,
-        heard,
-        edits_rules: false,
-        unfinished: false,
-    })
+    Step::Made(Made { heard, ..Made::new(commit(number), commit(0)) })
 }
 
 fn checked(number: u8) -> Step {
-    Step::Checked { commit: commit(number) }
+    Step::Checked { commit: commit(number), tested: Some(true) }
 }
 
 fn approved(number: u8) -> Step {
@@ -73,7 +66,8 @@ fn the_third_rejection_needs_a_person_who_can_grant_more() {
 #[test]
 fn a_verdict_and_a_request_to_land_outlive_only_a_clean_merge() {
     let behind = [made(1, 0), checked(1), approved(1), land(1), Step::FellBehind { commit: commit(1) }];
-    let clean = [Step::CaughtUp { from: commit(1), commit: commit(2), base: commit(0) }, checked(2)];
+    let clean =
+        [Step::CaughtUp { from: commit(1), commit: commit(2), base: commit(0), kept: None, branch: None }, checked(2)];
     assert_eq!(after(&[&behind[..], &clean].concat(), false).stage, Stage::Queued);
     assert_eq!(after(&[&behind[..], &[made(2, 0), checked(2)]].concat(), false).stage, Stage::Review);
     assert_eq!(after(&[&behind[..], &[made(2, 0), checked(2), approved(2)]].concat(), false).stage, Stage::Ready);

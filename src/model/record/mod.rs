@@ -16,7 +16,7 @@ pub use spec::*;
 pub use work::*;
 
 use super::Timestamp;
-use super::outcome::{Assign, Planning, QueueClaim, Step, Talk};
+use super::outcome::{Assign, Planning, Protocol, QueueClaim, Step, Talk};
 
 /// The newest format that this program reads, and the one that it writes.
 pub const FORMAT: u32 = 1;
@@ -143,6 +143,7 @@ kinds! {
     Step = "change",
     Talk = "message",
     QueueClaim = "queue",
+    Protocol = "runner",
 
     Log = "log",
     Context = "context",

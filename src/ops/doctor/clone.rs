@@ -7,15 +7,13 @@ use crate::ops::prelude::*;
 use crate::ops::{conflicts, hook};
 use crate::store::{Hooks, Lfs, MAP_REF};
 
-/// The first with `merge-tree --merge-base`.
-const OLDEST_GIT: [u32; 2] = [2, 40];
 /// So many files that are set aside are named.
 const NAMED: usize = 10;
 
 pub(super) fn git() -> Result<Check> {
     let (version, said) = crate::git::version()?;
-    let [major, minor] = OLDEST_GIT;
-    Ok(match version < OLDEST_GIT {
+    let [major, minor] = crate::git::OLDEST_FOR_LANDING;
+    Ok(match version < crate::git::OLDEST_FOR_LANDING {
         true => Check::warning("git", format!("{said}; landing changes needs {major}.{minor} or later"), None),
         false => Check::good("git", said),
     })

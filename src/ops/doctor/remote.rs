@@ -11,9 +11,9 @@ pub(super) fn checks(session: &Session) -> Vec<Check> {
     let mut checks = vec![Check::of("remote", || standing(session, home))];
     let fetch = format!("remote.{}.fetch", home.remote);
     checks.extend(home.push_url.clone().err().map(|why| Check::warning("pushurl", why.message, why.hint)));
-    if let Some(refspec) =
-        repo.config_values(&fetch).iter().find(|it| it.ends_with(":refs/*") || it.contains(":refs/planr/"))
-    {
+    let overwrites = repo.remotes_overwriting(MAP_REF).contains(&home.remote);
+    let is_cause = |refspec: &&String| overwrites && (refspec.ends_with(":refs/*") || refspec.contains(":refs/planr/"));
+    if let Some(refspec) = repo.config_values(&fetch).iter().find(is_cause) {
         let hint = format!("git config --fixed-value --unset {} {}", quoted(&fetch), quoted(refspec));
         checks.push(Check::problem("refspec", format!("by {refspec}, a fetch overwrites this clone's map"), hint));
     }
@@ -21,6 +21,9 @@ pub(super) fn checks(session: &Session) -> Vec<Check> {
 }
 
 fn without_home(session: &Session) -> Result<Check> {
+    if let Some(obstacle) = session.store.obstacle() {
+        return Ok(Check::problem("remote", obstacle.message, obstacle.hint));
+    }
     let repo = session.store.repo();
     let Some(wanted) = Home::remote_name(repo).filter(|_| session.setting().db.is_none()) else {
         return Ok(Check::good("remote", "none: this map is not shared"));

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::model::record::{Cancel, Close, Fail, Spec};
 use crate::ops::input::{Intent, Mode};
+use crate::ops::outcome::Dossier;
 use crate::ops::prelude::*;
 use crate::ops::view::{Brief, ItemView};
-use crate::ops::{guard, rules};
+use crate::ops::{guard, rules, seen};
 
 /// Cancel an item, with its unfinished children and reviews
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -39,7 +40,7 @@ impl Operation for CancelItem {
 
     fn run(self, session: &Session) -> Result<Cancelled> {
         let mode = self.intent.mode()?;
-        session.write_if(mode == Mode::Apply, |tx| {
+        let write = |tx: &mut Tx| {
             let entry = session.find(tx, &self.item)?;
             rules::ensure_open(&entry)?;
             ensure_withdrawable(tx, &entry)?;
@@ -47,7 +48,6 @@ impl Operation for CancelItem {
             let keys = cancel(tx, &entry, self.reason.as_deref().unwrap_or_default())?;
             let waiting = keys.iter().map(|key| tx.dependents(*key)).collect::<Result<Vec<_>>>()?.concat();
             let waiting = tx.entries(BTreeSet::from_iter(waiting))?;
-            session.share_soon();
             Ok(Cancelled {
                 mode,
                 cancelled: (mode == Mode::Apply).then(|| entry.id()),
@@ -55,7 +55,8 @@ impl Operation for CancelItem {
                 along: tx.entries(keys.into_iter().skip(1))?.iter().map(Brief::of).collect(),
                 stranded: waiting.iter().filter(|it| !it.status.is_settled()).map(Brief::of).collect(),
             })
-        })
+        };
+        if mode == Mode::Apply { seen::decide(session, write) } else { session.write_if(false, write) }
     }
 }
 
@@ -76,7 +77,9 @@ fn ensure_withdrawable(tx: &Tx, entry: &Entry) -> Result<()> {
 pub fn cancel(tx: &mut Tx, entry: &Entry, reason: &str) -> Result<Vec<Key>> {
     let doomed = with_its_work(tx, entry, |item| Ok(!item.status.is_settled()))?;
     for key in &doomed {
-        let history = tx.history(*key)?;
+        let dossier = Dossier::load(tx, *key)?;
+        dossier.require_not_landing(tx.now())?;
+        let history = dossier.history;
         let replaced = [history.live_ids::<Close>(), history.live_ids::<Fail>()].concat();
         tx.put_replacing(*key, Cancel { reason: reason.trim().to_owned(), imported: false }, replaced)?;
     }

@@ -34,7 +34,7 @@ impl Shown {
             waits_for: blockers.iter().map(Brief::of).collect(),
             children: map.list(&children)?.iter().map(Brief::of).collect(),
             links: LinkView::around(map, entry, DEFAULT_LIMIT)?,
-            state: State::of(entry),
+            state: State::of(map, entry)?,
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use crate::model::status::MAX_DEPTH;
+use crate::ops::approval;
 use crate::ops::input::{DEFAULT_LIMIT, Mode};
 use crate::ops::prelude::*;
 use crate::ops::view::{ItemView, State};
@@ -99,6 +100,7 @@ impl Operation for PreviewClose {
         session.read(|map| {
             let entry = session.find(map, &self.close)?;
             let closable = rules::ensure_closable(map, session.worker(), &entry);
+            let closable = closable.and_then(|()| approval::ensure_covers(map, &entry, None));
             let refusal = match closable.and_then(|()| guard::ensure_unassigned(session, map, &entry)) {
                 Err(error) if error.from_cache => return Err(error),
                 checked => checked.err(),
@@ -111,10 +113,10 @@ impl Operation for PreviewClose {
                 can_close: refusal.is_none(),
                 refusal,
                 status_blocks_close: !is_workable || map.gates(entry.key)?.any_open(),
-                approval_blocks_close: entry.awaits_approval(),
+                approval_blocks_close: approval::standing(map, &entry)?.is_open(),
                 post_condition_unverified: entry.spec.post.is_some() && !entry.status.is_settled(),
                 would_unlock: ItemView::list(map, would_unlock(map, &entry, DEFAULT_LIMIT)?)?,
-                state: State::of(&entry),
+                state: State::of(map, &entry)?,
             })
         })
     }

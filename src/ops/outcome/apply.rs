@@ -96,7 +96,7 @@ impl Operation for CancelOutcome {
     type Reply = OutcomeReply;
 
     fn run(self, session: &Session) -> Result<OutcomeReply> {
-        let key = session.announce(|tx| {
+        let key = seen::decide(session, |tx| {
             let open = [Status::Planning, Status::Ready, Status::Failed, Status::Applied];
             let key = find_with_status(session, tx, &self.plan, &open)?;
             for row in tx.rows(&ItemFilter { plan: Some(key), ..ItemFilter::unsettled() })? {

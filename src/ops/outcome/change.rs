@@ -1,13 +1,14 @@
 //! What a person says to a change. A runner acts on it at its next tick.
 
+use super::hand_back::{Returned, handing_back};
 use super::plan::bounded;
 use super::{ChangeView, Dossier, Following, Scope, is_runner_active};
-use crate::model::outcome::{Halt, Step};
+use crate::model::outcome::{Halt, Made, Step};
 use crate::model::record::{ANNOTATION_TAG, Context};
 use crate::ops::input::{Page, Paging};
 use crate::ops::prelude::*;
-use crate::ops::rules;
 use crate::ops::view::{ContextView, clip};
+use crate::ops::{rules, seen};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ChangeReply {
@@ -131,9 +132,12 @@ impl Operation for ReviseChange {
 
     fn run(self, session: &Session) -> Result<ChangeReply> {
         let message = bounded("message", &self.message)?;
-        say(session, &self.item, |tx, dossier| {
-            let message = [vec![message.clone()], new_annotations(tx, dossier)?].concat().join("\n");
-            dossier.put(tx, Step::RevisionRequested { message }).map(drop)
+        handing_back(session, &self.item, false, |returned| {
+            hold_back(session, &self.item, |tx, dossier| {
+                let message = [vec![message.clone()], new_annotations(tx, dossier)?].concat().join("\n");
+                take_back(tx, dossier, returned, 0)?;
+                dossier.put(tx, Step::RevisionRequested { message }).map(drop)
+            })
         })
     }
 }
@@ -159,23 +163,54 @@ fn new_annotations(map: &Map, dossier: &Dossier) -> Result<Vec<String>> {
 pub struct RetryChange {
     /// The item
     pub item: String,
+    /// Let pass what it is held back for, such as a made-up key in a test
+    #[arg(long)]
+    #[serde(default)]
+    pub overrule: bool,
 }
 
 impl Operation for RetryChange {
     type Reply = ChangeReply;
 
     fn run(self, session: &Session) -> Result<ChangeReply> {
-        say(session, &self.item, |tx, dossier| {
-            let (id, change) = (dossier.entry.id(), &dossier.change);
-            if change.halt.is_none()
-                && change.wait.is_none()
-                && change.deferred_until.is_none_or(|until| until < tx.now())
-            {
-                return Err(Error::invalid(format!("{id} is not stuck, stopped or taken over")).hint("inbox"));
-            }
-            dossier.put(tx, Step::Retried).map(drop)
+        if self.overrule {
+            session.require_person("overruling the screen")?;
+        }
+        handing_back(session, &self.item, self.overrule, |returned| {
+            say(session, &self.item, |tx, dossier| {
+                let (id, change) = (dossier.entry.id(), dossier.change.clone());
+                let is_deferred = change.deferred_until.is_some_and(|until| until >= tx.now());
+                if change.halt.is_none() && change.wait.is_none() && !is_deferred {
+                    return Err(Error::invalid(format!("{id} is not stuck, stopped or taken over")).hint("inbox"));
+                }
+                if self.overrule && returned.is_none() && change.withheld.is_empty() {
+                    return Err(Error::invalid(format!("nothing holds {id} back")).hint(format!("retry {id}")));
+                }
+                take_back(tx, dossier, returned, change.feedback.len())?;
+                if returned.is_none() {
+                    dossier.put(tx, Step::Retried)?;
+                }
+                if self.overrule && returned.is_none() {
+                    dossier.put(tx, Step::Overruled { findings: change.withheld })?;
+                }
+                Ok(())
+            })
         })
     }
+}
+
+/// Records the end of a takeover. `heard` is how many points of feedback the person's work answers.
+fn take_back(tx: &mut Tx, dossier: &mut Dossier, returned: Option<&Returned>, heard: usize) -> Result<()> {
+    if returned.is_some() != (dossier.change.halt == Some(Halt::TakenOver)) {
+        let cause = format!("someone has just taken {} over, or handed it back", dossier.entry.id());
+        return Err(Error::invalid(cause).hint("inbox"));
+    }
+    let Some(Returned { made, overruled }) = returned else { return Ok(()) };
+    dossier.put(tx, Step::Retried)?;
+    if !overruled.is_empty() {
+        dossier.put(tx, Step::Overruled { findings: overruled.clone() })?;
+    }
+    made.clone().map_or(Ok(()), |made| dossier.put(tx, Step::Made(Made { heard, ..made })).map(drop))
 }
 
 /// Stop the agents of a change, and keep their work
@@ -190,22 +225,32 @@ impl Operation for StopChange {
     type Reply = ChangeReply;
 
     fn run(self, session: &Session) -> Result<ChangeReply> {
-        say(session, &self.item, |tx, dossier| match dossier.change.halt {
+        hold_back(session, &self.item, |tx, dossier| match dossier.change.halt {
             Some(Halt::Stopped | Halt::TakenOver) => Ok(()),
-            Some(Halt::Stuck(_)) | None => dossier.put(tx, Step::Stopped).map(drop),
+            Some(Halt::Stuck(_) | Halt::Target(..)) | None => dossier.put(tx, Step::Stopped).map(drop),
         })
     }
 }
 
-pub(super) fn say(
+fn say(session: &Session, item: &str, word: impl Fn(&mut Tx, &mut Dossier) -> Result<()>) -> Result<ChangeReply> {
+    session.announce(|tx| said(session, tx, item, &word))
+}
+
+/// Only the remote can tell whether a runner elsewhere has begun to land it.
+fn hold_back(session: &Session, item: &str, word: impl Fn(&mut Tx, &mut Dossier) -> Result<()>) -> Result<ChangeReply> {
+    let word =
+        |tx: &mut Tx, dossier: &mut Dossier| dossier.require_not_landing(tx.now()).and_then(|()| word(tx, dossier));
+    seen::decide(session, |tx| said(session, tx, item, word))
+}
+
+fn said(
     session: &Session,
+    tx: &mut Tx,
     item: &str,
     word: impl Fn(&mut Tx, &mut Dossier) -> Result<()>,
 ) -> Result<ChangeReply> {
-    session.announce(|tx| {
-        let mut dossier = Dossier::of(tx, session.find(tx, item)?)?;
-        dossier.require_assigned()?;
-        word(tx, &mut dossier)?;
-        ChangeReply::read(session, tx, dossier.key())
-    })
+    let mut dossier = Dossier::of(tx, session.find(tx, item)?)?;
+    dossier.require_assigned()?;
+    word(tx, &mut dossier)?;
+    ChangeReply::read(session, tx, dossier.key())
 }

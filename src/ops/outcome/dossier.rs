@@ -1,12 +1,13 @@
 //! An item together with its change and its mailbox.
 
 use crate::error::{Error, Result};
+use crate::git::Repo;
 use crate::model::outcome::{Assign, Branch, Change, Draft, Mailbox, Progress, Standing, Step, Talk, total};
 use crate::model::record::{Activity, Area, RecordId, Subject};
 use crate::model::{Ending, History, Hold, Key, Status, Timestamp};
 use crate::ops::rules;
 use crate::store::{Entry, ItemFilter, Map, Tx};
-use crate::workspace::Places;
+use crate::workspace::{Places, Target, Workplace};
 
 pub struct Dossier {
     pub entry: Entry,
@@ -38,7 +39,8 @@ impl Dossier {
 
     /// The branch keeps its first name when the title changes. One that is another item's is not believed.
     pub fn branch(&self) -> Branch {
-        let recorded = self.change.claim.as_ref().map(|claim| claim.branch.clone());
+        let renamed = self.change.made.as_ref().and_then(|made| made.branch.clone());
+        let recorded = renamed.or_else(|| self.change.claim.as_ref().map(|claim| claim.branch.first()));
         recorded
             .filter(|branch| Key::of_id(branch.word()) == Some(self.key()))
             .unwrap_or_else(|| Branch::of(&self.entry.id()))
@@ -51,6 +53,25 @@ impl Dossier {
         }
         let id = self.entry.id();
         Err(Error::invalid(format!("{id} is not assigned to an agent")).hint(format!("assign {id}")))
+    }
+
+    pub fn require_not_landing(&self, now: Timestamp) -> Result<()> {
+        if !self.change.is_landing(now) {
+            return Ok(());
+        }
+        let id = self.entry.id();
+        Err(Error::invalid(format!("{id} is landing right now, and it is too late to hold it back"))
+            .hint(format!("item show {id}")))
+    }
+
+    pub fn workplace<'a>(
+        &'a self,
+        repo: &'a Repo,
+        places: &'a Places,
+        target: &'a Target,
+        branch: &'a Branch,
+    ) -> Workplace<'a> {
+        Workplace { repo, places, target, branch, change: &self.change, title: &self.entry.spec.title }
     }
 
     /// Records `step`, unless events have overtaken it. Tells whether it did.

@@ -76,7 +76,12 @@ impl Following {
             all.totals.agents_at_work += usize::from(view.state.is_at_work());
             all.totals.needs_you += usize::from(view.state.waits_for_a_person());
             all.totals.cost_usd = total([all.totals.cost_usd, view.cost_usd]);
-            events.extend(dossier.history.records().iter().filter_map(|record| event(record, Some(&view.number))));
+            let told = dossier.history.records().iter().filter_map(|record| event(record, Some(&view.number)));
+            // How it landed is in other records than the landing's own.
+            let explained = |it: OutcomeEvent| {
+                if it.kind == "landed" { OutcomeEvent { text: view.detail.clone(), ..it } } else { it }
+            };
+            events.extend(told.map(explained));
             for mail in dossier.mailbox.0.iter().filter(|mail| mail.letter.topic != Topic::Answer) {
                 all.exchanges.push(Exchange::of(map, dossier, mail)?);
             }
@@ -135,6 +140,7 @@ impl ChangeView {
             step: 1,
             pull: url.or_else(|| change.claim.as_ref().map(|_| dossier.branch().to_string())),
             commit: entry.commit.clone().or_else(|| change.head().map(ToString::to_string)),
+            tested: change.arrival.map(|arrival| arrival.tested),
             agent,
             cost_usd: change.cost_usd,
             tokens: change.tokens,

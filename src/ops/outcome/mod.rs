@@ -5,6 +5,7 @@ mod change;
 mod dossier;
 mod evidence;
 mod follow;
+mod hand_back;
 mod land;
 mod lookup;
 mod message;
@@ -18,6 +19,7 @@ pub use apply::{ApplyOutcome, CancelOutcome};
 pub use change::{AssignItems, ChangeReply, Changes, ListChanges, RetryChange, ReviseChange, ShowChange, StopChange};
 pub use dossier::{Dossier, outcome_subject};
 pub use evidence::{Diff, Logs, ShowDiff, ShowLogs, fetch_commits};
+pub use hand_back::{LETTING_GO, wait_for_lock};
 pub use land::LandChange;
 pub use lookup::{draft, find_outcome, plan_id};
 pub use message::{AnswerMessage, Ask, DeclineMessage, Handoff, ListMessages, MessageList, MessageReply, deliver_mail};
@@ -31,7 +33,7 @@ use super::Session;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::store::Store;
-use crate::workspace::{Compass, Places, Reach, Target};
+use crate::workspace::{Places, Reach, Target};
 
 /// Whether the remote has the map, and so has the last word on claims.
 pub fn is_shared(store: &Store) -> bool {
@@ -48,10 +50,8 @@ impl Session {
         Places::of(self.users_repo().unwrap_or(self.store.repo()))
     }
 
-    /// For a single look. A runner keeps a [`Compass`].
     pub fn target(&self, reach: Reach) -> Result<Target> {
-        let repo = self.code_repo()?;
-        Compass::new(repo, is_shared(&self.store), reach)?.target(repo, reach)
+        Target::find(self.code_repo()?, is_shared(&self.store), reach)
     }
 
     /// Whose agents are meant: the same on all of a person's machines.

@@ -90,6 +90,8 @@ pub struct ChangeView {
     pub pull: Option<String>,
     /// The commit that landed, or else the latest on its branch.
     pub commit: Option<String>,
+    /// Once it has landed: whether the merge queue ran one check or more on the very tree that landed.
+    pub tested: Option<bool>,
     pub agent: Option<String>,
     pub cost_usd: Option<f64>,
     pub tokens: Option<u64>,

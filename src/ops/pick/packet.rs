@@ -101,7 +101,7 @@ impl Packet {
         let mut packet = Box::new(Self {
             confirmed: entry.hold.as_ref().is_some_and(|hold| hold.confirmed || session.store.is_local()),
             peek,
-            state: State::of(entry),
+            state: State::of(map, entry)?,
             links: LinkView::around(map, entry, 2 * FEW + 1)?,
             logs: abridged_logs(map, entry.key, FEW + 1)?,
             target: target.map(|target| Handoff::of(map, &target, 3)).transpose()?,

@@ -6,6 +6,7 @@ use super::stored::{PlanView, Stored};
 use crate::formats::planr::Extras;
 use crate::model::Ending;
 use crate::model::record::{Judgement, Log, Stage};
+use crate::ops::approval;
 use crate::ops::prelude::*;
 use crate::ops::transfer::{Origin, TaskImport, UNWATCHED};
 
@@ -100,8 +101,10 @@ fn of_items(map: &Map, entries: &[Entry]) -> Result<Vec<Clause>> {
     let ids =
         |fails: &dyn Fn(&Entry) -> bool| entries.iter().filter(|entry| fails(entry)).map(|entry| entry.id()).collect();
     let is_open = |entry: &Entry| !entry.status.is_settled();
-    let (mut unproven, mut unanswered) = (Vec::new(), Vec::new());
+    let (mut unproven, mut unanswered, mut unapproved) = (Vec::new(), Vec::new(), Vec::new());
     for entry in entries {
+        let is_held = entry.status != Status::Cancelled && approval::standing(map, entry)?.is_open();
+        unapproved.extend(is_held.then(|| entry.id()));
         unproven.extend(lacks_evidence(map, entry)?.then(|| entry.id()));
         let is_last_word = |target: Key| {
             let passed = |it: &Entry| it.verdict.as_ref().is_some_and(|it| it.verdict == Judgement::Complete);
@@ -126,11 +129,7 @@ fn of_items(map: &Map, entries: &[Entry]) -> Result<Vec<Clause>> {
             ids(&|it| is_open(it) && it.spec.reviews.is_some()),
         ),
         Clause::new("findings_answered", "every review with findings has a follow-up", unanswered),
-        Clause::new(
-            "approvals_clear",
-            "no approval is pending or denied",
-            ids(&|it| it.status != Status::Cancelled && it.awaits_approval()),
-        ),
+        Clause::new("approvals_clear", "no approval is pending or denied", unapproved),
         Clause::new(
             "no_blockers",
             "nothing waits for other work, or has failed",

@@ -1,9 +1,12 @@
 //! How work on an item stands: its pick, retries, conditions and approval.
 
 use super::{clip, clip_name};
+use crate::error::Result;
 use crate::model::record::{Activity, Decision, RecordId};
 use crate::model::{Ending, Item};
+use crate::ops::approval;
 use crate::ops::prelude::*;
+use crate::store::{Entry, Map};
 
 const NOTE_BYTES: usize = 600;
 
@@ -16,9 +19,9 @@ pub struct State {
 }
 
 impl State {
-    pub fn of(item: &Item) -> Self {
+    pub fn of(map: &Map, item: &Entry) -> Result<Self> {
         let (runtime, recovery) = (Runtime::of(item), Recovery::of(item));
-        Self { runtime, recovery, conditions: Conditions::of(item), approval: ApprovalView::of(item) }
+        Ok(Self { runtime, recovery, conditions: Conditions::of(item), approval: approval::standing(map, item)? })
     }
 }
 

@@ -10,7 +10,7 @@ use super::prompt::{self, Reply};
 use super::report::Answer;
 use super::turn::failure;
 use super::{Ending, PROBE_TIMEOUT, Report, Turn};
-use crate::runner::process::Process;
+use crate::runner::process::{Confinement, Process};
 
 const RESULT_LIMIT: u64 = 1 << 20;
 
@@ -41,7 +41,7 @@ fn read_result(path: &Path) -> Result<Answer, String> {
 }
 
 /// Checks the line's syntax, and that its program exists where that can be told without running it.
-pub fn preflight(line: &str, sandbox: Option<&str>) -> Result<()> {
+pub fn preflight(line: &str, confinement: &Confinement) -> Result<()> {
     let probe = |argv: &[&str]| Process::argv(argv, std::env::temp_dir()).timeout(PROBE_TIMEOUT);
     let syntax = probe(&["sh", "-n", "-c", line]).run()?;
     ensure!(syntax.passed(), "the agent `{line}` is not a valid shell command: {}", syntax.tail.trim());
@@ -51,7 +51,7 @@ pub fn preflight(line: &str, sandbox: Option<&str>) -> Result<()> {
     // A relative path is looked up in a checkout that does not exist yet.
     let is_in_checkout = program.contains('/') && !program.starts_with('/');
     if is_literal && !is_in_checkout {
-        let found = probe(&["sh", "-c", r#"command -v "$1""#, "sh", program]).sandbox(sandbox).run()?;
+        let found = probe(&["sh", "-c", r#"command -v "$1""#, "sh", program]).confined(confinement).run()?;
         ensure!(
             found.passed(),
             "the agent's program `{program}` was not found; install it, or choose another with `git config planr.agent`"

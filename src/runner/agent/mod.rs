@@ -17,6 +17,8 @@ pub use report::{Ending, FollowUp, Report, Verdict};
 pub use task::{Item, Message, Reason, Related, Role, Task};
 pub use turn::Turn;
 
+use super::process::Confinement;
+
 /// How long a question to a program, such as whether it is signed in, may take.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -49,10 +51,10 @@ impl Agent {
     }
 
     /// Fails, naming the cause and the fix, if the agent is missing or signed out. It spends nothing.
-    pub fn preflight(&self, sandbox: Option<&str>) -> Result<()> {
+    pub fn preflight(&self, confinement: &Confinement) -> Result<()> {
         match Program::parse(&self.setting) {
-            Some(program) => program.preflight(sandbox),
-            None => command::preflight(&self.setting, sandbox),
+            Some(program) => program.preflight(confinement),
+            None => command::preflight(&self.setting, confinement),
         }
     }
 

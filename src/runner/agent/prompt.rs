@@ -52,7 +52,13 @@ fn describe(task: &Task) -> Vec<String> {
         section(&format!("The task: {}", item.id), vec![quote(&format!("{}\n\n{}", item.title, item.description))]);
         section("Files that it will likely change", quote_lines(item.files.iter().cloned()));
     }
-    section("Required checks", quote_lines(task.checks.iter().cloned()));
+    let untested = || vec!["There are none, so nothing tests a change before it lands.".to_owned()];
+    section(
+        "Required checks",
+        if task.checks.is_empty() { untested() } else { quote_lines(task.checks.iter().cloned()) },
+    );
+    let left_out = "In the maker's checkout but not in the change, so that neither the checks nor anyone else has it";
+    section(left_out, quote_lines(task.left_out.iter().cloned()));
     let related = task.related.iter().map(|item| format!("{}: {}", item.id, item.title));
     section("Other tasks of this outcome, which other agents do", quote_lines(related));
 

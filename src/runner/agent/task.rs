@@ -51,6 +51,9 @@ pub struct Task {
     pub checks: Vec<String>,
     /// The outcome's other items, whose makers this one can ask or hand work to.
     pub related: Vec<Related>,
+    /// Work in the maker's folder that is not in the change, such as ignored files or a stash.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -100,6 +103,7 @@ impl Task {
             messages: Vec::new(),
             checks: Vec::new(),
             related: Vec::new(),
+            left_out: Vec::new(),
         }
     }
 }

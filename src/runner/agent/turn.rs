@@ -4,14 +4,15 @@ use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
 use super::{Ending, Task};
+use crate::git::config_value;
 use crate::model::clip;
-use crate::runner::process::{Exit, Finished, Process, Stop};
+use crate::runner::process::{Confinement, Exit, Finished, Process, Stop};
 
 /// All paths are absolute.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +31,7 @@ pub struct Turn<'a> {
     pub stop: &'a Stop,
     /// See [`Process::lock`].
     pub lock: Option<&'a File>,
-    pub sandbox: Option<&'a str>,
+    pub confinement: &'a Confinement,
     /// What this turn may spend, for an agent that can be told.
     pub max_cost_usd: Option<f64>,
     /// The `git-planr` binary, which the agent runs as `git planr` and as its MCP server.
@@ -71,6 +72,7 @@ impl<'a> Turn<'a> {
         let _command = self.write("bin/git-planr", format!("#!/bin/sh\nexec {} \"$@\"\n", self.planr_command()?))?;
         #[cfg(unix)]
         fs::set_permissions(_command, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        self.write("gitconfig", users_git_config()?)?;
         self.write("task.json", serde_json::to_vec_pretty(self.task)?)?;
         Ok(())
     }
@@ -99,9 +101,21 @@ impl<'a> Turn<'a> {
         // With our own binary first, `git planr` is the runner's version, installed or not.
         let inherited = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths([self.file("bin")].into_iter().chain(env::split_paths(&inherited)))?;
-        let process = process.envs(self.variables()).env("PATH", path).sandbox(self.sandbox).lock(self.lock);
+        let process = process.envs(self.variables()).env("PATH", path).env("GIT_CONFIG_GLOBAL", self.file("gitconfig"));
+        let process = process.confined(self.confinement).lock(self.lock);
         Ok(process.timeout(self.timeout).stop(self.stop).log(self.log))
     }
+}
+
+/// A stand-in for the user's global git config that includes it, so that `git config --global` changes nothing of theirs.
+fn users_git_config() -> Result<String> {
+    let home = dirs::home_dir().unwrap_or_default();
+    let folder = env::var_os("XDG_CONFIG_HOME").filter(|it| !it.is_empty()).map_or(home.join(".config"), PathBuf::from);
+    let usual = vec![folder.join("git/config"), home.join(".gitconfig")];
+    let files = env::var_os("GIT_CONFIG_GLOBAL").map_or(usual, |file| vec![file.into()]);
+    let include =
+        |file: &PathBuf| Ok(format!("[include]\n\tpath = {}\n", config_value(&text(&path::absolute(file)?)?)));
+    files.iter().filter(|file| file.is_file()).map(include).collect()
 }
 
 pub(super) fn shell_word(path: &Path) -> Result<String> {

@@ -9,9 +9,8 @@ use crate::git::Repo;
 use crate::model::Key;
 use crate::model::outcome::Landing;
 use crate::ops::Session;
-use crate::runner::checkout::Bench;
 use crate::runner::site::{self, Site};
-use crate::workspace::{Places, Reach};
+use crate::workspace::{Bench, Places, Reach, Saved};
 
 /// How long the log of something that has ended is kept after its last line.
 const LOG_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -36,8 +35,11 @@ pub fn clean(session: &Session, dry_run: bool) -> Result<Cleaned> {
     remove_benches(repo, &site.places, &mut cleaned)?;
     remove_old_logs(session, &site.places, &mut cleaned)?;
     if !dry_run {
-        let _ = fs::remove_dir_all(site.places.passes());
+        let _ = fs::remove_dir_all(site.places.results());
+        Saved::adopt_refs(repo, &site.places, target.tip)?;
     }
+    Saved::all(&site.places)
+        .for_each(|saved| cleaned.keep(saved.dir.display(), "it is work that did not land; delete it when you like"));
     Ok(cleaned)
 }
 
@@ -45,7 +47,7 @@ fn remove_benches(repo: &Repo, places: &Places, cleaned: &mut Cleaned) -> Result
     for folder in names_in(places.worktrees()).filter(|folder| Bench::is_bench(folder)) {
         let path = places.worktrees().join(&folder);
         match Bench::idle(repo, places, &folder)? {
-            Some(bench) => cleaned.remove(path.display(), || bench.remove(places))?,
+            Some(bench) => cleaned.remove(path.display(), || bench.remove())?,
             None => cleaned.keep(path.display(), "it is in use"),
         }
     }

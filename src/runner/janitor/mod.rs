@@ -1,4 +1,4 @@
-//! Removing the worktrees and branches of changes that have ended. No commit becomes unreachable that has not landed.
+//! Removing the folders and branches of changes that have ended. What is in them and did not land is saved first.
 
 mod clean;
 
@@ -9,17 +9,17 @@ use std::path::Path;
 use serde::Serialize;
 
 pub use self::clean::clean;
-use super::checkout::{Tools, Worktree};
+use super::checks::Tools;
 use super::forge::Forge;
 use super::process::Stop;
-use super::site::{Site, oid};
+use super::site::{self, Site};
 use crate::error::Result;
 use crate::git::{Oid, Repo, Seat};
 use crate::model::Key;
-use crate::model::outcome::Branch;
+use crate::model::outcome::{Branch, Change};
 use crate::ops::outcome::Dossier;
 use crate::store::Map;
-use crate::workspace::{MIRROR_REFS, Places, Swap, Target};
+use crate::workspace::{MIRROR_REFS, Origin, Places, Saved, Swap, Target, Workplace, oid, unpin, versions};
 
 /// What the map says of a change that has left something behind.
 pub struct Remains {
@@ -28,7 +28,7 @@ pub struct Remains {
     is_settled: bool,
     /// The change's commit, if it has landed.
     landed: Option<Oid>,
-    pull: Option<u64>,
+    change: Change,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -54,7 +54,10 @@ pub struct Janitor<'a> {
 /// The items that have a worktree here, or a branch here or on the remote.
 pub fn keys_with_remains(repo: &Repo, places: &Places) -> Vec<Key> {
     let git = repo.git().args(["for-each-ref", "--format=%(refname:lstrip=-1)", "refs/heads/planr/"]);
-    let branches = git.arg(format!("{MIRROR_REFS}/heads/planr/")).run().unwrap_or_default();
+    let branches = git
+        .args(["heads/planr/", "heads/planr.*/*", "changes/"].map(|folder| format!("{MIRROR_REFS}/{folder}")))
+        .run()
+        .unwrap_or_default();
     let names = names_in(places.worktrees()).chain(branches.lines().map(String::from));
     names.filter_map(|name| Key::of_id(&name)).collect::<BTreeSet<_>>().into_iter().collect()
 }
@@ -65,7 +68,7 @@ pub fn remains(map: &Map, keys: &[Key]) -> Result<Vec<Remains>> {
         branch: dossier.branch(),
         is_settled: dossier.entry.status.is_settled(),
         landed: dossier.change.head().filter(|_| dossier.entry.has_landed()).map(oid),
-        pull: dossier.change.pull.as_ref().map(|pull| pull.number),
+        change: dossier.change,
     };
     map.entries(keys.iter().copied())?.into_iter().map(|entry| Dossier::of(map, entry).map(of)).collect()
 }
@@ -81,7 +84,7 @@ impl Janitor<'_> {
     }
 
     fn close_pull(&self, remains: &Remains) -> Result<()> {
-        Ok(self.forge.zip(remains.pull).map_or(Ok(()), |(forge, number)| forge.close(number))?)
+        Ok(self.forge.zip(remains.change.pull.as_ref()).map_or(Ok(()), |(forge, pull)| forge.close(pull.number))?)
     }
 
     fn remove(&self, remains: &Remains, cleaned: &mut Cleaned) -> Result<()> {
@@ -90,55 +93,80 @@ impl Janitor<'_> {
             cleaned.keep(branch, "a runner or an agent still has it");
             return Ok(());
         };
-        if let Some(worktree) = Worktree::find(self.repo, places, branch, &self.target.rules.copy) {
-            let dir = worktree.checkout.dir.clone();
-            if self.site.checkout == dunce::canonicalize(&dir).ok() {
+        let (repo, target, change) = (self.repo, self.target, &remains.change);
+        let mut worktree = Workplace { repo, places, target, branch, change, title: "" }.worktree()?;
+        let dir = worktree.dir().to_owned();
+        if let Ok(real) = dunce::canonicalize(&dir) {
+            if std::env::current_dir().is_ok_and(|here| here.starts_with(real)) {
                 cleaned.keep(dir.display(), "this command runs in it");
                 return Ok(());
             }
-            if worktree.is_dirty()? {
+            if worktree.has_news(target.tip)? {
                 cleaned.keep(dir.display(), "it has uncommitted changes");
                 return Ok(());
             }
             cleaned.remove(dir.display(), || {
-                if worktree.is_set_up() && self.target.rules.teardown.is_some() {
-                    Tools::new(self.site, &self.target.rules, &Stop::new(), remains.key)?.tear_down(&dir, &lock);
+                let (stop, is_set_up, saving) = (Stop::new(), worktree.is_set_up(), worktree.unlanded()?);
+                if is_set_up && target.rules.teardown.is_some() {
+                    Tools::new(self.site, &target.rules, &stop, remains.key)?.tear_down(&dir, &lock);
                 }
                 let _ = fs::remove_dir_all(places.scratch(remains.key));
-                worktree.remove(places)
+                worktree.remove(&saving)
             })?;
         }
+        let ours = versions(repo, branch)?;
         self.remove_local_branch(remains, cleaned)?;
-        self.remove_remote_branch(remains, cleaned)
+        let mut name = branch.first();
+        while let Some(origin) = &target.origin {
+            self.remove_remote_branch(origin, remains, &name, &ours, cleaned)?;
+            if name == *branch {
+                break;
+            }
+            name = name.next();
+        }
+        match ours.first() {
+            Some(last) if !cleaned.dry_run => self.save(remains, *last).and_then(|()| unpin(repo, branch)),
+            _ => Ok(()),
+        }
     }
 
     fn remove_local_branch(&self, remains: &Remains, cleaned: &mut Cleaned) -> Result<()> {
-        let name = remains.branch.full();
-        let Some(tip) = self.repo.read_ref(&name)? else { return Ok(()) };
-        let mut others = Seat::all(self.repo).into_iter().filter(|seat| !seat.dir.ends_with(remains.branch.word()));
+        let branch = remains.branch.first();
+        let name = branch.full();
+        let Some(tip) = self.repo.read_ref(&name).ok().flatten() else { return Ok(()) };
+        let mut others = Seat::all(self.repo).into_iter().filter(|seat| !seat.dir.ends_with(branch.word()));
         if let Some(seat) = others.find(|seat| seat.is_on(&name) || seat.is_rebasing(&name)) {
-            cleaned.keep(&remains.branch, format!("it is checked out in {}", seat.dir.display()));
-            return Ok(());
+            cleaned.keep(branch, format!("it is checked out in {}", seat.dir.display()));
+        } else if remains.landed.is_some() && !self.is_superseded(remains, tip, &versions(self.repo, &branch)?) {
+            cleaned.keep(branch, "it has commits that did not land");
+        } else {
+            cleaned.remove(branch, || self.save(remains, tip).and_then(|()| self.repo.set_ref(&name, None)))?;
         }
-        cleaned.remove(&remains.branch, || self.save(remains, tip).and_then(|()| self.repo.set_ref(&name, None)))
+        Ok(())
     }
 
-    fn remove_remote_branch(&self, remains: &Remains, cleaned: &mut Cleaned) -> Result<()> {
-        let (Some(origin), branch) = (&self.target.origin, remains.branch.to_string()) else { return Ok(()) };
-        let Some(tip) = origin.change(self.repo, &remains.branch)? else { return Ok(()) };
+    fn remove_remote_branch(
+        &self,
+        origin: &Origin,
+        remains: &Remains,
+        branch: &Branch,
+        ours: &[Oid],
+        cleaned: &mut Cleaned,
+    ) -> Result<()> {
+        let Some(tip) = origin.change(self.repo, branch)? else { return Ok(()) };
         let what = format!("{branch} on {}", origin.name);
         if !cleaned.dry_run && remains.landed.is_none() {
             self.close_pull(remains)?;
         }
-        if remains.landed.is_some_and(|landed| landed != tip && self.repo.contains(landed, tip) != Ok(true)) {
+        if remains.landed.is_some() && !self.is_superseded(remains, tip, ours) {
             cleaned.keep(what, "it has commits that did not land");
-        } else if self.forge.map(|forge| forge.branch_is_needed(&branch)).transpose()? == Some(true) {
-            cleaned.keep(what, "an open pull request needs it");
+        } else if self.is_needed(origin, branch, tip)? {
+            cleaned.keep(what, "a pull request needs it");
         } else if cleaned.dry_run {
             cleaned.removed.push(what);
         } else {
             self.save(remains, tip)?;
-            match origin.swap(self.repo, &branch, Some(tip), None)? {
+            match origin.swap(self.repo, &branch.to_string(), Some(tip), None)? {
                 Swap::Done => cleaned.removed.push(what),
                 Swap::Moved => cleaned.keep(what, "someone has just pushed to it"),
                 Swap::Refused(why) => cleaned.keep(what, why),
@@ -147,9 +175,29 @@ impl Janitor<'_> {
         Ok(())
     }
 
+    /// Deleting a branch closes its pull requests, which people may open even where changes land by push.
+    fn is_needed(&self, origin: &Origin, branch: &Branch, tip: Oid) -> Result<bool> {
+        let branch = branch.to_string();
+        if let Some(forge) = self.forge {
+            return Ok(forge.branch_is_needed(&branch)?);
+        }
+        let asked = site::forge(self.repo, origin).and_then(|forge| Ok(forge.branch_is_needed(&branch)?));
+        asked.or_else(|_| origin.has_pull_at(self.repo, tip))
+    }
+
+    /// Whether `tip` is the commit that landed, or an earlier version of the runner's own.
+    fn is_superseded(&self, remains: &Remains, tip: Oid, ours: &[Oid]) -> bool {
+        let is_earlier = ours.get(1..).is_some_and(|earlier| earlier.contains(&tip));
+        remains.landed.is_some_and(|landed| {
+            is_earlier || remains.change.stands_for(&tip.to_string()) || self.repo.contains(landed, tip) == Ok(true)
+        })
+    }
+
     fn save(&self, remains: &Remains, tip: Oid) -> Result<()> {
-        let has_landed = remains.landed.is_some_and(|landed| self.repo.contains(landed, tip) == Ok(true));
-        if has_landed { Ok(()) } else { Worktree::save_in(self.repo, &remains.branch, tip) }
+        if self.is_superseded(remains, tip, &versions(self.repo, &remains.branch)?) {
+            return Ok(());
+        }
+        Saved::of(&self.site.places, remains.branch.word()).bundle(self.repo, tip, self.target.tip)
     }
 }
 

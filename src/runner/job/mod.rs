@@ -1,28 +1,27 @@
 //! One step of work on one change, done on a thread of its own. A job never touches the map: it reports steps.
 
-mod branch;
 mod make;
 mod pull;
 mod verify;
 
 use std::fs::File;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use branch::Workplace;
-pub use pull::{label, refusal_step};
+pub use pull::refusal_step;
 
 use super::Site;
 use super::agent::{self, Ending, FollowUp, Task, Turn};
-use super::checkout::{Checkout, Tools, Verdict};
+use super::checks::{Tools, Verdict};
 use super::forge::Forge;
 use super::process::Stop;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::model::clip;
-use crate::model::outcome::{Branch, Change, Stage, Step, sentence};
+use crate::model::outcome::{Arrival, Branch, Change, Stage, Step, sentence};
 use crate::model::{Key, Timestamp};
-use crate::workspace::{Target, this_program};
+use crate::workspace::{Target, Version, Workplace, oid, this_program};
 
 /// The longest text of an agent's that goes into the map.
 const TEXT_LIMIT: usize = 8000;
@@ -32,6 +31,8 @@ pub enum Duty {
     Make,
     /// The maker is called only to read its messages.
     Answer,
+    /// Catching up, for a runner that has no agent to call on a conflict.
+    Replay,
     Check,
     Review,
     Publish,
@@ -67,6 +68,8 @@ pub struct Order {
     pub branch: Branch,
     pub messages: Vec<agent::Message>,
     pub related: Vec<agent::Related>,
+    /// The ids and commits of its prerequisites that landed in one clone only.
+    pub unpushed: Vec<(String, Oid)>,
     /// What is left of the outcome's budget.
     pub budget: Option<f64>,
     pub now: Timestamp,
@@ -89,7 +92,7 @@ pub struct Report {
 /// An end that came about outside the runner.
 #[derive(Debug)]
 pub enum Fate {
-    Landed { commit: String, branch: String },
+    Landed { commit: String, branch: String, arrival: Arrival },
     PullClosed,
 }
 
@@ -109,6 +112,7 @@ impl Order {
         let done = match duty {
             Duty::Make => job.make(),
             Duty::Answer => job.answer(),
+            Duty::Replay => job.replay(),
             Duty::Check => job.check(),
             Duty::Review => job.review(),
             Duty::Publish => job.publish(),
@@ -145,8 +149,22 @@ impl<'a> Job<'a> {
         Workplace { repo: self.repo, places: &site.places, target, branch, change, title: &item.title }
     }
 
-    fn head(&self) -> Result<Oid> {
+    fn version(&self) -> Result<Version> {
         self.workplace().recorded()?.ok_or_else(|| Error::invalid("the change has no commit"))
+    }
+
+    fn left_out(&self) -> Vec<String> {
+        self.order.change.made.iter().flat_map(|made| made.left_out.clone()).collect()
+    }
+
+    /// Makes what a person has pushed to the branch the change's commit, and tells whether there was any.
+    fn take_in_pushes(&mut self) -> Result<bool> {
+        let Some(made) = self.workplace().pushed()? else { return Ok(false) };
+        match self.repo.tree_of(oid(&made.base))? == self.repo.tree_of(oid(&made.commit))? {
+            true => self.halt(format!("What was pushed to {} changes nothing.", self.order.branch)),
+            false => self.step(Step::Made(made)),
+        }
+        Ok(true)
     }
 
     fn lock(&self) -> Result<&'a File> {
@@ -166,7 +184,7 @@ impl<'a> Job<'a> {
     }
 
     /// Calls the task's agent. A turn that did not end well is reported here, and comes back as `None`.
-    fn turn(&mut self, mut task: Task, tools: &Tools, checkout: &Checkout, lock: &File) -> Result<Option<Ending>> {
+    fn turn(&mut self, mut task: Task, tools: &Tools, checkout: &Path, lock: &File) -> Result<Option<Ending>> {
         let Order { site, target, key, .. } = self.order;
         let (role, agent) = (task.role.as_str(), site.agent(task.role)?);
         task.checks = target.rules.checks.iter().map(|check| check.run.clone()).collect();
@@ -174,7 +192,7 @@ impl<'a> Job<'a> {
         let seconds = target.rules.agent_timeout_seconds;
         let report = agent.run(&Turn {
             task: &task,
-            checkout: &checkout.dir,
+            checkout,
             scratch: &site.places.scratch(*key),
             log: &tools.log,
             plan: self.order.plan.as_deref(),
@@ -183,7 +201,7 @@ impl<'a> Job<'a> {
             timeout: Duration::from_secs(seconds),
             stop: &self.order.stop,
             lock: Some(lock),
-            sandbox: tools.sandbox,
+            confinement: tools.confinement,
             max_cost_usd: self.order.budget,
             planr: &this_program()?,
             db: site.db.as_deref(),

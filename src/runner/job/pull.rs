@@ -2,14 +2,14 @@
 
 use super::{Fate, Job, TEXT_LIMIT};
 use crate::error::{Code, Error, Result};
-use crate::git::Oid;
+use crate::git::parse_oid;
 use crate::model::clip;
-use crate::model::outcome::{Change, Commit, Critic, Stage, Step, Wait, sentence};
+use crate::model::outcome::{Commit, Critic, Halt, Stage, Step, Wait, sentence};
 use crate::runner::forge::{
     self, Approval, Checks, FailedCheck, Fit, Forge, Inspection, Refusal, Remark, Stance, State,
 };
-use crate::runner::queue::{Label, landed_as};
-use crate::runner::site::commit;
+use crate::runner::queue::{Label, arrival};
+use crate::workspace::{Version, commit, landed_as};
 
 /// A forge can call a pull request blocked for a moment after its checks pass.
 const APPROVAL_GRACE_SECONDS: u64 = 10;
@@ -27,11 +27,6 @@ impl From<forge::Error> for Error {
     }
 }
 
-pub fn label(id: &str, title: &str, change: &Change, head: Oid) -> Label {
-    let summary = change.made.as_ref().and_then(|made| made.summary.clone());
-    Label { id: id.to_owned(), title: title.to_owned(), summary, head }
-}
-
 /// What to record when the forge will not merge. Where it is nothing, the next look at the pull request tells.
 pub fn refusal_step(refusal: &Refusal, commit: Commit) -> Option<Step> {
     match refusal {
@@ -46,18 +41,27 @@ impl Job<'_> {
         if self.inspect()?.is_none() && (self.report.fate.is_some() || self.report.setback.is_some()) {
             return Ok(());
         }
-        let (order, head) = (self.order, self.head()?);
-        let pushed = order.target.origin.as_ref().map(|origin| origin.change(self.repo, &order.branch)).transpose()?;
-        if pushed.flatten() != Some(head) {
-            let worktree = self.workplace().open()?;
-            if self.workplace().push(&worktree, &order.stop, &order.lost)? != head {
-                return self.hand_in(&worktree, None, 0);
-            }
+        if self.take_in_pushes()? {
+            return Ok(());
         }
-        let label = label(&order.item.id, &order.item.title, &order.change, head);
+        let (order, version) = (self.order, self.version()?);
+        let head = version.commit;
+        let pushed = order.target.origin.as_ref().map(|origin| origin.change(self.repo, &order.branch)).transpose()?;
+        // Catching up also pushes a change that was made while landings were local.
+        if pushed.flatten() != Some(head) || !self.repo.contains(order.target.tip, version.base)? {
+            self.step(Step::FellBehind { commit: commit(head) });
+            return Ok(());
+        }
+        let label = Label::new(&order.item.id, &order.item.title, &order.change, head);
         let body = format!("{}\n\n---\n\n{}", clip(&order.item.description, TEXT_LIMIT * 4), label.body());
         let branch = order.branch.to_string();
-        if let Some(pull) = self.ask(|forge| forge.open(&branch, &order.target.branch, &label.subject(), &body))? {
+        if let Some(pull) =
+            self.ask(|forge| forge.open(&branch, &order.target.branch, &label.message.subject(), &body))?
+        {
+            // A branch that took a new name has left its pull request behind.
+            if let Some(old) = order.change.pull.as_ref().filter(|old| old.number != pull.number) {
+                self.ask(|forge| forge.close(old.number))?;
+            }
             self.step(Step::Published { commit: commit(head), number: pull.number, url: pull.url });
         }
         Ok(())
@@ -76,24 +80,47 @@ impl Job<'_> {
             }
             other => return other.map(drop),
         };
-        let head = self.head()?;
-        if pull.head != *commit(head) {
-            return self.follow_pushes(head);
+        let version = self.version()?;
+        if pull.head != *commit(version.commit) {
+            return self.follow_pushes();
         }
-        let step = self.judge(&pull, head)?;
+        let step = self.judge(&pull, version)?;
         self.step(step);
         Ok(())
     }
 
-    /// Notices that a waiting change was merged by hand, or no longer merges.
+    /// Notices that a waiting change was merged by hand, or no longer fits on the target.
     fn compare_with_target(&mut self) -> Result<()> {
-        let (change, target, head) = (&self.order.change, &self.order.target, self.head()?);
-        if let Some(landed) = landed_as(self.repo, target.tip, head)? {
-            self.report.fate = Some(Fate::Landed { commit: landed.to_string(), branch: target.branch.clone() });
-        } else if change.halt.is_none() && self.repo.merged_tree(target.tip, head, None)?.is_none() {
-            self.step(Step::FellBehind { commit: commit(head) });
+        let (change, target, version) = (&self.order.change, &self.order.target, self.version()?);
+        let has_passed = change.stage.is_offered() || matches!(change.halt, Some(Halt::Stopped | Halt::TakenOver));
+        match landed_as(self.repo, target.tip, version.commit)? {
+            Some(landed) if has_passed => self.report.fate = Some(self.landed(&landed.to_string(), &target.branch)),
+            Some(landed) => {
+                let (landed, branch) = (landed.to_hex_with_len(8), &target.branch);
+                let why = format!(
+                    "It is on {branch} as {landed}, though it has not passed. Read it, and revert it if need be."
+                );
+                self.step(Step::Bypassed { why });
+            }
+            None if change.halt.is_none() && !self.fits(version)? => {
+                self.step(Step::FellBehind { commit: commit(version.commit) });
+            }
+            None => {}
         }
         Ok(())
+    }
+
+    /// Whether the target still has its base, and takes its difference without a conflict.
+    fn fits(&self, version: Version) -> Result<bool> {
+        let tip = self.order.target.tip;
+        Ok(self.repo.contains(tip, version.base)?
+            && self.repo.replay(version.base, version.commit, tip)?.conflict.is_none())
+    }
+
+    fn landed(&self, commit: &str, branch: &str) -> Fate {
+        let (order, landed) = (self.order, parse_oid(commit));
+        let arrival = arrival::found(self.repo, &order.site.places, &order.target, &order.change, landed);
+        Fate::Landed { commit: commit.to_owned(), branch: branch.to_owned(), arrival }
     }
 
     /// The pull request, if there is one and it is open.
@@ -102,7 +129,14 @@ impl Job<'_> {
         let Some(pull) = self.ask(|forge| forge.inspect(number))? else { return Ok(None) };
         self.report.fate = match &pull.state {
             State::Open => return Ok(Some(pull)),
-            State::Merged { commit } => Some(Fate::Landed { commit: commit.clone(), branch: pull.target }),
+            State::Merged { commit } => {
+                self.order
+                    .target
+                    .origin
+                    .iter()
+                    .try_for_each(|origin| origin.fetch(self.repo, &self.order.target.branch))?;
+                Some(self.landed(commit, &pull.target))
+            }
             State::Closed => Some(Fate::PullClosed),
         };
         Ok(None)
@@ -122,19 +156,14 @@ impl Job<'_> {
     }
 
     /// Either the forge lags behind our push, or a person has pushed.
-    fn follow_pushes(&mut self, head: Oid) -> Result<()> {
+    fn follow_pushes(&mut self) -> Result<()> {
         let Some(origin) = &self.order.target.origin else { return Ok(()) };
-        if let Some(pushed) = origin.fetch_change(self.repo, &self.order.branch)?.filter(|pushed| *pushed != head) {
-            match self.workplace().describe(pushed)? {
-                Some(made) => self.step(Step::Made(made)),
-                None => self.halt(format!("What was pushed to {} changes nothing.", self.order.branch)),
-            }
-        }
-        Ok(())
+        origin.fetch_change(self.repo, &self.order.branch)?;
+        self.take_in_pushes().map(drop)
     }
 
-    fn judge(&self, pull: &Inspection, head: Oid) -> Result<Step> {
-        let (change, target, commit) = (&self.order.change, &self.order.target, commit(head));
+    fn judge(&self, pull: &Inspection, version: Version) -> Result<Step> {
+        let (change, target, commit) = (&self.order.change, &self.order.target, commit(version.commit));
         let url = change.pull.as_ref().map_or("", |pull| &pull.url);
         let waited = change.since.map_or(0, |since| self.order.now.seconds_since(since));
         // A wait becomes a person's once it has lasted `patience` seconds.
@@ -160,9 +189,9 @@ impl Job<'_> {
                 let feedback = checks.iter().take(20).map(complaint).collect();
                 Step::SentBack { commit, source: Critic::Checks, feedback, remarks: Vec::new() }
             }
-            _ if pull.fit == Fit::Conflict && self.repo.merged_tree(target.tip, head, None)?.is_none() => {
-                Step::FellBehind { commit }
-            }
+            // The forge would merge the commits that the target has dropped along with it.
+            _ if !self.repo.contains(target.tip, version.base)? => Step::FellBehind { commit },
+            _ if pull.fit == Fit::Conflict && !self.fits(version)? => Step::FellBehind { commit },
             Checks::Pending(_) if change.stage == Stage::AtForge && change.wait.is_none() && waited < QUIET_SECONDS => {
                 Step::Unblocked
             }

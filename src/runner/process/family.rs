@@ -4,6 +4,9 @@ use std::fs::File;
 use std::io;
 use std::process::{Child, Command, Stdio};
 
+#[cfg(unix)]
+use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
+
 /// The ending is left to `watchdog.sh`, so that it goes the same way when this process is killed.
 #[cfg(unix)]
 pub struct Family {
@@ -12,10 +15,10 @@ pub struct Family {
 
 #[cfg(unix)]
 impl Family {
-    pub fn start(mut command: Command, lock: Option<&File>) -> io::Result<(Self, Child)> {
+    pub fn start(mut command: Command, lock: Option<&File>) -> io::Result<(Self, Box<dyn ChildWrapper>)> {
         use std::os::unix::process::CommandExt;
 
-        // Many programs close inherited descriptors in their children, so the watchdog holds the lock too.
+        // The watchdog holds the lock as its output, since safe Rust hands a child three descriptors only.
         let lock = lock.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from);
         let watchdog = Command::new("sh")
             .args(["-c", include_str!("watchdog.sh"), "planr-watchdog"])
@@ -31,7 +34,9 @@ impl Family {
         let mark =
             format!("PLANR_FAMILY_{:016X}", getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?);
         family.tell(&mark)?;
-        let child = command.env(mark, "1").process_group(0).spawn()?;
+        command.env(mark, "1");
+        // In a session of its own it has no terminal, so a password prompt fails at once and stalls nothing.
+        let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?.into_inner();
         family.tell(&child.id().to_string())?;
         Ok((family, child))
     }

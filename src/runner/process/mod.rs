@@ -2,6 +2,7 @@
 //!
 //! Whatever way the command or its caller ends, nothing that the command started stays behind.
 
+mod confinement;
 mod family;
 mod log;
 mod stop;
@@ -19,9 +20,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use tempfile::{NamedTempFile, TempPath};
 
-use crate::git::REPOSITORY_VARIABLES;
+use crate::git::{NO_PROMPTS, REPOSITORY_VARIABLES};
+pub use confinement::Confinement;
 use family::Family;
 pub use log::LOG_LIMIT;
 use log::Log;
@@ -42,7 +43,7 @@ pub struct Process<'a> {
     dir: PathBuf,
     env: Vec<(OsString, OsString)>,
     stdin: &'a str,
-    sandbox: Option<&'a str>,
+    confinement: Option<&'a Confinement>,
     timeout: Option<Duration>,
     stop: Stop,
     log: Option<&'a Path>,
@@ -82,7 +83,7 @@ impl<'a> Process<'a> {
             dir: dir.into(),
             env: Vec::new(),
             stdin: "",
-            sandbox: None,
+            confinement: None,
             timeout: None,
             stop: Stop::new(),
             log: None,
@@ -109,9 +110,8 @@ impl<'a> Process<'a> {
         Self { stdin, ..self }
     }
 
-    /// A shell command that gets this one as its further arguments.
-    pub fn sandbox(self, sandbox: Option<&'a str>) -> Self {
-        Self { sandbox, ..self }
+    pub fn confined(self, confinement: &'a Confinement) -> Self {
+        Self { confinement: Some(confinement), ..self }
     }
 
     pub fn timeout(self, timeout: Duration) -> Self {
@@ -127,9 +127,10 @@ impl<'a> Process<'a> {
         Self { log: Some(log), ..self }
     }
 
-    /// Keeps this file's lock held while any descendant lives, even if the caller dies.
+    /// Keeps this file's lock held until the descendants have been ended, even if the caller dies. They do not get it
+    /// themselves, so a daemon that slips away holds nothing up.
     ///
-    /// Release such a lock by dropping the file: `unlock` would release it for the descendants too.
+    /// Release such a lock by dropping the file: `unlock` would release it too early.
     pub fn lock(self, lock: Option<&'a File>) -> Self {
         Self { lock, ..self }
     }
@@ -155,7 +156,7 @@ impl<'a> Process<'a> {
         }
 
         let log = Log::open(self.log)?;
-        let (mut command, _input) = self.command()?;
+        let mut command = self.command()?;
         let (out, out_writer) = io::pipe()?;
         let mut pipes = vec![(Stream::Out, out)];
         if listener.is_some() {
@@ -219,33 +220,27 @@ impl<'a> Process<'a> {
         }
     }
 
-    /// The command, and the file of its input, which must exist until it has started.
-    fn command(&self) -> Result<(Command, TempPath)> {
+    fn command(&self) -> Result<Command> {
         // A file, unlike a pipe, needs no writer and cannot block on a command that never reads.
-        let (mut input, input_path) = NamedTempFile::new().context("cannot create a temporary file")?.into_parts();
+        let mut input = tempfile::tempfile().context("cannot create a temporary file")?;
         input.write_all(self.stdin.as_bytes())?;
         input.rewind()?;
 
         let mut argv: Vec<OsString> = Vec::new();
-        if let Some(lock) = self.lock.filter(|_| cfg!(unix)) {
-            // Safe Rust hands a child three descriptors only, so the lock comes in as input and `sh` moves it aside.
-            let script = r#"exec 9<&0 <"$1"; rm -f -- "$1"; shift; exec "$@""#;
-            argv.extend(["sh".into(), "-c".into(), script.into(), "sh".into(), (&input_path).into()]);
-            input = lock.try_clone()?;
-        }
-        if let Some(sandbox) = self.sandbox.map(str::trim).filter(|sandbox| !sandbox.is_empty()) {
+        if let Some(sandbox) = self.confinement.and_then(|it| it.sandbox.as_deref()).map(str::trim) {
             argv.extend(["sh".into(), "-c".into(), format!("{sandbox} \"$@\"").into(), "planr.sandbox".into()]);
         }
         argv.extend(self.argv.iter().cloned());
 
         let (program, arguments) = argv.split_first().context("the command is empty")?;
         let mut command = Command::new(program);
-        for name in REPOSITORY_VARIABLES.into_iter().chain(REPOSITORY_OVERRIDES) {
+        let withheld = self.confinement.into_iter().flat_map(Confinement::withheld);
+        for name in REPOSITORY_VARIABLES.into_iter().chain(REPOSITORY_OVERRIDES).chain(withheld) {
             command.env_remove(name);
         }
         command.args(arguments).current_dir(&self.dir).env("PWD", std::path::absolute(&self.dir)?);
-        command.envs(self.env.iter().cloned()).stdin(input);
-        Ok((command, input_path))
+        command.envs(NO_PROMPTS).envs(self.env.iter().cloned()).stdin(input);
+        Ok(command)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use crate::error::Result;
 use crate::git::{Git, Oid, Repo, Seat};
-use crate::runner::checkout::UNATTENDED;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Advance {
@@ -27,7 +26,7 @@ pub fn advance(repo: &Repo, branch: &str, from: Oid, to: Oid) -> Result<Advance>
     let git = match &holder {
         // A bare swap would leave that checkout's index staging the reverse of the change.
         Some(checkout) => Git::in_dir(checkout)
-            .args(UNATTENDED)
+            .args(repo.unattended())
             .args(["-c", &format!("branch.{branch}.mergeOptions=")])
             .args([
                 "merge",
@@ -38,7 +37,7 @@ pub fn advance(repo: &Repo, branch: &str, from: Oid, to: Oid) -> Result<Advance>
                 "--no-verify-signatures",
             ])
             .arg(to.to_string()),
-        None => repo.git().args(UNATTENDED).args([
+        None => repo.git().args(repo.unattended()).args([
             "update-ref",
             "-m",
             "planr: land",

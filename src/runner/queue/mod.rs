@@ -1,8 +1,9 @@
 //! The merge queue's work on code: building and testing what would land, and moving a local target.
 
+pub mod arrival;
 pub mod local;
 mod prefix;
 mod round;
 
-pub use prefix::{Label, landed_as};
+pub use prefix::Label;
 pub use round::{Entry, Findings, Prefix, Round};

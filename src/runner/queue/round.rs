@@ -3,17 +3,15 @@
 use std::sync::Arc;
 use std::thread;
 
-use super::prefix::{Label, landed_as, stack};
+use super::prefix::{Label, stack};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::model::Key;
 use crate::model::outcome::{Branch, Change, Critic, Step, sentence};
 use crate::runner::Site;
-use crate::runner::checkout::{Bench, Purpose, Tools, Verdict};
-use crate::runner::job::Workplace;
+use crate::runner::checks::{Tester, Trial};
 use crate::runner::process::Stop;
-use crate::runner::site::commit;
-use crate::workspace::{Target, rules_file};
+use crate::workspace::{Target, Workplace, commit, landed_as, rules_file};
 
 const MAX_PREFIXES: usize = 4;
 
@@ -51,13 +49,6 @@ pub struct Findings {
     pub steps: Vec<(Key, Step)>,
 }
 
-enum Trial {
-    Passed,
-    Failed(String),
-    Untested(String),
-    Stopped,
-}
-
 impl Round {
     pub fn run(&self) -> Result<Findings> {
         let mut findings = Findings::default();
@@ -65,30 +56,30 @@ impl Round {
         let stops: Vec<_> = prefixes.iter().map(|_| self.stop.child()).collect();
         let trials: Vec<_> = thread::scope(|scope| {
             let test = |(at, prefix): (usize, &'_ Prefix)| {
-                let trial =
-                    self.test(prefix, &stops[at]).unwrap_or_else(|error| Trial::Untested(sentence(&error.message)));
-                if !matches!(trial, Trial::Passed) {
+                let trial = self.test(prefix, at == 0, &stops[at]);
+                if !matches!(trial, Ok(Trial::Passed)) {
                     stops[at + 1..].iter().for_each(Stop::raise);
                 }
                 trial
             };
             let threads: Vec<_> = prefixes.iter().enumerate().map(|prefix| scope.spawn(move || test(prefix))).collect();
-            threads.into_iter().map(|thread| thread.join().unwrap_or(Trial::Stopped)).collect()
+            threads.into_iter().map(|thread| thread.join().unwrap_or(Ok(Trial::Stopped))).collect()
         });
         for (prefix, trial) in prefixes.into_iter().zip(trials) {
             let step = match trial {
-                Trial::Passed => {
+                Ok(Trial::Passed) => {
                     findings.passed.push(prefix);
                     continue;
                 }
-                Trial::Failed(why) => Step::SentBack {
+                Ok(Trial::Failed(why)) => Step::SentBack {
                     commit: commit(prefix.entry.label.head),
                     source: Critic::Queue,
                     feedback: vec![format!("On top of {}: {why}", self.target.branch)],
                     remarks: Vec::new(),
                 },
-                Trial::Untested(why) if !self.stop.is_raised() => Step::Halted { why },
-                Trial::Untested(_) | Trial::Stopped => break,
+                Ok(Trial::FailsOnTarget(why)) => Step::AwaitsTarget { tip: commit(self.target.tip), why },
+                Err(error) if !self.stop.is_raised() => Step::Halted { why: sentence(&error.message) },
+                Err(_) | Ok(Trial::Stopped) => break,
             };
             findings.culprit = Some((prefix.entry.key, step));
             break;
@@ -117,38 +108,40 @@ impl Round {
 
     fn place(&self, repo: &Repo, entry: &Entry, onto: Oid, findings: &mut Findings) -> Result<Option<Prefix>> {
         let (target, Entry { label, branch, change, .. }) = (&self.target, entry);
-        Workplace { repo, places: &self.site.places, target, branch, change, title: &label.title }.recorded()?;
+        let place = Workplace { repo, places: &self.site.places, target, branch, change, title: &label.message.title };
+        let Some(version) = place.recorded()? else { return Ok(None) };
+        let fell_behind = (entry.key, Step::FellBehind { commit: commit(label.head) });
         if let Some(commit) = landed_as(repo, target.tip, label.head)? {
             findings.landed.push(Prefix { entry: entry.clone(), commit });
             return Ok(None);
         }
-        let stacked = stack(repo, onto, label, target.rules.merge_method)?;
-        // One that conflicts only with a change ahead of it waits to see whether that lands.
-        if stacked.is_none() && (onto == target.tip || repo.merged_tree(target.tip, label.head, None)?.is_none()) {
-            findings.steps.push((entry.key, Step::FellBehind { commit: commit(label.head) }));
+        // A merge would bring back what the target has dropped.
+        if !repo.contains(target.tip, version.base)? {
+            findings.steps.push(fell_behind);
+            return Ok(None);
         }
-        Ok(stacked.map(|commit| Prefix { entry: entry.clone(), commit }))
+        // A person's push, and a commit of version 0.1, have not been screened yet.
+        let withheld = place.screen(version)?;
+        if !withheld.is_empty() {
+            findings.steps.push((entry.key, Step::Withheld { findings: withheld, summary: None }));
+            return Ok(None);
+        }
+        match stack(repo, onto, version, label, target.rules.merge_method)? {
+            Some(commit) if commit != onto => return Ok(Some(Prefix { entry: entry.clone(), commit })),
+            Some(commit) if onto == target.tip => findings.landed.push(Prefix { entry: entry.clone(), commit }),
+            None if onto == target.tip || repo.replay(version.base, version.commit, target.tip)?.conflict.is_some() => {
+                findings.steps.push(fell_behind);
+            }
+            // It conflicts with a change ahead of it, or repeats one, and waits to see whether that lands.
+            _ => {}
+        }
+        Ok(None)
     }
 
-    fn test(&self, prefix: &Prefix, stop: &Stop) -> Result<Trial> {
-        let (repo, places, rules) = (self.site.repo()?, &self.site.places, &self.target.rules);
-        let tree = repo.tree_of(prefix.commit)?;
-        if Tools::have_passed(rules, places, tree) {
-            return Ok(Trial::Passed);
-        }
-        let tools = Tools::new(&self.site, rules, stop, prefix.entry.key)?;
-        tools.heading(&format!("merge queue, as {}", prefix.commit.to_hex_with_len(8)));
-        let Bench { checkout, lock } = Bench::at(&repo, places, Purpose::Testing, prefix.commit)?;
-        let trial = match tools.set_up(&checkout.dir, &lock)? {
-            Verdict::Passed => match tools.check(&checkout.dir, tree, &lock)? {
-                Verdict::Passed => Trial::Passed,
-                Verdict::Failed(why) => Trial::Failed(why),
-                Verdict::Stopped => Trial::Stopped,
-            },
-            Verdict::Failed(why) => Trial::Untested(why),
-            Verdict::Stopped => Trial::Stopped,
-        };
-        tools.tear_down(&checkout.dir, &lock);
-        Ok(trial)
+    /// A failure counts only if all before it have passed, so only the first can be the target's fault.
+    fn test(&self, prefix: &Prefix, is_first: bool, stop: &Stop) -> Result<Trial> {
+        let (repo, Entry { key, change, .. }) = (self.site.repo()?, &prefix.entry);
+        let tester = Tester { site: &self.site, repo: &repo, target: &self.target, key: *key, change, stop };
+        tester.test("merge queue", prefix.commit, is_first.then_some(self.target.tip))
     }
 }

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::git::parse_oid;
 use crate::model::Key;
 use crate::runner::{Site, janitor};
+use crate::workspace::Saved;
 
 impl Runner<'_> {
     /// Work that nothing waits for, except the runner's end.
@@ -30,6 +31,8 @@ impl Runner<'_> {
 
     /// Clears up after changes that ended while no runner was here.
     pub(super) fn sweep(&mut self) {
+        let tip = self.target.tip;
+        self.chore(move |site| Saved::adopt_refs(&site.repo()?, &site.places, tip));
         self.tidy(janitor::keys_with_remains(self.repo, &self.site.places));
     }
 

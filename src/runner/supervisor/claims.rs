@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Runner;
 use super::tick::Tick;
 use crate::error::Result;
-use crate::model::outcome::{Claim, QueueClaim, Step};
+use crate::model::outcome::{Claim, Protocol, QueueClaim, Step};
 use crate::model::record::{Activity, Beat, Pick, RecordId};
 use crate::model::{Key, Timestamp};
 use crate::ops::outcome::Dossier;
@@ -88,6 +88,9 @@ impl Runner<'_> {
         let (clone, maker, reviewer) = (self.site.places.clone.clone(), name(Role::Maker), name(Role::Reviewer));
         dossier.put(tx, Step::Claimed(Claim { pick, clone, branch: dossier.branch(), maker, reviewer }))?;
         beat(tx, key, pick, Activity::Running)?;
+        if !dossier.history.has::<Protocol>() {
+            tx.put(key, Protocol::CURRENT)?;
+        }
         tick.picks.insert(key, pick);
         Ok(true)
     }
@@ -123,6 +126,9 @@ impl Runner<'_> {
             return Ok(());
         }
         tick.has_queue = true;
+        if !history.has::<Protocol>() {
+            tx.put(QueueClaim::subject(&self.target.branch), Protocol::CURRENT)?;
+        }
         if !is_ours || !self.claims.has_queue || tick.renews { self.put_queue_claim(tx, self.lease()) } else { Ok(()) }
     }
 

@@ -7,17 +7,16 @@ use std::time::{Duration, Instant};
 use super::tick::Tick;
 use super::{Event, Runner};
 use crate::error::{Code, Error, Result};
-use crate::git::{Oid, RefUpdate};
+use crate::git::{Oid, RefUpdate, parse_oid};
 use crate::model::Key;
 use crate::model::outcome::{Landing, Stage, Step, Wait, sentence};
 use crate::ops::outcome::{Dossier, is_shared};
 use crate::runner::forge::{self, Merge};
 use crate::runner::job::refusal_step;
 use crate::runner::queue::local::{self, Advance};
-use crate::runner::queue::{Entry, Findings, Prefix, Round};
-use crate::runner::site::commit;
+use crate::runner::queue::{Entry, Findings, Prefix, Round, arrival};
 use crate::store::Tx;
-use crate::workspace::{Origin, Reach, Swap, Target};
+use crate::workspace::{Origin, Reach, Swap, Target, commit};
 
 /// How long a change that could not land just now stays out of the queue's rounds.
 const PAUSE: Duration = Duration::from_secs(2);
@@ -51,6 +50,9 @@ impl Runner<'_> {
     /// Findings that cannot be used are dropped. The next round costs little, since passes are remembered.
     pub(super) fn land(&mut self) -> Result<()> {
         let Some((target, findings)) = self.findings.take() else { return Ok(()) };
+        if (&target.branch, target.landing) != (&self.target.branch, self.target.landing) || self.obstacle.is_some() {
+            return Ok(());
+        }
         let mut after = std::mem::take(&mut self.aftermath);
         let landed = self.settle(&target, findings, &mut after);
         self.aftermath = after;
@@ -71,11 +73,16 @@ impl Runner<'_> {
             (Some(_), _) => self.merge_pulls(target, &passed, &mut steps, after)?,
         };
         steps.extend(culprit.filter(|_| has_all_landed));
+        if !has_all_landed {
+            steps.extend(passed.iter().map(|prefix| (prefix.entry.key, Step::Missed)));
+        }
         if steps.is_empty() && landed.is_empty() {
             return Ok(());
         }
         self.store_with(after, |tx, tick| {
-            self.put_landings(tx, tick, target, &landed)?;
+            for Prefix { entry, commit } in &landed {
+                self.put_found(tx, tick, target, entry.key, &commit.to_string())?;
+            }
             for (key, step) in &steps {
                 let mut dossier = Dossier::load(tx, *key)?;
                 if self.owns_queue(tx)? && dossier.change.stage == Stage::Queued && dossier.is_workable() {
@@ -97,16 +104,29 @@ impl Runner<'_> {
         if stands { Ok(()) } else { Err(Error::invalid("the merge queue has changed")) }
     }
 
-    /// Where landing takes two steps, a renewal of the claim right before it is the fence.
-    fn confirm_fence(&self, prefixes: &[Prefix]) -> Result<()> {
-        self.commit(|tx| self.fence(tx, prefixes).and_then(|()| self.put_queue_claim(tx, self.lease())))
+    /// Where landing takes two steps, the fence is a record right before it, after which nobody can hold it back.
+    fn announce(&self, prefixes: &[Prefix]) -> Result<()> {
+        self.commit(|tx| {
+            self.fence(tx, prefixes)?;
+            for prefix in prefixes {
+                let step = Step::Landing { tree: commit(self.repo.tree_of(prefix.commit)?), seconds: self.lease() };
+                Dossier::load(tx, prefix.entry.key)?.put(tx, step)?;
+            }
+            self.put_queue_claim(tx, self.lease())
+        })
     }
 
     fn put_landings(&self, tx: &mut Tx, tick: &mut Tick, target: &Target, prefixes: &[Prefix]) -> Result<()> {
+        let arrival = arrival::by_queue(self.repo, target);
         prefixes.iter().try_for_each(|prefix| {
-            let dossier = Dossier::load(tx, prefix.entry.key)?;
-            self.put_landing(tx, tick, &dossier, &prefix.commit.to_string(), &target.branch)
+            self.put_landing(tx, tick, prefix.entry.key, &prefix.commit.to_string(), &target.branch, arrival)
         })
+    }
+
+    fn put_found(&self, tx: &mut Tx, tick: &mut Tick, target: &Target, key: Key, commit: &str) -> Result<()> {
+        let change = Dossier::load(tx, key)?.change;
+        let arrival = arrival::found(self.repo, &self.site.places, target, &change, parse_oid(commit));
+        self.put_landing(tx, tick, key, commit, &target.branch, arrival)
     }
 
     fn store_with(&self, after: &mut Tick, mut change: impl FnMut(&mut Tx, &mut Tick) -> Result<()>) -> Result<()> {
@@ -127,7 +147,7 @@ impl Runner<'_> {
         after: &mut Tick,
     ) -> Result<bool> {
         if is_shared(self.store) {
-            self.confirm_fence(passed)?;
+            self.announce(passed)?;
         }
         let mut refusal = None;
         for count in (1..=passed.len()).rev() {
@@ -167,12 +187,19 @@ impl Runner<'_> {
         after: &mut Tick,
     ) -> Result<bool> {
         let tip = passed[passed.len() - 1].commit;
+        if let Err(error) = origin.push_lfs(self.repo, target.tip, tip) {
+            if error.code == Code::Unreachable {
+                return Err(error);
+            }
+            steps.push((passed[0].entry.key, Step::Halted { why: sentence(&error.message) }));
+            return Ok(false);
+        }
         let is_beside_map = is_shared(self.store) && self.store.repo().common_dir() == self.repo.common_dir();
         let atomic = if is_beside_map { self.push_with_map(target, origin, passed, tip, after)? } else { None };
         let swap = match atomic {
             Some(swap) => swap,
             None => {
-                self.confirm_fence(passed)?;
+                self.announce(passed)?;
                 let swap = origin.swap(self.repo, &target.branch, Some(target.tip), Some(tip))?;
                 if swap == Swap::Done {
                     self.store_with(after, |tx, tick| self.put_landings(tx, tick, target, passed))?;
@@ -229,27 +256,26 @@ impl Runner<'_> {
     ) -> Result<bool> {
         let Some(forge) = self.forge.clone() else { return Ok(false) };
         let mut tested_on = target.tip;
+        self.read_target(Reach::Remote)?;
         for prefix in passed {
             let (Entry { key, label, change, .. }, batch) = (&prefix.entry, std::slice::from_ref(prefix));
-            self.read_target(Reach::Remote)?;
             let Some(pull) = &change.pull else { return Ok(false) };
-            if self.repo.tree_of(self.target.tip)? != self.repo.tree_of(tested_on)? {
+            let has_base = self.repo.contains(self.target.tip, target.tip)?;
+            if !has_base || self.repo.tree_of(self.target.tip)? != self.repo.tree_of(tested_on)? {
                 return Ok(false);
             }
-            self.confirm_fence(batch)?;
+            self.announce(batch)?;
             match forge.merge(
                 pull.number,
                 &label.head.to_string(),
                 target.rules.merge_method,
-                &label.subject(),
+                &label.message.subject(),
                 &label.body(),
             ) {
                 Ok(Merge::Merged { commit }) => {
-                    self.timers.fetched = None;
-                    self.store_with(after, |tx, tick| {
-                        let dossier = Dossier::load(tx, *key)?;
-                        self.put_landing(tx, tick, &dossier, &commit, &target.branch)
-                    })?;
+                    // Someone may have pushed between our look and the forge's merge.
+                    self.read_target(Reach::Remote)?;
+                    self.store_with(after, |tx, tick| self.put_found(tx, tick, target, *key, &commit))?;
                     tested_on = prefix.commit;
                     continue;
                 }
@@ -264,7 +290,7 @@ impl Runner<'_> {
             }
             return Ok(false);
         }
-        self.read_target(Reach::Remote).map(|()| true)
+        Ok(true)
     }
 
     fn pause(&mut self, key: Key, wait: Duration) {

@@ -31,7 +31,7 @@ use crate::model::Key;
 use crate::model::outcome::{Commit, Stage};
 use crate::ops::outcome::{Scope, is_shared};
 use crate::store::{Store, Tx};
-use crate::workspace::{Compass, Reach, Target};
+use crate::workspace::{Reach, Target};
 
 /// How often two refs are read to see whether anything has happened here.
 const GLANCE: Duration = Duration::from_millis(100);
@@ -65,8 +65,9 @@ pub struct Runner<'a> {
     stop: Stop,
     notice: &'a dyn Fn(&str),
     noticed: HashSet<String>,
-    compass: Compass,
     target: Target,
+    /// Whether the map was shared when the target was last read, which decides where changes land.
+    was_shared: bool,
     /// Why nothing new may start: the target's rules cannot be read, or cannot be followed.
     obstacle: Option<Error>,
     forge: Option<Arc<Forge>>,
@@ -107,7 +108,7 @@ enum Event {
 #[derive(Default)]
 struct Timers {
     /// The map and the target at the last tick.
-    seen: Option<(Option<Oid>, Oid)>,
+    seen: Option<(Option<Oid>, Option<Oid>)>,
     next_tick: Option<Instant>,
     polled: Option<Instant>,
     fetched: Option<Instant>,
@@ -154,8 +155,8 @@ impl Runner<'_> {
         }
         let is_due = self.timers.next_tick.is_some_and(|at| at <= Instant::now())
             || self.claims.need_renewal(self.lease())
-            || self.timers.seen
-                != Some((self.store.tip()?, self.target.current_tip(self.repo)?.unwrap_or(self.target.tip)));
+            || self.was_shared != is_shared(self.store)
+            || self.timers.seen != Some((self.store.tip()?, self.target.current_tip(self.repo)?));
         if is_due { self.tick() } else { Ok(()) }
     }
 
@@ -190,8 +191,10 @@ impl Runner<'_> {
 
     /// Rules that cannot be read stop new work, but not the work that began under the old ones.
     fn read_target(&mut self, reach: Reach) -> Result<()> {
-        let target = self.compass.target(self.repo, reach).and_then(|target| self.connect(&target).map(|()| target));
-        match target {
+        let is_shared = is_shared(self.store);
+        // A remote may have been added or renamed.
+        let target = Target::find(&self.repo.reopen()?, is_shared, reach);
+        match target.and_then(|target| self.connect(&target).map(|()| target)) {
             Ok(target) => (self.target, self.obstacle) = (target, None),
             Err(error) if error.code == Code::Unreachable => return Err(error),
             Err(error) => {
@@ -199,10 +202,21 @@ impl Runner<'_> {
                 self.obstacle = Some(error);
             }
         }
+        self.was_shared = is_shared;
         if reach == Reach::Remote {
             self.timers.fetched = Some(Instant::now());
         }
         Ok(())
+    }
+
+    /// Reads the target again if it has moved or is gone, or if changes now land elsewhere.
+    fn follow_target(&mut self) -> Result<()> {
+        match self.target.current_tip(self.repo)? {
+            _ if self.was_shared != is_shared(self.store) => self.read_target(Reach::Remote),
+            None if self.obstacle.is_none() || self.target.origin.is_none() => self.read_target(Reach::Remote),
+            Some(tip) if tip != self.target.tip || self.obstacle.is_some() => self.read_target(Reach::AsLastFetched),
+            _ => Ok(()),
+        }
     }
 
     /// Rides out a failed tick, since remotes come back and disks get room.

@@ -11,7 +11,7 @@ use crate::ops::outcome::is_shared;
 use crate::runner::Site;
 use crate::runner::agent::Role;
 use crate::runner::process::Stop;
-use crate::workspace::{Compass, Reach, Target, rules_file};
+use crate::workspace::{Reach, Target, rules_file};
 
 impl<'a> Runner<'a> {
     pub fn prepare(session: &'a Session, options: Options, stop: &Stop, notice: &'a dyn Fn(&str)) -> Result<Self> {
@@ -24,8 +24,8 @@ impl<'a> Runner<'a> {
         {
             return Err(error);
         }
-        let compass = Compass::new(repo, is_shared(store), Reach::Remote)?;
-        let target = compass.target(repo, Reach::Remote)?;
+        let was_shared = is_shared(store);
+        let target = Target::find(repo, was_shared, Reach::Remote)?;
         let mut runner = Self {
             store,
             repo,
@@ -38,7 +38,7 @@ impl<'a> Runner<'a> {
             stop: stop.child(),
             notice,
             noticed: Default::default(),
-            compass,
+            was_shared,
             target: target.clone(),
             obstacle: None,
             forge: None,
@@ -81,10 +81,19 @@ impl<'a> Runner<'a> {
     }
 
     fn check_git(&self) -> Result<()> {
+        let ((version, said), oldest @ [major, minor]) = (crate::git::version()?, crate::git::OLDEST_FOR_LANDING);
+        if version < oldest {
+            return Err(Error::bad_request(format!(
+                "the runner needs git {major}.{minor} or later, and this is {said}"
+            )));
+        }
         let identity = self.repo.git().args(["var", "GIT_COMMITTER_IDENT"]).output()?;
         if !identity.succeeded() {
             return Err(Error::bad_request("git does not know who you are, so it cannot commit")
                 .hint_command("git config user.name \"$USER\" && git config user.email \"$USER@localhost\""));
+        }
+        if self.repo.signs_commits() {
+            self.repo.commit_tree(self.repo.tree_of(self.target.tip)?, &[], "Try the signing key")?;
         }
         let Some(origin) = self.target.origin.as_ref().filter(|_| !is_shared(self.store)) else { return Ok(()) };
         // On a shared map the first claim proves the right to push. Here a dry run has to.
@@ -115,7 +124,9 @@ impl<'a> Runner<'a> {
         if written.is_some() && text(&written) != text(&in_force) {
             self.warn(format!("The rules come from {RULES_FILE} as committed on {source}, which differs from yours."));
         } else if rules.checks.is_empty() && landing != Landing::PullRequest && self.options.with_agents {
-            self.warn(format!("No checks are required. Add a [[check]] to {RULES_FILE} on {source}."));
+            self.warn(format!(
+                "No checks are required, so nothing is tested. Add a [[check]] to {RULES_FILE} on {source}."
+            ));
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::{Runner, Running};
 use crate::error::Result;
 use crate::model::Key;
 use crate::model::clip;
-use crate::model::outcome::{Step, gist};
+use crate::model::outcome::{Arrival, Step, gist};
 use crate::model::record::{COMPLETION_LOG, Cancel, Land, Log, RecordId, Spec};
 use crate::ops::outcome::Dossier;
 use crate::ops::shareable;
@@ -16,7 +16,7 @@ use crate::runner::agent::FollowUp;
 use crate::runner::job::{Duty, Fate, Report};
 use crate::runner::notify::Notification;
 use crate::store::Tx;
-use crate::workspace::Places;
+use crate::workspace::KnownSecrets;
 
 pub struct Finished {
     key: Key,
@@ -68,12 +68,14 @@ impl Runner<'_> {
             let mut steps: Vec<_> =
                 report.steps.iter().filter(|step| counts || matches!(step, Step::Spent { .. })).cloned().collect();
             for follow_up in report.follow_ups.iter().filter(|_| counts) {
-                steps.extend(open_follow_up(tx, &self.site.places, &dossier, follow_up)?);
+                steps.extend(open_follow_up(tx, &self.quoting(), &dossier, follow_up)?);
             }
             self.put_steps(tx, tick, &mut dossier, steps)?;
             tries.borrow_mut().extend(dossier.last_put);
             match &report.fate {
-                Some(Fate::Landed { commit, branch }) => self.put_landing(tx, tick, &dossier, commit, branch)?,
+                Some(Fate::Landed { commit, branch, arrival }) => {
+                    self.put_landing(tx, tick, *key, commit, branch, *arrival)?
+                }
                 Some(Fate::PullClosed) if counts => {
                     dossier.put(tx, Step::Withdrawn)?;
                     tx.put(*key, Cancel { reason: "Its pull request was closed.".into(), imported: false })?;
@@ -82,6 +84,12 @@ impl Runner<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Makes what an agent or a check printed fit to be shared.
+    fn quoting(&self) -> impl Fn(&str) -> String {
+        let secrets = KnownSecrets::here(self.site.checkout.as_deref(), &self.target.rules.copy);
+        move |text| shareable::output(&self.site.places, &secrets, text)
     }
 
     /// Records `steps` and all that the rules make follow from them.
@@ -101,7 +109,7 @@ impl Runner<'_> {
         let (now, places) = (tx.now(), &self.site.places);
         let before = self.site.notify.as_ref().map(|_| dossier.progress(tx, places, now)).transpose()?;
         for mut step in steps {
-            step.quotations().into_iter().for_each(|text| *text = shareable::output(places, text));
+            step.quotations().into_iter().for_each(|text| *text = self.quoting()(text));
             dossier.put(tx, step)?;
         }
         while let Some(step) = follows(dossier)
@@ -118,15 +126,16 @@ impl Runner<'_> {
         &self,
         tx: &mut Tx,
         tick: &mut Tick,
-        dossier: &Dossier,
+        key: Key,
         commit: &str,
         branch: &str,
+        arrival: Arrival,
     ) -> Result<()> {
+        let mut dossier = Dossier::load(tx, key)?;
         if dossier.entry.has_landed() {
             return Ok(());
         }
-        let key = dossier.key();
-        let summary = dossier.change.made.as_ref().and_then(|made| made.summary.clone());
+        let summary = Some(dossier.change.description(None)).filter(|summary| !summary.is_empty());
         let log = Log {
             category: COMPLETION_LOG.into(),
             summary: summary.unwrap_or_else(|| format!("Landed on {branch}.")),
@@ -134,6 +143,7 @@ impl Runner<'_> {
             ..Log::default()
         };
         tx.put(key, log)?;
+        dossier.put(tx, Step::Arrived(arrival))?;
         tx.put(key, Land { commit: commit.to_owned(), branch: branch.to_owned() })?;
         tick.landed.push((key, commit.to_owned()));
         if self.site.notify.is_some() {
@@ -145,15 +155,20 @@ impl Runner<'_> {
 }
 
 /// Opens it unassigned. The same title from a later turn opens nothing new.
-fn open_follow_up(tx: &mut Tx, places: &Places, finder: &Dossier, follow_up: &FollowUp) -> Result<Option<Step>> {
-    let title = clip(&gist(&shareable::output(places, &follow_up.title)), 200);
+fn open_follow_up(
+    tx: &mut Tx,
+    quote: &dyn Fn(&str) -> String,
+    finder: &Dossier,
+    follow_up: &FollowUp,
+) -> Result<Option<Step>> {
+    let title = clip(&gist(&quote(&follow_up.title)), 200);
     let key = Key::derived(&["follow-up", &finder.key().to_string(), &title]);
     if title.is_empty() || tx.entry(key)?.is_some() {
         return Ok(None);
     }
     let spec = Spec {
         title: title.clone(),
-        description: clip(&shareable::output(places, &follow_up.body), 16_000),
+        description: clip(&quote(&follow_up.body), 16_000),
         labels: vec!["follow-up".into()],
         related: vec![finder.key()],
         ..Spec::default()

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::tick::Tick;
 use super::{Event, Runner, Running};
 use crate::error::Result;
-use crate::git::parse_oid;
+use crate::git::{Oid, parse_oid};
 use crate::model::Key;
 use crate::model::outcome::{Branch, Change, Step};
 use crate::ops::outcome::{Dossier, is_shared, plan_id};
@@ -34,13 +34,14 @@ pub struct Start {
     related: Vec<agent::Related>,
     budget: Option<f64>,
     /// The commits that landed what it depends on.
-    builds_on: Vec<String>,
+    builds_on: Vec<Oid>,
+    unpushed: Vec<(String, Oid)>,
 }
 
 impl Start {
     pub fn of(map: &Map, dossier: &Dossier, duty: Duty, budget: Option<f64>) -> Result<Self> {
         let (key, spec) = (dossier.key(), &dossier.entry.spec);
-        let (mut messages, mut related, mut builds_on) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut messages, mut related, mut builds_on, mut unpushed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         if matches!(duty, Duty::Make | Duty::Answer) {
             for mail in dossier.mailbox.open() {
                 let letter = mail.letter.clone();
@@ -58,14 +59,19 @@ impl Start {
                 let others = others.into_iter().filter(|other| other.key != key);
                 related = others.map(|other| agent::Related { id: other.id(), title: other.item.spec.title }).collect();
             }
-            let landed = map.entries(spec.after.iter().copied())?.into_iter().filter(|entry| entry.has_landed());
-            builds_on = landed.filter_map(|entry| entry.item.commit).collect();
+            for entry in map.entries(spec.after.iter().copied())?.into_iter().filter(|entry| entry.has_landed()) {
+                let Some(landed) = entry.commit.as_deref().and_then(parse_oid) else { continue };
+                builds_on.push(landed);
+                if Change::fold(&map.history(entry.key)?).arrival.is_some_and(|arrival| arrival.unpushed) {
+                    unpushed.push((entry.id(), landed));
+                }
+            }
         }
         let (title, description, files) = (spec.title.clone(), spec.description.clone(), spec.files.clone());
         let item = agent::Item { id: dossier.entry.id(), title, description, files };
         let plan = spec.plan.map(|plan| plan_id(map, plan)).transpose()?;
         let (change, branch) = (dossier.change.clone(), dossier.branch());
-        Ok(Self { duty, key, item, plan, change, branch, messages, related, budget, builds_on })
+        Ok(Self { duty, key, item, plan, change, branch, messages, related, budget, builds_on, unpushed })
     }
 }
 
@@ -122,7 +128,7 @@ impl Runner<'_> {
 
     /// The map can arrive before the code.
     fn lacks_base(&self, start: &Start) -> bool {
-        let mut commits = start.builds_on.iter().filter_map(|commit| parse_oid(commit));
+        let mut commits = start.builds_on.iter().copied();
         self.target.origin.is_some() && commits.any(|commit| self.repo.contains(self.target.tip, commit) != Ok(true))
     }
 
@@ -132,7 +138,7 @@ impl Runner<'_> {
     }
 
     fn start(&mut self, start: Start) {
-        let Start { duty, key, item, plan, change, branch, messages, related, budget, .. } = start;
+        let Start { duty, key, item, plan, change, branch, messages, related, budget, unpushed, .. } = start;
         let lost = Stop::new();
         let stop = lost.child();
         self.stop.also_raise(&stop);
@@ -155,6 +161,7 @@ impl Runner<'_> {
             branch,
             messages,
             related,
+            unpushed,
             budget,
             now: now(),
             lock,

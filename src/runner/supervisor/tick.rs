@@ -8,16 +8,15 @@ use super::Runner;
 use super::start::Start;
 use crate::error::Result;
 use crate::git::Oid;
-use crate::model::outcome::{Landing, Stage, Step};
+use crate::model::outcome::{Halt, Landing, Stage, Step};
 use crate::model::record::RecordId;
 use crate::model::{Key, Status};
 use crate::ops::outcome::{Dossier, is_shared};
-use crate::runner::job::{self, Duty};
+use crate::runner::job::Duty;
 use crate::runner::notify::Notification;
-use crate::runner::queue::Entry;
-use crate::runner::site::oid;
+use crate::runner::queue::{Entry, Label};
 use crate::store::Tx;
-use crate::workspace::Reach;
+use crate::workspace::oid;
 
 /// How soon to look again at something that changes without a write to the map, such as a lock or a lease.
 const SOON: Duration = Duration::from_millis(500);
@@ -67,11 +66,10 @@ impl Tick {
 
 impl Runner<'_> {
     pub(super) fn tick(&mut self) -> Result<()> {
+        self.follow_target()?;
         self.land()?;
-        let target_seen = self.target.current_tip(self.repo)?.unwrap_or(self.target.tip);
-        if target_seen != self.target.tip {
-            self.read_target(Reach::AsLastFetched)?;
-        }
+        self.follow_target()?;
+        let target_seen = self.target.current_tip(self.repo)?;
         let (began, before) = (crate::store::now(), self.store.tip()?);
         let renews = self.claims.need_renewal(self.lease());
         let decide = |tx: &mut Tx| Ok((self.decide(tx, renews)?, tx.has_changes(), tx.tip()?));
@@ -170,7 +168,14 @@ impl Runner<'_> {
             return Ok(());
         }
         if dossier.is_workable() && self.obstacle.is_none() {
-            self.put_steps(tx, tick, &mut dossier, Vec::new())?;
+            let has_moved = matches!(&dossier.change.halt, Some(Halt::Target(tip, _)) if oid(tip) != self.target.tip);
+            // Another runner may know the target better.
+            if has_moved && self.is_target_old() {
+                (tick.wants_fetch, tick.can_move) = (true, true);
+                tick.again_soon();
+            }
+            let lifted = (has_moved && !self.is_target_old()).then_some(Step::TargetMoved);
+            self.put_steps(tx, tick, &mut dossier, lifted.into_iter().collect())?;
         }
         let duty = self.duty(&dossier, owned);
         if let Some(job) = self.running.get(&key).filter(|job| job.duty != Duty::Watch || duty.is_some()) {
@@ -204,7 +209,8 @@ impl Runner<'_> {
         }
         let has_mail = dossier.mailbox.calls_for_a_turn() && !change.stage.is_makers();
         let duty = if has_mail { Some(Duty::Answer) } else { Duty::at(change.stage) };
-        duty.filter(|duty| self.options.with_agents || !duty.may_call_an_agent())
+        let may_replay = change.stage == Stage::CatchUp && change.wait.is_none() && change.withheld.is_empty();
+        duty.filter(|duty| self.options.with_agents || !duty.may_call_an_agent()).or(may_replay.then_some(Duty::Replay))
     }
 
     /// Tells whether this runner holds the change afterwards.
@@ -255,7 +261,7 @@ impl Runner<'_> {
         if is_queued {
             tick.in_queue.insert(key);
             if !tick.waits(self.timers.not_before.get(&key)) {
-                let label = job::label(&dossier.entry.id(), &dossier.entry.spec.title, change, oid(head));
+                let label = Label::new(&dossier.entry.id(), &dossier.entry.spec.title, change, oid(head));
                 tick.queued.push(Entry { key, label, branch: dossier.branch(), change: change.clone() });
             }
         }

@@ -6,6 +6,7 @@ use maud::{DOCTYPE, Markup, html};
 use super::forms;
 use super::parts::{command, everything, sentence};
 use crate::error::{self, Result};
+use crate::model::counted;
 use crate::ops::inbox::{Need, ShowInbox};
 use crate::ops::outcome::is_runner_active;
 use crate::ops::project::{ProjectReply, ShowProject};
@@ -77,6 +78,9 @@ impl Frame {
                     div.end {
                         span.runner.on[self.has_runner] {
                             @if self.has_runner { "Runner active" } @else { "No runner" }
+                        }
+                        @if self.project.unsent > 0 {
+                            span #unsent role="status" { (counted(self.project.unsent, "record")) " not shared yet" }
                         }
                         @if self.project.published { (forms::button("sync", &[], "Sync", "small")) }
                     }

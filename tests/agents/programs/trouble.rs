@@ -3,6 +3,7 @@
 use std::fs;
 
 use git_planr::runner::agent::{Agent, Ending, Turn};
+use git_planr::runner::process::Confinement;
 use serde_json::json;
 
 use super::model::Reply;
@@ -33,12 +34,12 @@ fn preflight_notices_a_sign_out(bench: &Bench) {
     let name = bench.program.name();
     let agent = Agent::parse(&name).unwrap();
     assert!(Agent::on_path().contains(&agent));
-    agent.preflight(None).unwrap();
+    agent.preflight(&Confinement::default()).unwrap();
 
     fs::write(bench.home.join(".codex/config.toml"), "analytics.enabled = false").unwrap();
     fs::write(bench.home.join(".config/opencode/opencode.json"), r#"{"enabled_providers": ["anthropic"]}"#).unwrap();
     let without_keys = "env -u ANTHROPIC_API_KEY -u CODEX_API_KEY -u GEMINI_API_KEY";
-    let error = agent.preflight(Some(without_keys)).unwrap_err().to_string();
+    let error = agent.preflight(&Confinement::in_sandbox(without_keys)).unwrap_err().to_string();
     assert!(error.starts_with(&format!("`{name}` is signed out")), "{error}");
     assert_eq!(bench.model.heard(), "");
 }

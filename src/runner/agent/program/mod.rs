@@ -17,7 +17,7 @@ use serde_json::Value;
 use super::prompt::{self, Reply};
 use super::turn::last_words;
 use super::{PROBE_TIMEOUT, Report, Turn};
-use crate::runner::process::{Finished, Process};
+use crate::runner::process::{Confinement, Finished, Process};
 use launch::Launch;
 use transcript::Transcript;
 
@@ -77,8 +77,8 @@ impl<'a> Program<'a> {
         self.adapter.reports_cost()
     }
 
-    pub fn preflight(&self, sandbox: Option<&str>) -> Result<()> {
-        let (name, probe) = (self.adapter.name(), Probe { program: self, sandbox });
+    pub fn preflight(&self, confinement: &Confinement) -> Result<()> {
+        let (name, probe) = (self.adapter.name(), Probe { program: self, confinement });
         let version = probe.program("--version")?;
         ensure!(
             version.passed(),
@@ -107,7 +107,7 @@ impl<'a> Program<'a> {
 /// Asks questions where the agent will run: with the setting's variables, and inside the sandbox.
 struct Probe<'a> {
     program: &'a Program<'a>,
-    sandbox: Option<&'a str>,
+    confinement: &'a Confinement,
 }
 
 impl Probe<'_> {
@@ -119,7 +119,7 @@ impl Probe<'_> {
         // An empty folder has no project settings to load.
         let folder = tempfile::tempdir()?;
         let line = format!("export NO_COLOR=1 {}\n{line}", self.program.variables);
-        Process::shell(&line, folder.path()).sandbox(self.sandbox).timeout(PROBE_TIMEOUT).run()
+        Process::shell(&line, folder.path()).confined(self.confinement).timeout(PROBE_TIMEOUT).run()
     }
 
     /// The words that follow the program's name in the setting, unexpanded.

@@ -5,11 +5,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::script;
 use crate::error::{Error, Result};
-use crate::git::Oid;
 use crate::model::Key;
 use crate::model::outcome::{Check, Rules};
-use crate::runner::process::{Exit, Finished, Process, Stop};
+use crate::runner::process::{Confinement, Exit, Finished, Process, Stop};
 use crate::workspace::{LockFile, Places};
 
 const LOCK_POLL: Duration = Duration::from_millis(25);
@@ -19,7 +19,7 @@ pub struct Tools<'a> {
     pub places: &'a Places,
     /// The user's checkout, which has the files to copy.
     pub origin: Option<&'a Path>,
-    pub sandbox: Option<&'a str>,
+    pub confinement: &'a Confinement,
     pub stop: &'a Stop,
     pub log: PathBuf,
     /// No other running agent or check on this machine has this number.
@@ -45,8 +45,8 @@ impl<'a> Tools<'a> {
                 None => slot += 1,
             }
         };
-        let (origin, sandbox) = (site.checkout.as_deref(), site.sandbox.as_deref());
-        Ok(Self { rules, places, origin, sandbox, stop, log: places.log(subject), slot, _slot_lock })
+        let (origin, confinement) = (site.checkout.as_deref(), &site.confinement);
+        Ok(Self { rules, places, origin, confinement, stop, log: places.log(subject), slot, _slot_lock })
     }
 
     /// Starts a part of the log.
@@ -79,26 +79,7 @@ impl<'a> Tools<'a> {
         }
     }
 
-    pub fn have_passed(rules: &Rules, places: &Places, tree: Oid) -> bool {
-        rules.checks.iter().all(|check| pass(rules, places, check, tree).exists())
-    }
-
-    /// Runs the required checks that have yet to pass on `tree`, which is what `dir` holds, until one fails.
-    pub fn check(&self, dir: &Path, tree: Oid, lock: &File) -> Result<Verdict> {
-        for check in &self.rules.checks {
-            let pass = pass(self.rules, self.places, check, tree);
-            if pass.exists() {
-                continue;
-            }
-            match self.attempt(check, dir, lock)? {
-                Verdict::Passed => fs::create_dir_all(self.places.passes()).and_then(|()| fs::write(pass, ""))?,
-                other => return Ok(other),
-            }
-        }
-        Ok(Verdict::Passed)
-    }
-
-    fn attempt(&self, check: &Check, dir: &Path, lock: &File) -> Result<Verdict> {
+    pub fn check(&self, check: &Check, dir: &Path, lock: &File) -> Result<Verdict> {
         let turn = check.exclusive.then(|| self.places.machine_lock(format!("check-{}", Key::derived(&[&check.name]))));
         let _alone = turn.map(|turn| self.wait_for(&turn)).transpose()?;
         let mut retries = 0;
@@ -113,7 +94,7 @@ impl<'a> Tools<'a> {
     }
 
     /// `None` after a stop, when nothing will run anyway.
-    fn wait_for(&self, lock: &LockFile) -> Result<Option<File>> {
+    pub(super) fn wait_for(&self, lock: &LockFile) -> Result<Option<File>> {
         while !self.stop.is_raised() {
             if let Some(file) = lock.try_take()? {
                 return Ok(Some(file));
@@ -124,15 +105,10 @@ impl<'a> Tools<'a> {
     }
 
     fn run(&self, line: &str, dir: &Path, seconds: u64, lock: &File, stop: &Stop) -> Result<Finished> {
-        let process = Process::shell(line, dir).env("PLANR_SLOT", self.slot.to_string()).sandbox(self.sandbox);
+        let process = Process::shell(&script::strict(line), dir).env("PLANR_SLOT", self.slot.to_string());
+        let process = process.confined(self.confinement);
         Ok(process.timeout(Duration::from_secs(seconds)).stop(stop).log(&self.log).lock(Some(lock)).run()?)
     }
-}
-
-/// The file whose existence remembers a pass. Failures are never remembered.
-fn pass(rules: &Rules, places: &Places, check: &Check, tree: Oid) -> PathBuf {
-    let command = Key::derived(&[&check.run, rules.setup.as_deref().unwrap_or_default()]);
-    places.passes().join(format!("{tree}-{command}"))
 }
 
 fn judge(name: &str, line: &str, finished: &Finished) -> Verdict {

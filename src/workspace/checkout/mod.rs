@@ -1,0 +1,143 @@
+//! A folder of code outside the user's own checkout, with a repository of its own for whoever works there.
+//!
+//! The runner writes and reads the files through the user's repository and an index that it keeps elsewhere. So the
+//! user's filters apply, and nothing runs that was configured in the folder.
+
+mod leftovers;
+mod reading;
+mod repository;
+mod submodules;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub use self::repository::{Refs, made_from};
+pub use self::submodules::is_published;
+use super::{Origin, Places, folders};
+use crate::error::{Error, Result};
+use crate::git::{Git, Oid, Repo, paths};
+
+/// The whole tree in one plain index, whatever the user has chosen for their own checkout.
+const PLAIN: [&str; 9] = [
+    "core.sparseCheckout=false",
+    "index.sparse=false",
+    "core.splitIndex=false",
+    "core.untrackedCache=false",
+    "core.ignoreStat=false",
+    "core.safecrlf=false",
+    "submodule.recurse=false",
+    "core.fsync=committed",
+    "core.fsyncMethod=batch",
+];
+
+/// Whoever has this value holds a lock that keeps others out of it.
+pub struct Checkout {
+    pub dir: PathBuf,
+    /// The runner's own files about it.
+    pub side: PathBuf,
+    /// The repository that the code comes from.
+    source: Repo,
+    /// What the URLs of its submodules are relative to.
+    url: String,
+    places: Places,
+}
+
+/// What happens to all that is in a folder besides its commit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keep {
+    Nothing,
+    /// So that builds are quick.
+    Ignored,
+    /// It may be someone's work.
+    Everything,
+}
+
+impl Checkout {
+    /// Neither of its folders need exist yet.
+    pub fn named(repo: &Repo, places: &Places, name: &str) -> Self {
+        let (dir, side) = (places.worktrees().join(name), places.checkouts().join(name));
+        Self { dir, side, source: repo.clone(), url: url_of(repo), places: places.clone() }
+    }
+
+    pub fn exists(&self) -> bool {
+        folders::is_real_folder(&self.dir)
+    }
+
+    /// Git on the folder's files.
+    fn files(&self) -> Git {
+        let git = Git::in_dir(&self.dir).env("GIT_DIR", self.source.common_dir()).env("GIT_WORK_TREE", &self.dir);
+        let git = git.env("GIT_INDEX_FILE", self.index()).without_prompts().args(self.source.unattended());
+        git.args(PLAIN.iter().flat_map(|setting| ["-c", setting]))
+    }
+
+    /// Git on the folder's own repository, which may be broken or gone. It is only for commands that read refs,
+    /// commits or the index, since those run nothing that is configured there.
+    fn own_git(&self) -> Git {
+        let git = Git::in_dir(&self.dir).env("GIT_DIR", self.dir.join(".git")).env("GIT_WORK_TREE", &self.dir);
+        let git = git.env("GIT_ALLOW_PROTOCOL", "").env("GIT_NO_REPLACE_OBJECTS", "1");
+        git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", self.source.common_dir().join("objects"))
+            .args(self.source.unattended())
+    }
+
+    fn index(&self) -> PathBuf {
+        self.side.join("index")
+    }
+
+    /// Puts the files of `commit` in the folder, with those of its submodules.
+    pub fn fill(&self, commit: Oid, keep: Keep) -> Result<()> {
+        let fill = || {
+            folders::ensure(&self.dir)?;
+            self.unjam()?;
+            folders::despite_read_only(&self.dir, || {
+                self.files().args(["read-tree", "--reset", "-u", &commit.to_string()]).checked()?;
+                match keep {
+                    Keep::Nothing => self.clean("-x", &[]),
+                    Keep::Ignored => self.clean("-d", &[]),
+                    Keep::Everything => Ok(()),
+                }
+            })?;
+            self.fill_submodules(commit, keep)
+        };
+        fill().map_err(|error: Error| error.during(format!("cannot check out into {}", self.dir.display())))
+    }
+
+    /// Removes the untracked files at these paths, ignored or not.
+    pub fn clean_at(&self, paths: &[String]) -> Result<()> {
+        if paths.is_empty() { Ok(()) } else { folders::despite_read_only(&self.dir, || self.clean("-x", paths)) }
+    }
+
+    fn clean(&self, option: &str, paths: &[String]) -> Result<()> {
+        self.files().args(["--literal-pathspecs", "clean", "-qffd", option, "--"]).args(paths).checked().map(drop)
+    }
+
+    /// Has the runner's index hold `commit`, and leaves the files as they are.
+    pub fn expect(&self, commit: Oid) -> Result<()> {
+        self.unjam()?;
+        self.files().args(["read-tree", "--reset", &commit.to_string()]).checked().map(drop)
+    }
+
+    /// Removes the lock of a git that was killed here.
+    fn unjam(&self) -> Result<()> {
+        fs::create_dir_all(&self.side)?;
+        Ok(folders::remove(&self.side.join("index.lock"))?)
+    }
+
+    fn others(&self, options: &[&str]) -> Result<Vec<PathBuf>> {
+        paths(&self.files().args(["ls-files", "-z", "--others"]).args(options).checked()?.stdout)
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        let gone = self.unlink().and_then(|()| folders::remove(&self.side)).and_then(|()| folders::remove(&self.dir));
+        gone.map_err(|error| Error::from(error).during(format!("cannot remove {}", self.dir.display())))
+    }
+}
+
+fn url_of(repo: &Repo) -> String {
+    let own = || repo.workdir().unwrap_or(repo.common_dir()).to_string_lossy().into_owned();
+    Origin::of(repo).map_or_else(own, |origin| origin.url)
+}
+
+/// Whether `path` is in `dir` itself, and not beyond a link.
+fn is_inside(dir: &Path, path: &Path) -> bool {
+    path.ancestors().skip(1).all(|folder| folders::is_real_folder(&dir.join(folder)))
+}

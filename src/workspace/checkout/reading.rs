@@ -1,0 +1,99 @@
+//! Reading a folder that someone has worked in back into a tree.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::{Checkout, is_inside};
+use crate::error::Result;
+use crate::git::{Entry, Mode, Oid, nul_separated};
+use crate::workspace::folders;
+
+type Index = BTreeMap<PathBuf, Entry>;
+
+impl Checkout {
+    /// The tree of all files that are tracked there or not ignored. No new file is taken for which `is_private` holds.
+    pub fn read(&self, is_private: &dyn Fn(&Path) -> bool) -> Result<Oid> {
+        self.unjam()?;
+        let by_path = |entries: Vec<Entry>| Index::from_iter(entries.into_iter().map(|it| (it.path.clone(), it)));
+        let ours = by_path(self.files().index_entries()?);
+        // Its own index tells which ignored files are meant, and which files a sparse checkout hides.
+        let theirs = self.own_git().index_entries().ok().filter(|entries| !entries.is_empty()).map(by_path);
+        let theirs = theirs.as_ref().unwrap_or(&ours);
+        let is_hidden = |path: &Path| theirs.get(path).is_some_and(|it| it.is_skipped) && !self.has_file(path);
+        let removal = |entry: &Entry| Entry::new(&entry.path, Mode::ABSENT, entry.id);
+
+        let mut edits: Vec<_> = ours.values().filter(|it| !theirs.contains_key(&it.path)).map(removal).collect();
+        let mut changed = Vec::new();
+        for delta in self.files().args(["diff-files", "--ignore-submodules=all"]).deltas()? {
+            match self.has_file(&delta.path) {
+                true if theirs.contains_key(&delta.path) => changed.push(delta.path),
+                false if !is_hidden(&delta.path) => edits.push(Entry::new(delta.path, Mode::ABSENT, delta.old.1)),
+                _ => {}
+            }
+        }
+        let declared = self.declared_submodules()?;
+        for entry in theirs.values() {
+            let (path, known) = (&entry.path, ours.get(&entry.path));
+            if entry.mode.is_file() && known.is_some_and(|it| it.mode.is_file()) && !entry.is_skipped {
+                continue;
+            } else if is_hidden(path) && entry.mode != Mode::SUBMODULE {
+                let is_other = known.is_none_or(|it| it.id != entry.id) && self.source.has_object(entry.id);
+                edits.extend(is_other.then(|| entry.clone()));
+            } else if self.has_file(path) {
+                changed.extend((known.is_none_or(|it| !it.mode.is_file()) && !is_private(path)).then(|| path.clone()));
+            } else if entry.mode == Mode::SUBMODULE
+                && (declared.contains(path) || known.is_some_and(|it| it.mode == Mode::SUBMODULE))
+            {
+                let is_there = folders::is_real_folder(&self.dir.join(path)) || entry.is_skipped;
+                let id = self.moved_submodule(path).unwrap_or(entry.id);
+                edits.push(if is_there { Entry::new(path, Mode::SUBMODULE, id) } else { removal(entry) });
+            }
+        }
+        self.files().put_entries(&edits)?;
+        changed.extend(self.new_files(&declared, is_private)?);
+        if !changed.is_empty() {
+            let git = self.files().args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+            git.input(nul_separated(changed)).checked()?;
+        }
+        self.files().arg("write-tree").oid()
+    }
+
+    /// A scaffold often comes with a `.git` of its own. Its files count, unless it is declared as a submodule.
+    fn new_files(&self, declared: &[PathBuf], is_private: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+        let (mut seeds, mut opened) = (Vec::<Entry>::new(), self.filled_submodules().into_keys().collect::<Vec<_>>());
+        loop {
+            let others = self.others(&["--exclude-standard"])?.into_iter().filter(|path| !is_private(path));
+            let (files, nested): (Vec<_>, Vec<_>) = others.partition(|path| self.has_file(path));
+            let nested = nested.iter().map(|path| PathBuf::from_iter(path.components()));
+            let nested: Vec<_> = nested.filter(|path| !opened.contains(path)).collect();
+            if nested.is_empty() {
+                seeds.iter_mut().for_each(|seed| seed.mode = Mode::ABSENT);
+                return self.files().put_entries(&seeds).map(|()| files);
+            }
+            let empty = self.files().args(["hash-object", "-w", "--stdin"]).input("").oid()?;
+            let entry = |path: &PathBuf| match declared.contains(path).then(|| self.moved_submodule(path)).flatten() {
+                Some(head) => Entry::new(path, Mode::SUBMODULE, head),
+                // Git looks into a folder that its index has an entry in.
+                None => Entry::new(path.join(".planr-seed"), Mode::FILE, empty),
+            };
+            let entries: Vec<_> = nested.iter().map(entry).collect();
+            self.files().put_entries(&entries)?;
+            seeds.extend(entries.into_iter().filter(|entry| entry.mode.is_file()));
+            opened.extend(nested);
+        }
+    }
+
+    fn has_file(&self, path: &Path) -> bool {
+        let found = self.dir.join(path).symlink_metadata();
+        found.is_ok_and(|found| found.is_file() || found.is_symlink()) && is_inside(&self.dir, path)
+    }
+
+    /// The files and whole folders that are neither tracked nor ignored, also in submodules.
+    pub fn untracked(&self) -> Result<Vec<PathBuf>> {
+        let mut untracked = self.others(&["--exclude-standard", "--directory", "--no-empty-directory"])?;
+        for (path, submodule) in self.submodule_checkouts() {
+            untracked.extend(submodule.untracked()?.into_iter().map(|inner| path.join(inner)));
+        }
+        Ok(untracked)
+    }
+}
