@@ -35,21 +35,30 @@ jobs:
       PLANR_SOURCE: ${{ vars.PLANR_SOURCE }}
       PLANR_REVISION: ${{ vars.PLANR_REVISION }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.sha }}
           token: ${{ secrets.PLANR_TOKEN || github.token }}
 
       - id: cache
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: ~/.cargo/bin/git-planr
           key: git-planr-${{ runner.os }}-${{ runner.arch }}-${{ vars.PLANR_REVISION }}
+
+      - uses: dtolnay/rust-toolchain@master
+        if: steps.cache.outputs.cache-hit != 'true'
+        with:
+          toolchain: "1.100"
 
       - id: install
         name: Build git-planr
         if: steps.cache.outputs.cache-hit != 'true'
         run: cargo install --locked --git "${PLANR_SOURCE:?}" --rev "${PLANR_REVISION:?}" git-planr
+
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 26
 
       # Also install here whatever the project's own checks need.
       - id: agent

@@ -49,7 +49,7 @@ spec:
             - { name: home, emptyDir: {} }
           initContainers:
             - name: install
-              image: rust:1-bookworm
+              image: rust:1.100-trixie
               command: [bash, -euc]
               args:
                 - |
@@ -65,7 +65,7 @@ spec:
                 allowPrivilegeEscalation: false
                 capabilities: { drop: [ALL] }
             - name: agent
-              image: node:22-bookworm
+              image: node:26-trixie
               command: [bash, -euc]
               args:
                 - npm install --global --prefix "$HOME/.local" "$PLANR_AGENT_PACKAGE"
@@ -75,7 +75,7 @@ spec:
               securityContext: *unprivileged
           containers:
             - name: run
-              image: node:22-bookworm
+              image: node:26-trixie
               command: [bash, -euc]
               args:
                 - |

@@ -28,10 +28,12 @@ jobs:
       NAME: git-planr-${{ github.ref_name }}-${{ matrix.target }}
       BINARY: target/${{ matrix.target }}/release/git-planr${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: dtolnay/rust-toolchain@stable
+      - uses: dtolnay/rust-toolchain@master
+        with:
+          toolchain: "1.100"
       - run: cargo build --release --locked --target ${{ matrix.target }}
       - name: Check that the tag names this version
         run: test "$("$BINARY" --version | awk '{ print "v" $NF }')" = "$GITHUB_REF_NAME"
@@ -50,7 +52,7 @@ jobs:
           else
             tar -czf "dist/$NAME.tar.gz" "$NAME"
           fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist/
@@ -62,7 +64,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - env:

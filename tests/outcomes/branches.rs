@@ -19,6 +19,7 @@ fn the_landed_commit_describes_the_whole_change() {
 }
 
 #[test]
+#[ignore = "needs ssh-keygen"]
 fn with_signing_every_commit_on_a_branch_of_the_remote_is_signed() {
     let project =
         Project::with_rules("merge_method = 'merge'", "maker() { write $turn; git add -A; git commit -qm mine; }");
