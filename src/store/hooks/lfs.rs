@@ -20,9 +20,8 @@ pub enum Lfs {
 
 /// The test that `hooks/lfs` makes.
 fn has_content(repo: &Repo) -> bool {
-    let objects = || repo.common_dir().join(repo.config("lfs.storage").as_deref().unwrap_or("lfs")).join("objects");
     repo.config("filter.lfs.clean").is_some()
-        && objects().read_dir().into_iter().flatten().flatten().any(|entry| entry.file_name().len() == 2)
+        && repo.lfs_objects().read_dir().into_iter().flatten().flatten().any(|entry| entry.file_name().len() == 2)
 }
 
 /// Whether it would have installed its hooks in this folder but for ours, and can be asked to.
