@@ -16,7 +16,7 @@ use super::site::{self, Site};
 use crate::error::Result;
 use crate::git::{Oid, Repo, Seat};
 use crate::model::Key;
-use crate::model::outcome::{Branch, Change};
+use crate::model::outcome::{Branch, Change, Step};
 use crate::ops::outcome::Dossier;
 use crate::store::Map;
 use crate::workspace::{MIRROR_REFS, Origin, Places, Saved, Swap, Target, Workplace, oid, unpin, versions};
@@ -29,6 +29,8 @@ pub struct Remains {
     /// The change's commit, if it has landed.
     landed: Option<Oid>,
     change: Change,
+    /// The commits that runners have made of it.
+    made: Vec<Oid>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -68,6 +70,11 @@ pub fn remains(map: &Map, keys: &[Key]) -> Result<Vec<Remains>> {
         branch: dossier.branch(),
         is_settled: dossier.entry.status.is_settled(),
         landed: dossier.change.head().filter(|_| dossier.entry.has_landed()).map(oid),
+        made: Vec::from_iter(dossier.history.all::<Step>().filter_map(|(_, step)| match step {
+            Step::Made(made) if made.kept.as_ref() != Some(&made.commit) => Some(oid(&made.commit)),
+            Step::CaughtUp { commit, .. } => Some(oid(commit)),
+            _ => None,
+        })),
         change: dossier.change,
     };
     map.entries(keys.iter().copied())?.into_iter().map(|entry| Dossier::of(map, entry).map(of)).collect()
@@ -189,7 +196,7 @@ impl Janitor<'_> {
     fn is_superseded(&self, remains: &Remains, tip: Oid, ours: &[Oid]) -> bool {
         let is_earlier = ours.get(1..).is_some_and(|earlier| earlier.contains(&tip));
         remains.landed.is_some_and(|landed| {
-            is_earlier || remains.change.stands_for(&tip.to_string()) || self.repo.contains(landed, tip) == Ok(true)
+            is_earlier || remains.made.contains(&tip) || self.repo.contains(landed, tip) == Ok(true)
         })
     }
 

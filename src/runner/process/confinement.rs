@@ -2,8 +2,15 @@
 
 /// With one of these, an agent or a change's tests could merge and approve in the user's name. The first is the name
 /// that the templates use.
-const FORGE_TOKENS: [&str; 7] =
-    ["PLANR_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITEA_TOKEN", "FORGEJO_TOKEN"];
+const FORGE_TOKENS: [&str; 7] = [
+    "PLANR_TOKEN",
+    "GH_TOKEN",
+    "GITHUB_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
+    "GITHUB_ENTERPRISE_TOKEN",
+    "GITEA_TOKEN",
+    "FORGEJO_TOKEN",
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Confinement {
