@@ -139,7 +139,7 @@ fn the_content_of_lfs_files_is_checked_and_uploaded() {
 #[test]
 #[ignore = "needs git-crypt"]
 fn files_of_git_crypt_are_plain_in_checkouts_and_encrypted_in_commits() {
-    let script = "maker() { echo more >>secret.txt; git diff | grep -q +more; }\ncheck() { grep -q more secret.txt; }";
+    let script = "maker() { echo more >>secret.txt; git stash -q && grep -qx plain secret.txt && git stash pop -q; }\ncheck() { grep -q more secret.txt; }";
     let project = Project::new("", script);
     project.sh("git-crypt init; echo 'secret.txt filter=git-crypt diff=git-crypt' >.gitattributes");
     project.commit("secret.txt", "plain\n");
