@@ -60,8 +60,8 @@ impl Render for Redacted {
             screen.dim(format_args!("  and {} more", self.records.len() - LISTED)).end();
         }
         if !self.remote_refs.is_empty() {
-            let fate = if self.mode == Mode::Preview { "are to be" } else { "were" };
-            screen.line(format!("These refs, which a mirror push left on the remote, {fate} deleted there:"));
+            let ending = if self.mode == Mode::Preview { "are to be" } else { "were" };
+            screen.line(format!("These refs, which a mirror push left on the remote, {ending} deleted there:"));
             screen.table("  ", self.remote_refs.iter().map(|name| [(ID, name.clone())]));
         }
         if self.mode == Mode::Preview {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
-use super::graph::{Draft, Drafts, Duplicates};
+use super::graph::{Drafts, Duplicates, GraphBuilder};
 use super::text::strip_prefix_ignoring_case;
 use super::{Cause, Format, ParseError, Reason, SkipKind, Skipped, Task, TaskList, TextFile, values};
 
@@ -52,7 +52,7 @@ pub fn read(folder: &str, files: Vec<Result<TextFile, ParseError>>) -> Result<Ta
     drafts.finish(Some("backlog".into()), Duplicates::RevisionsIfTitledAlike)
 }
 
-fn draft(file: &TextFile, drafts: &mut Drafts) -> Result<Option<Draft>, ParseError> {
+fn draft(file: &TextFile, drafts: &mut Drafts) -> Result<Option<GraphBuilder>, ParseError> {
     let refuse = |why: &str, line| Cause::Syntax(why.to_owned()).at(&file.name, line);
     let Some((yaml, body)) = file.front_matter() else {
         if file.text.trim_start().starts_with("---") {
@@ -88,10 +88,10 @@ fn draft(file: &TextFile, drafts: &mut Drafts) -> Result<Option<Draft>, ParseErr
         name: Some(name),
         ..Task::default()
     };
-    Ok(Some(Draft {
+    Ok(Some(GraphBuilder {
         parents: fields.parent_task_id.iter().filter(|id| !id.trim().is_empty()).map(|id| number(id)).collect(),
         updated: fields.updated_date.as_deref().and_then(values::moment).or(task.created),
-        ..Draft::of(task)
+        ..GraphBuilder::of(task)
     }))
 }
 

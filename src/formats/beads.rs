@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::graph::{Draft, Drafts, Duplicates};
+use super::graph::{Drafts, Duplicates, GraphBuilder};
 use super::text::sections;
 use super::values::{self, Text, nullable};
 use super::{Cause, Comment, Format, ParseError, Reason, Task, TaskList, Warning, WarningCode};
@@ -103,7 +103,7 @@ fn add(drafts: &mut Drafts, issue: Issue) -> Result<(), ParseError> {
         text: remark.text.0,
         at: values::moment(&remark.created_at),
     };
-    let mut draft = Draft::of(Task {
+    let mut draft = GraphBuilder::of(Task {
         name: Some(id.clone()),
         title: issue.title.0,
         description: sections(&[
@@ -139,5 +139,5 @@ fn add(drafts: &mut Drafts, issue: Issue) -> Result<(), ParseError> {
         draft.parents.retain(|other| *other != parent);
         draft.parents.insert(0, parent);
     }
-    drafts.push(Draft { skip, updated: values::moment(&issue.updated_at), ..draft })
+    drafts.push(GraphBuilder { skip, updated: values::moment(&issue.updated_at), ..draft })
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use time::OffsetDateTime;
 
-use super::graph::{Draft, Drafts, Duplicates};
+use super::graph::{Drafts, Duplicates, GraphBuilder};
 use super::package::Template;
 use super::values::{self, Text, nullable};
 use super::{Format, ParseError, Reason, SkipKind, Skipped, Status, Task, TaskList};
@@ -195,7 +195,7 @@ pub(super) fn read(file: &str, json: &str) -> Result<(TaskList, Extras), ParseEr
 
 fn add_map(drafts: &mut Drafts, Map { items, links }: Map) -> Result<(), ParseError> {
     let places: HashMap<String, usize> = items.iter().map(|item| item.id.clone()).zip(0..).collect();
-    let mut tasks: Vec<Draft> = items.into_iter().map(draft).collect();
+    let mut tasks: Vec<GraphBuilder> = items.into_iter().map(draft).collect();
     for Link { from, to, kind } in links {
         let (owner, other) = if kind == "reviews" { (from, to) } else { (to, from) };
         let Some(task) = places.get(&owner).map(|place| &mut tasks[*place].task) else {
@@ -212,7 +212,7 @@ fn add_map(drafts: &mut Drafts, Map { items, links }: Map) -> Result<(), ParseEr
     tasks.into_iter().try_for_each(|draft| drafts.push(draft))
 }
 
-fn draft(item: Item) -> Draft {
+fn draft(item: Item) -> GraphBuilder {
     let task = Task {
         name: Some(item.id.clone()),
         id: item.id,
@@ -224,5 +224,5 @@ fn draft(item: Item) -> Draft {
         work_type: item.work_type,
         ..Task::default()
     };
-    Draft { parents: item.parent_item_id.into_iter().collect(), ..Draft::of(task) }
+    GraphBuilder { parents: item.parent_item_id.into_iter().collect(), ..GraphBuilder::of(task) }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 
-use super::graph::{Draft, Drafts, Duplicates};
+use super::graph::{Drafts, Duplicates, GraphBuilder};
 use super::text::sections;
 use super::values::{self, Text, nullable};
 use super::{Cause, Format, ParseError, Task, TaskList};
@@ -15,12 +15,12 @@ const DEFAULT_TAG: &str = "master";
 #[derive(Deserialize)]
 struct Tag {
     #[serde(default, deserialize_with = "nullable")]
-    tasks: Vec<Entry>,
+    tasks: Vec<TaskJson>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Entry {
+struct TaskJson {
     id: Text,
     title: Text,
     #[serde(default)]
@@ -36,7 +36,7 @@ struct Entry {
     #[serde(default, deserialize_with = "nullable")]
     dependencies: Vec<Text>,
     #[serde(default, deserialize_with = "nullable")]
-    subtasks: Vec<Entry>,
+    subtasks: Vec<TaskJson>,
 }
 
 pub fn read_untagged(file: &str, json: &str) -> Result<TaskList, ParseError> {
@@ -87,9 +87,9 @@ fn read(file: &str, tags: BTreeMap<String, Tag>) -> Result<TaskList, ParseError>
                 after: entry.dependencies.iter().map(|number| in_tag(&blocker(number.trim()))).collect(),
                 ..Task::default()
             };
-            drafts.push(Draft {
+            drafts.push(GraphBuilder {
                 parents: parent.iter().map(|(number, _)| in_tag(number)).collect(),
-                ..Draft::of(task)
+                ..GraphBuilder::of(task)
             })?;
             if !entry.subtasks.is_empty() {
                 let numbers = entry.subtasks.iter().map(|subtask| subtask.id.trim()).collect();

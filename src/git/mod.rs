@@ -4,10 +4,10 @@
 //! credentials, whatever touches a checkout, and refs in a reftable.
 
 mod code;
-mod collector;
 mod command;
 mod config;
 mod durable;
+mod gc;
 mod home;
 mod inventory;
 mod invocation;
@@ -18,10 +18,10 @@ mod refs;
 mod reftable;
 mod remote;
 mod repo;
-mod seat;
 mod shared_lock;
 mod tree;
 mod trust;
+mod worktree;
 
 pub use code::*;
 pub use command::{Git, Output, REPOSITORY_VARIABLES, version};
@@ -33,8 +33,8 @@ pub use objects::{Author, Batch};
 pub use prompts::NO_PROMPTS;
 pub use remote::{Network, Pushed, RefUpdate, Transport};
 pub use repo::Repo;
-pub use seat::Seat;
 pub use tree::Change;
+pub use worktree::Worktree;
 
 use crate::error::Error;
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use gix::objs::{Kind, WriteTo};
 
-use super::collector::retrying;
 use super::durable::Object;
+use super::gc::retrying;
 use super::{Oid, Repo};
 use crate::error::{Error, Result};
 
@@ -178,12 +178,12 @@ impl Batch<'_> {
     /// Nothing may be added afterwards. To have a ref name the objects, use [`Self::swap_ref`].
     pub fn flush(&self) -> Result<()> {
         let mut written = self.written.borrow_mut();
-        let is_loose = || !self.repo.is_collecting() && self.objects.iter().all(|it| self.loose_path(it.0).exists());
+        let is_loose = || !self.repo.is_gc_running() && self.objects.iter().all(|it| self.loose_path(it.0).exists());
         *written = match *written {
             _ if self.objects.is_empty() => return Ok(()),
             Written::Packed(_) => return Ok(()),
             Written::Loose if is_loose() => return Ok(()),
-            Written::Not if self.objects.len() < PACK_FROM && !self.repo.is_collecting() => self.write_loose(),
+            Written::Not if self.objects.len() < PACK_FROM && !self.repo.is_gc_running() => self.write_loose(),
             _ => self.write_pack(),
         }
         .or_else(|_| retrying(|| self.write_pack(), || true))
@@ -202,7 +202,7 @@ impl Batch<'_> {
     }
 
     fn write_pack(&self) -> Result<Written> {
-        if self.objects.len() >= PACK_FROM && !self.repo.is_collecting() {
+        if self.objects.len() >= PACK_FROM && !self.repo.is_gc_running() {
             return self.repo.store_pack(&self.objects).map(Written::Packed);
         }
         // A pack that already exists must not gain a `.keep` file under a collector, which would delete it without

@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use crate::error::{Code, Error, Result};
 
 /// How often the copy of an arriving pack is looked at.
-const GLANCE: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// The end of a pack that git has sent may still be in the buffers of ssh, curl or the kernel, which hold this much.
 const BUFFERED_KIB: f64 = 4096.0;
 /// Those buffers are given one more limit of silence for each this much in them.
@@ -43,8 +43,8 @@ impl Patience {
             let limits = [(self.total, began), (silence, heard)];
             let limits = limits.into_iter().filter_map(|(limit, since)| Some((limit?, since.elapsed())));
             let (limit, used) =
-                limits.min_by_key(|(it, used)| it.saturating_sub(*used)).unwrap_or((GLANCE, Duration::ZERO));
-            match pieces.recv_timeout(limit.saturating_sub(used).min(GLANCE)) {
+                limits.min_by_key(|(it, used)| it.saturating_sub(*used)).unwrap_or((POLL_INTERVAL, Duration::ZERO));
+            match pieces.recv_timeout(limit.saturating_sub(used).min(POLL_INTERVAL)) {
                 Ok((Stream::Out, None)) | Err(RecvTimeoutError::Disconnected) => break,
                 Ok((Stream::Out, Some(piece))) => stdout.extend(piece),
                 Ok((Stream::Err, Some(piece))) => {

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 /// Git holds a ref's lock for an instant, so one this old was left by a process that died.
 const ABANDONED: Duration = Duration::from_secs(2);
 /// How often a held lock is looked at.
-pub(super) const GLANCE: Duration = Duration::from_millis(10);
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 impl Repo {
     /// The object that the ref with the full name `name` points to.
@@ -117,7 +117,7 @@ impl Repo {
             if unexplained > 3 || began.elapsed() > 2 * ABANDONED {
                 return Err(error.during(format!("cannot update {name}")));
             }
-            std::thread::sleep(GLANCE);
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 
@@ -129,7 +129,7 @@ impl Repo {
         let (locked, began) = (Vec::from_iter(locked), Instant::now());
         for name in &locked {
             while self.clear_abandoned_lock(&format!("{folder}/{name}")) && began.elapsed() < 2 * ABANDONED {
-                std::thread::sleep(GLANCE);
+                std::thread::sleep(POLL_INTERVAL);
             }
         }
         !locked.is_empty()

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::durable::flush_folder;
-use super::refs::GLANCE;
+use super::refs::POLL_INTERVAL;
 use super::{Git, Oid, Repo, parse_oid};
 use crate::error::{Error, Result};
 
@@ -61,7 +61,7 @@ impl Reftable {
             if tries == TRIES || (!repo.outwait_shared_lock() && repo.has_stale_shared_lock()) {
                 return Err(Error::internal(format!("cannot update {name}: {}", said.cause())));
             }
-            std::thread::sleep(GLANCE.mul_f64(fastrand::f64() * f64::from(tries)));
+            std::thread::sleep(POLL_INTERVAL.mul_f64(fastrand::f64() * f64::from(tries)));
         }
     }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::collector::retrying;
+use super::gc::retrying;
 use super::{Git, Oid, Repo};
 use crate::error::{Code, Error, Result};
 
@@ -74,10 +74,10 @@ impl Repo {
         if let Some(transport) = self.transport.get() {
             return transport.fetch(self, refspecs);
         }
-        let (began, was_collecting) = (Instant::now(), self.is_collecting());
+        let (began, was_gc_running) = (Instant::now(), self.is_gc_running());
         // A running collector would delete what a fetch leaves loose, so beside one it makes a pack.
         let fetch = |again: bool| {
-            let packing = (was_collecting || again).then_some(["-c", "fetch.unpackLimit=1"]).into_iter().flatten();
+            let packing = (was_gc_running || again).then_some(["-c", "fetch.unpackLimit=1"]).into_iter().flatten();
             let git = fetching(self.networked(network).args(packing), remote).args(again.then_some("--refetch"));
             let git = git.args(["--refmap=", "--prune", "--no-filter"]);
             self.locking_all_refs(|| reached(remote, git.arg("--end-of-options").arg(remote).args(refspecs)))
@@ -87,16 +87,15 @@ impl Repo {
         let tips = || targets.iter().map(|name| self.read_ref(name).ok()).collect::<Vec<_>>();
         let (before, tables) = (tips(), self.tables());
         let met_a_fetch = || targets.iter().any(|name| self.outwait_locks_beside(name)) || tips() != before;
-        let met_a_collector = || was_collecting || self.is_collecting();
+        let met_gc = || was_gc_running || self.is_gc_running();
         let met_a_writer = || self.outwait_shared_lock() || self.tables() != tables;
-        let may_be_passing =
-            || began.elapsed() < network.timeout && (met_a_fetch() || met_a_collector() || met_a_writer());
+        let may_be_passing = || began.elapsed() < network.timeout && (met_a_fetch() || met_gc() || met_a_writer());
         retrying(|| fetch(false), may_be_passing)?;
 
         // One that started meanwhile has read the refs without these objects.
         let brought: Vec<_> = tips().into_iter().filter(|tip| !before.contains(tip)).flatten().flatten().collect();
-        let is_at_risk = |tip: &Oid| self.is_collecting() || !self.has_object(*tip);
-        if !was_collecting && brought.iter().any(is_at_risk) { retrying(|| fetch(true), || true) } else { Ok(()) }
+        let is_at_risk = |tip: &Oid| self.is_gc_running() || !self.has_object(*tip);
+        if !was_gc_running && brought.iter().any(is_at_risk) { retrying(|| fetch(true), || true) } else { Ok(()) }
     }
 
     /// Whether objects may be missing on purpose, as in a `blob:none` clone.

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::Repo;
-use super::refs::{GLANCE, age};
+use super::refs::{POLL_INTERVAL, age};
 
 /// Packing many refs takes a while.
 const ABANDONED: Duration = Duration::from_secs(15);
@@ -36,12 +36,12 @@ impl Repo {
         let [lock, draft, note] = self.shared_lock_files();
         let is_busy = || [&lock, &draft].iter().any(|path| age(path).is_some_and(|age| age < ABANDONED));
         let (was_locked, began) = (lock.exists(), Instant::now());
-        while lock.exists() && (is_busy() || self.is_collecting()) && began.elapsed() < 2 * ABANDONED {
-            std::thread::sleep(GLANCE);
+        while lock.exists() && (is_busy() || self.is_gc_running()) && began.elapsed() < 2 * ABANDONED {
+            std::thread::sleep(POLL_INTERVAL);
         }
         let made = |path: &PathBuf| path.metadata().ok()?.modified().ok();
         let delay = made(&lock).zip(made(&note)).and_then(|(lock, note)| lock.duration_since(note).ok());
-        if delay.is_some_and(|delay| delay <= LONGEST_CHANGE) && !is_busy() && !self.is_collecting() {
+        if delay.is_some_and(|delay| delay <= LONGEST_CHANGE) && !is_busy() && !self.is_gc_running() {
             let _ = [&draft, &lock, &note].map(std::fs::remove_file);
         }
         was_locked && !lock.exists()

@@ -40,7 +40,7 @@ pub struct Pressure {
 
 /// What lies ahead of one item. Nothing that comes before the item bears on it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Outlook {
+pub struct GraphSummary {
     pub key: Key,
     /// The number of items on the longest chain that starts with work on this one; 0 for a gate.
     pub chain: u32,
@@ -154,12 +154,12 @@ impl Graph {
     }
 
     /// The outlook of each item that is `wanted`.
-    pub fn outlooks(&self, wanted: impl Fn(Key) -> bool) -> Vec<Outlook> {
+    pub fn outlooks(&self, wanted: impl Fn(Key) -> bool) -> Vec<GraphSummary> {
         let items: Vec<_> = (0..self.nodes.len()).filter(|item| wanted(self.nodes[*item].key)).collect();
         let (chains, totals) = (self.chains(), HashMap::<_, _>::from_iter(self.held_up_by(items.iter().copied())));
-        let outlook = |item: usize| {
+        let graph_summary = |item: usize| {
             let is_worked = self.is_worked(&chains, item);
-            Outlook {
+            GraphSummary {
                 key: self.nodes[item].key,
                 chain: if is_worked { chains[start(item).index()].0 } else { 0 },
                 next: is_worked.then(|| self.next_worked(&chains, item)).flatten().map(|next| self.nodes[next].key),
@@ -167,7 +167,7 @@ impl Graph {
                 is_on_loop: self.is_on_loop(start(item)) || self.is_on_loop(end(item)),
             }
         };
-        items.into_iter().map(outlook).collect()
+        items.into_iter().map(graph_summary).collect()
     }
 
     /// The `limit` items that wait for nothing themselves and hold up the most.

@@ -1,7 +1,7 @@
 //! Approvals: a person's decision that holds an item's close.
 
 use super::input::{self, Page, Paging};
-use super::outcome::Dossier;
+use super::outcome::WorkItem;
 use super::prelude::*;
 use super::rules;
 use super::seen::{Seen, Work};
@@ -17,24 +17,24 @@ pub struct ApprovalReply {
 }
 
 impl ApprovalReply {
-    pub fn of(map: &Map, entry: &Entry) -> Result<Self> {
-        let (approval, dossier) = (standing(map, entry)?, Dossier::of(map, entry.clone())?);
-        let commit = dossier.approved().pop().flatten().filter(|_| !approval.is_open()).map(str::to_owned);
+    pub fn of(map: &Map, entry: &MapItem) -> Result<Self> {
+        let (approval, work_item) = (standing(map, entry)?, WorkItem::of(map, entry.clone())?);
+        let commit = work_item.approved().pop().flatten().filter(|_| !approval.is_open()).map(str::to_owned);
         Ok(Self { item: ItemView::of(map, entry)?, approval, commit })
     }
 }
 
 /// An approval whose work has moved on shows as requested again.
-pub fn standing(map: &Map, entry: &Entry) -> Result<ApprovalView> {
+pub fn standing(map: &Map, entry: &MapItem) -> Result<ApprovalView> {
     let approval = ApprovalView::of(entry);
-    let lapsed = if entry.approval.is_some() { lapse(map, &Dossier::of(map, entry.clone())?)? } else { None };
+    let lapsed = if entry.approval.is_some() { lapse(map, &WorkItem::of(map, entry.clone())?)? } else { None };
     Ok(match lapsed {
         Some(why) => ApprovalView { status: Some(Decision::Requested), by: None, comment: Some(why), ..approval },
         None => approval,
     })
 }
 
-impl Dossier {
+impl WorkItem {
     /// Whether a person has yet to approve the change as it is now.
     pub fn awaits_approval(&self) -> bool {
         let has_moved_on = || self.outdated_approval(|seen| self.change.stands_for(seen)).is_some();
@@ -56,37 +56,37 @@ impl Dossier {
 }
 
 /// Why an approval that was given no longer counts.
-fn lapse(map: &Map, dossier: &Dossier) -> Result<Option<String>> {
-    if dossier.entry.approval.is_none() || dossier.entry.status.is_settled() {
+fn lapse(map: &Map, work_item: &WorkItem) -> Result<Option<String>> {
+    if work_item.entry.approval.is_none() || work_item.entry.status.is_settled() {
         return Ok(None);
     }
-    let work = Work::of(map, dossier)?;
-    let approved = dossier.outdated_approval(|seen| work.stands_for(seen));
+    let work = Work::of(map, work_item)?;
+    let approved = work_item.outdated_approval(|seen| work.stands_for(seen));
     Ok(approved.map(|seen| format!("it was approved at {seen:.8}, and has moved on to {:.8}", work.name())))
 }
 
 /// Refuses to close an item with other work than was approved. `new_commit` is work that is yet to be logged.
-pub fn ensure_covers(map: &Map, entry: &Entry, new_commit: Option<&str>) -> Result<()> {
+pub fn ensure_covers(map: &Map, entry: &MapItem, new_commit: Option<&str>) -> Result<()> {
     if entry.approval.is_none() {
         return Ok(());
     }
-    let (id, dossier) = (entry.id(), Dossier::of(map, entry.clone())?);
-    if let Some(why) = lapse(map, &dossier)? {
+    let (id, work_item) = (entry.id(), WorkItem::of(map, entry.clone())?);
+    if let Some(why) = lapse(map, &work_item)? {
         return Err(Error::invalid(format!("{id} waits for a person's approval: {why}")).hint("approval list --open"));
     }
-    let new_commit = new_commit.filter(|_| !dossier.is_runners_work());
-    let Some(seen) = dossier.outdated_approval(|seen| new_commit.is_none_or(|it| it == seen)) else { return Ok(()) };
+    let new_commit = new_commit.filter(|_| !work_item.is_runners_work());
+    let Some(seen) = work_item.outdated_approval(|seen| new_commit.is_none_or(|it| it == seen)) else { return Ok(()) };
     let cause = format!("{id} was approved at {seen:.8}; log the later work, for a person to approve that");
     Err(Error::invalid(cause).hint(format!("log add --item {id} --summary 'What changed'")))
 }
 
 /// The open items that an approval holds: those with one of `statuses`, and those whose work has moved on.
-pub fn held(map: &Map, statuses: &[Decision]) -> Result<Vec<Entry>> {
+pub fn held(map: &Map, statuses: &[Decision]) -> Result<Vec<MapItem>> {
     let mut held = Vec::new();
     for entry in
         map.list(&ItemFilter { approvals: [statuses, &[Decision::Approved]].concat(), ..ItemFilter::unsettled() })?
     {
-        if entry.awaits_approval() || lapse(map, &Dossier::of(map, entry.clone())?)?.is_some() {
+        if entry.awaits_approval() || lapse(map, &WorkItem::of(map, entry.clone())?)?.is_some() {
             held.push(entry);
         }
     }
@@ -142,7 +142,7 @@ impl Operation for RequestApproval {
 
     fn run(self, session: &Session) -> Result<ApprovalReply> {
         let comment = input::optional(self.reason.as_deref());
-        announce(session, &self.item, &Approval { status: Decision::Requested, comment, ..Approval::default() })
+        write_and_push(session, &self.item, &Approval { status: Decision::Requested, comment, ..Approval::default() })
     }
 }
 
@@ -157,9 +157,9 @@ impl Operation for Approve {
             let answered = map.history(entry.key)?.live_ids::<Approval>();
             Ok((answered, Seen::new(map, entry, self.commit.as_deref(), Work::of)?))
         })?;
-        seen.decide(session, |tx, dossier, work| {
+        seen.decide(session, |tx, work_item, work| {
             let approval = Approval { commit: work.commit().map(str::to_owned), ..approval.clone() };
-            record(tx, &dossier.entry, approval, answered.clone())
+            record(tx, &work_item.entry, approval, answered.clone())
         })
     }
 }
@@ -168,7 +168,7 @@ impl Operation for Deny {
     type Reply = ApprovalReply;
 
     fn run(self, session: &Session) -> Result<ApprovalReply> {
-        announce(session, &self.answer.item, &self.answer.as_record(session, Decision::Denied)?)
+        write_and_push(session, &self.answer.item, &self.answer.as_record(session, Decision::Denied)?)
     }
 }
 
@@ -180,14 +180,14 @@ impl Answer {
     }
 }
 
-fn announce(session: &Session, item: &str, approval: &Approval) -> Result<ApprovalReply> {
-    session.announce(|tx| {
+fn write_and_push(session: &Session, item: &str, approval: &Approval) -> Result<ApprovalReply> {
+    session.write_and_push(|tx| {
         let entry = session.find(tx, item)?;
         record(tx, &entry, approval.clone(), tx.history(entry.key)?.live_ids::<Approval>())
     })
 }
 
-fn record(tx: &mut Tx, entry: &Entry, approval: Approval, replaces: Vec<RecordId>) -> Result<ApprovalReply> {
+fn record(tx: &mut Tx, entry: &MapItem, approval: Approval, replaces: Vec<RecordId>) -> Result<ApprovalReply> {
     let (id, is_request) = (entry.id(), approval.status == Decision::Requested);
     // A request that came too late for a landing can still be answered.
     if is_request || !entry.awaits_approval() {

@@ -100,7 +100,7 @@ pub fn of_items(map: &Map) -> Result<Vec<Conflict>> {
     Ok(map.entries(keys)?.iter().map(|entry| of_item(map, entry)).collect::<Result<Vec<_>>>()?.concat())
 }
 
-fn of_item(map: &Map, entry: &Entry) -> Result<Vec<Conflict>> {
+fn of_item(map: &Map, entry: &MapItem) -> Result<Vec<Conflict>> {
     let between = between_items(map, entry)?;
     if !entry.contested && between.is_none() {
         return Ok(Vec::new());
@@ -118,7 +118,7 @@ fn of_item(map: &Map, entry: &Entry) -> Result<Vec<Conflict>> {
 }
 
 /// A clash between an item's own records and those of the items around it.
-fn between_items(map: &Map, entry: &Entry) -> Result<Option<(ConflictKind, String)>> {
+fn between_items(map: &Map, entry: &MapItem) -> Result<Option<(ConflictKind, String)>> {
     let (kind, what) = match entry.ending {
         Some(Ending::Landed { .. }) => (ConflictKind::LateGate, "it landed with a gate open"),
         Some(Ending::Closed { .. }) if !entry.status.is_settled() => (ConflictKind::HeldClose, "its close is held"),
@@ -149,7 +149,7 @@ fn loops(map: &Map) -> Result<Vec<Conflict>> {
     Ok(conflicts)
 }
 
-pub(super) fn tell_loser(session: &Session, map: &Map, entry: &Entry) -> Result<()> {
+pub(super) fn tell_loser(session: &Session, map: &Map, entry: &MapItem) -> Result<()> {
     if entry.contested || entry.worker() == Some(session.worker()) {
         for conflict in of_item(map, entry)?.iter().filter(|it| it.loser.as_deref() == Some(session.worker())) {
             session.notice(format!("{}: {}", conflict.item_id, super::view::clip(&conflict.message, 300)));

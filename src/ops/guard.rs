@@ -7,7 +7,11 @@ use super::prelude::*;
 use crate::model::outcome::Assign;
 
 /// The first part of `entry`, itself included, that waits for an approval or for a review that `counts`, and which.
-pub fn undecided(map: &Map, entry: &Entry, counts: impl Fn(&Entry) -> bool) -> Result<Option<(Entry, &'static str)>> {
+pub fn undecided(
+    map: &Map,
+    entry: &MapItem,
+    counts: impl Fn(&MapItem) -> bool,
+) -> Result<Option<(MapItem, &'static str)>> {
     let (mut parts, mut seen) = (vec![entry.clone()], HashSet::from([entry.key]));
     while let Some(part) = parts.pop() {
         if !part.status.satisfies() && approval::standing(map, &part)?.is_open() {
@@ -24,7 +28,7 @@ pub fn undecided(map: &Map, entry: &Entry, counts: impl Fn(&Entry) -> bool) -> R
 }
 
 /// Refuses an agent an `action` that would let later work start ahead of a decision that `entry` waits for.
-pub fn ensure_decided(session: &Session, map: &Map, entry: &Entry, action: &str) -> Result<()> {
+pub fn ensure_decided(session: &Session, map: &Map, entry: &MapItem, action: &str) -> Result<()> {
     if session.is_person() || entry.status.satisfies() {
         return Ok(());
     }
@@ -34,7 +38,7 @@ pub fn ensure_decided(session: &Session, map: &Map, entry: &Entry, action: &str)
 }
 
 /// Refuses an agent an item that is to go through a runner's checks, review and merge queue.
-pub fn ensure_unassigned(session: &Session, map: &Map, entry: &Entry) -> Result<()> {
+pub fn ensure_unassigned(session: &Session, map: &Map, entry: &MapItem) -> Result<()> {
     // A person may have picked it under this worker's name, to have it done by hand.
     if session.is_person() || entry.worker() == Some(session.worker()) || !map.history(entry.key)?.has::<Assign>() {
         return Ok(());

@@ -30,7 +30,7 @@ pub struct Need {
 
 impl Need {
     /// `answer` is the command's words after the program's name.
-    pub fn new(kind: &'static str, entry: &Entry, why: &str, answer: String) -> Self {
+    pub fn new(kind: &'static str, entry: &MapItem, why: &str, answer: String) -> Self {
         Self {
             kind,
             id: entry.id(),
@@ -58,9 +58,10 @@ impl Operation for ShowInbox {
 
     fn run(self, session: &Session) -> Result<Inbox> {
         let sources = [approvals, stuck_work, stranded, races, set_aside];
-        let mut needs = session.survey(|map| sources.iter().map(|source| source(map)).collect::<Result<Vec<_>>>())?;
-        if let Ok(places) = session.places() {
-            needs.insert(0, session.read(|map| super::outcome::needs(map, &places))?);
+        let mut needs =
+            session.read_graph(|map| sources.iter().map(|source| source(map)).collect::<Result<Vec<_>>>())?;
+        if let Ok(state_dirs) = session.state_dirs() {
+            needs.insert(0, session.read(|map| super::outcome::needs(map, &state_dirs))?);
         }
         let (inbox, paging) = self.page.of_list(needs.concat());
         Ok(Inbox { inbox, paging })
@@ -68,7 +69,7 @@ impl Operation for ShowInbox {
 }
 
 fn approvals(map: &Map) -> Result<Vec<Need>> {
-    let need = |entry: &Entry| {
+    let need = |entry: &MapItem| {
         let reason = ApprovalReply::of(map, entry)?.approval.comment;
         let why = reason.map_or("approval is requested".to_owned(), |it| format!("approval is requested: {it}"));
         Ok(Need::new("approval", entry, &why, format!("approval approve {}", entry.id())))

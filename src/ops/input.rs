@@ -91,7 +91,7 @@ impl Page {
         Paging { total, next_offset: Some(self.offset.saturating_add(self.limit())).filter(|next| *next < total) }
     }
 
-    pub fn of_items(self, map: &Map, filter: ItemFilter) -> Result<(Vec<Entry>, Paging)> {
+    pub fn of_items(self, map: &Map, filter: ItemFilter) -> Result<(Vec<MapItem>, Paging)> {
         let filter = ItemFilter { offset: self.offset, limit: Some(self.limit()), ..filter };
         Ok((map.list(&filter)?, self.paging(map.counts_where(&filter)?.total as usize)))
     }

@@ -60,5 +60,5 @@ pub(crate) mod prelude {
     pub use super::{Operation, Session};
     pub use crate::error::{Code, Error, Result, command};
     pub use crate::model::{Counts, Key, Status, Timestamp};
-    pub use crate::store::{Entry, ItemFilter, Map, RecordFilter, Tx};
+    pub use crate::store::{ItemFilter, Map, MapItem, RecordFilter, Tx};
 }

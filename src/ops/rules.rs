@@ -3,7 +3,7 @@
 use super::prelude::*;
 use crate::model::record::Decision;
 
-pub fn ensure_open(entry: &Entry) -> Result<()> {
+pub fn ensure_open(entry: &MapItem) -> Result<()> {
     if !entry.status.is_settled() {
         return Ok(());
     }
@@ -14,17 +14,17 @@ pub fn ensure_open(entry: &Entry) -> Result<()> {
 }
 
 /// Refuses while another worker is at work on it.
-pub fn ensure_free_for(worker: &str, entry: &Entry) -> Result<()> {
+pub fn ensure_free_for(worker: &str, entry: &MapItem) -> Result<()> {
     if entry.status.is_held() && entry.worker() != Some(worker) { Err(held(entry)) } else { Ok(()) }
 }
 
-pub fn held(entry: &Entry) -> Error {
+pub fn held(entry: &MapItem) -> Error {
     let (id, holder) = (entry.id(), entry.worker().unwrap_or_default());
     Error::new(Code::Locked, format!("{id} is held by {holder}")).hint(format!("trace item {id}"))
 }
 
 /// Refuses an item that nobody could start now, saying what it waits for.
-pub fn ensure_ready(map: &Map, entry: &Entry) -> Result<()> {
+pub fn ensure_ready(map: &Map, entry: &MapItem) -> Result<()> {
     ensure_open(entry)?;
     let id = entry.id();
     if map.is_damaged(entry.key)? {
@@ -50,13 +50,13 @@ pub fn ensure_ready(map: &Map, entry: &Entry) -> Result<()> {
 }
 
 /// The unmet blockers of an item and of its ancestors.
-pub fn waits_for(map: &Map, entry: &Entry) -> Result<Vec<Key>> {
+pub fn waits_for(map: &Map, entry: &MapItem) -> Result<Vec<Key>> {
     let lineage = if entry.waiting { map.lineage(entry)? } else { Vec::new() };
     Ok(lineage.iter().map(|it| map.unmet_blockers(it.key)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// Why an item cannot close yet: a child, a review or an approval is open.
-pub fn open_gate(map: &Map, entry: &Entry) -> Result<Option<Error>> {
+pub fn open_gate(map: &Map, entry: &MapItem) -> Result<Option<Error>> {
     let (id, key) = (entry.id(), Some(entry.key));
     let first = ItemFilter { limit: Some(1), ..ItemFilter::unsettled() };
     if let Some(child) = map.rows(&ItemFilter { parent: key, ..first.clone() })?.pop() {
@@ -76,18 +76,18 @@ pub fn open_gate(map: &Map, entry: &Entry) -> Result<Option<Error>> {
 }
 
 /// Refuses unless `worker` may hand in work on it: it is theirs, or anyone's to take.
-pub fn ensure_workable(map: &Map, worker: &str, entry: &Entry) -> Result<()> {
+pub fn ensure_workable(map: &Map, worker: &str, entry: &MapItem) -> Result<()> {
     ensure_free_for(worker, entry)?;
     if entry.status.is_held() || entry.status == Status::InReview { Ok(()) } else { ensure_ready(map, entry) }
 }
 
-pub fn ensure_closable(map: &Map, worker: &str, entry: &Entry) -> Result<()> {
+pub fn ensure_closable(map: &Map, worker: &str, entry: &MapItem) -> Result<()> {
     ensure_workable(map, worker, entry)?;
     ensure_not_review(entry)?;
     open_gate(map, entry)?.map_or(Ok(()), Err)
 }
 
-pub fn ensure_not_review(entry: &Entry) -> Result<()> {
+pub fn ensure_not_review(entry: &MapItem) -> Result<()> {
     if entry.spec.reviews.is_none() {
         return Ok(());
     }

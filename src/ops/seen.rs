@@ -1,6 +1,6 @@
 //! A decision names what was seen, and is refused once that has moved on.
 
-use super::outcome::{Dossier, fetch_commits};
+use super::outcome::{WorkItem, fetch_commits};
 use super::patch::{self, ChangedFile};
 use super::prelude::*;
 use super::review::logs_with_fixes;
@@ -23,27 +23,27 @@ pub struct Work {
     commits: Vec<String>,
 }
 
-impl Dossier {
+impl WorkItem {
     pub fn is_runners_work(&self) -> bool {
         self.change.made.is_some() && !self.is_picked_by_hand()
     }
 }
 
 impl Work {
-    pub fn of(map: &Map, dossier: &Dossier) -> Result<Self> {
-        if dossier.is_runners_work() {
-            return Ok(Self::of_change(dossier));
+    pub fn of(map: &Map, work_item: &WorkItem) -> Result<Self> {
+        if work_item.is_runners_work() {
+            return Ok(Self::of_change(work_item));
         }
-        Ok(Self::logged(&dossier.entry, logs_with_fixes(map, &dossier.entry)?))
+        Ok(Self::logged(&work_item.entry, logs_with_fixes(map, &work_item.entry)?))
     }
 
     /// `logs` is newest first.
-    pub fn logged(entry: &Entry, logs: Vec<LogView>) -> Self {
+    pub fn logged(entry: &MapItem, logs: Vec<LogView>) -> Self {
         let commit = logs.into_iter().find_map(|log| log.commit).or_else(|| entry.commit.clone());
         Self { is_change: false, commits: Vec::from_iter(commit) }
     }
 
-    pub fn of_change(Dossier { change, .. }: &Dossier) -> Self {
+    pub fn of_change(WorkItem { change, .. }: &WorkItem) -> Self {
         let commits = change.replayed_from.iter().chain(change.head());
         Self { is_change: true, commits: commits.map(ToString::to_string).collect() }
     }
@@ -83,22 +83,22 @@ pub fn decide<T>(session: &Session, change: impl FnMut(&mut Tx) -> Result<T>) ->
 pub struct Seen {
     key: Key,
     name: String,
-    work_of: fn(&Map, &Dossier) -> Result<Work>,
+    work_of: fn(&Map, &WorkItem) -> Result<Work>,
 }
 
 impl Seen {
     /// A caller who names no commit means the one that this clone has, since they cannot have seen a later one.
     pub fn new(
         map: &Map,
-        entry: Entry,
+        entry: MapItem,
         named: Option<&str>,
-        work_of: fn(&Map, &Dossier) -> Result<Work>,
+        work_of: fn(&Map, &WorkItem) -> Result<Work>,
     ) -> Result<Self> {
         let key = entry.key;
         let name = match super::input::optional(named).map(|name| name.to_lowercase()) {
             Some(name) if name == NO_COMMIT || name.bytes().all(|byte| byte.is_ascii_hexdigit()) => name,
             Some(_) => return Err(Error::bad_request(format!("`commit` is a commit's id, its start, or {NO_COMMIT}"))),
-            None => work_of(map, &Dossier::of(map, entry)?)?.name().to_owned(),
+            None => work_of(map, &WorkItem::of(map, entry)?)?.name().to_owned(),
         };
         Ok(Self { key, name, work_of })
     }
@@ -107,29 +107,29 @@ impl Seen {
     pub fn decide<T>(
         &self,
         session: &Session,
-        mut change: impl FnMut(&mut Tx, Dossier, &Work) -> Result<T>,
+        mut change: impl FnMut(&mut Tx, WorkItem, &Work) -> Result<T>,
     ) -> Result<T> {
         let mut moved = None;
         let decided = decide(session, |tx| {
             moved = None;
-            let dossier = Dossier::load(tx, self.key)?;
-            let work = (self.work_of)(tx, &dossier)?;
+            let work_item = WorkItem::load(tx, self.key)?;
+            let work = (self.work_of)(tx, &work_item)?;
             if work.stands_for(&self.name) {
-                return change(tx, dossier, &work);
+                return change(tx, work_item, &work);
             }
-            let refusal = format!("{} has moved on from {:.8} to {:.8}", dossier.entry.id(), self.name, work.name());
-            moved = Some((dossier, work));
+            let refusal = format!("{} has moved on from {:.8} to {:.8}", work_item.entry.id(), self.name, work.name());
+            moved = Some((work_item, work));
             Err(Error::invalid(refusal))
         });
         // Git may have to fetch, which a transaction must not wait for.
         decided.map_err(|error| match moved {
-            Some((dossier, work)) => self.explain(session, error, &dossier, &work),
+            Some((work_item, work)) => self.explain(session, error, &work_item, &work),
             None => error,
         })
     }
 
-    fn explain(&self, session: &Session, refusal: Error, dossier: &Dossier, work: &Work) -> Error {
-        let what = match session.users_repo().and_then(|repo| self.changed_since(repo, dossier, work)) {
+    fn explain(&self, session: &Session, refusal: Error, work_item: &WorkItem, work: &Work) -> Error {
+        let what = match session.users_repo().and_then(|repo| self.changed_since(repo, work_item, work)) {
             None if self.name == NO_COMMIT => "All of it is new".to_owned(),
             None => "This clone lacks a commit to tell what changed".to_owned(),
             Some(files) if files.is_empty() => "No file differs".to_owned(),
@@ -140,14 +140,14 @@ impl Seen {
             }
         };
         let look = if work.is_change { "diff" } else { "review evidence" };
-        Error::invalid(format!("{}. {what}", refusal.message)).hint(format!("{look} {}", dossier.entry.id()))
+        Error::invalid(format!("{}. {what}", refusal.message)).hint(format!("{look} {}", work_item.entry.id()))
     }
 
     /// `None` without both commits. An earlier version of a change may be only in the clone that made it.
-    fn changed_since(&self, repo: &Repo, dossier: &Dossier, work: &Work) -> Option<Vec<ChangedFile>> {
+    fn changed_since(&self, repo: &Repo, work_item: &WorkItem, work: &Work) -> Option<Vec<ChangedFile>> {
         let (seen, now) = if work.is_change {
-            let (base, now) = fetch_commits(repo, dossier).ok()?;
-            let (its_base, seen) = dossier.history.all::<Step>().find_map(|(_, step)| {
+            let (base, now) = fetch_commits(repo, work_item).ok()?;
+            let (its_base, seen) = work_item.history.all::<Step>().find_map(|(_, step)| {
                 let (base, commit) = match step {
                     Step::Made(made) => (&made.base, &made.commit),
                     Step::CaughtUp { base, commit, .. } => (base, commit),

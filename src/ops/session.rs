@@ -9,7 +9,7 @@ use super::{Role, conflicts, plan, project};
 use crate::git::{Oid, Repo};
 use crate::model::counted;
 use crate::store::{Confirmation, Store};
-use crate::workspace::{self, Places};
+use crate::workspace::{self, StateDirs};
 
 const MAX_WORKER_BYTES: usize = 200;
 
@@ -141,14 +141,14 @@ impl Session {
     }
 
     /// The item that the caller names. If the caller lost a race on it, they are told.
-    pub fn find(&self, map: &Map, name: &str) -> Result<Entry> {
+    pub fn find(&self, map: &Map, name: &str) -> Result<MapItem> {
         let entry = map.find(name)?;
         conflicts::tell_loser(self, map, &entry)?;
         Ok(entry)
     }
 
     /// The item that the caller names, or else the one item that they hold.
-    pub fn named_or_held(&self, map: &Map, name: Option<&str>) -> Result<Entry> {
+    pub fn named_or_held(&self, map: &Map, name: Option<&str>) -> Result<MapItem> {
         if let Some(name) = name {
             return self.find(map, name);
         }
@@ -191,9 +191,9 @@ impl Session {
     }
 
     /// A read of the critical lane, the bottlenecks or the loops.
-    pub fn survey<T>(&self, ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
+    pub fn read_graph<T>(&self, ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
         self.require_map()?;
-        self.store.survey(ask)
+        self.store.read_graph(ask)
     }
 
     /// A local write, which travels with the next push, pick or sync unless it is [urgent](Self::share_soon).
@@ -223,7 +223,7 @@ impl Session {
     }
 
     /// A write that others are to act on, pushed at once where the remote is in reach.
-    pub fn announce<T>(&self, mut change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+    pub fn write_and_push<T>(&self, mut change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
         self.write(|tx| {
             self.share_soon();
             change(tx)
@@ -248,7 +248,7 @@ impl Session {
     }
 
     /// A write that takes something from another worker, so on a shared map only the remote's latest word will do.
-    pub fn arbitrate<T>(&self, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
+    pub fn write_confirmed<T>(&self, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
         self.require_map()?;
         let (reply, _) = match self.store.is_shared() {
             true => self.store.confirm_or_refuse(&self.worker, &[], change)?,
@@ -286,7 +286,7 @@ impl Session {
 }
 
 fn transcripts(git_dir: &Path) -> Result<Vec<PathBuf>> {
-    Ok(Places::of(&Repo::open(git_dir)?)?.transcripts())
+    Ok(StateDirs::of(&Repo::open(git_dir)?)?.transcripts())
 }
 
 /// The user and host, and a few letters that tell worktrees apart without giving their paths away.

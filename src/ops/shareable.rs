@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Session, input};
-use crate::workspace::{KnownSecrets, Places};
+use crate::workspace::{KnownSecrets, StateDirs};
 
 /// A token often stands alone as the user of an HTTP URL. Other schemes need their user, as in `ssh://git@host`.
 static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {
@@ -30,9 +30,9 @@ fn strip_credentials(text: &str) -> Cow<'_, str> {
 }
 
 /// What an agent or a check printed, with paths from the top of its worktree or from `~`, and no secret.
-pub fn output(places: &Places, secrets: &KnownSecrets, text: &str) -> String {
+pub fn output(state_dirs: &StateDirs, secrets: &KnownSecrets, text: &str) -> String {
     let in_worktree =
-        shorten(&secrets.mask(&strip_credentials(text)), places.worktrees(), r"/[0-9A-Za-z_.-]*[0-9A-Za-z]", ".");
+        shorten(&secrets.mask(&strip_credentials(text)), state_dirs.worktrees(), r"/[0-9A-Za-z_.-]*[0-9A-Za-z]", ".");
     match dirs::home_dir() {
         Some(home) => shorten(&in_worktree, &home, "", "~"),
         None => in_worktree,

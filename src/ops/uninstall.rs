@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::prelude::*;
 use crate::error::quoted;
 use crate::store::now;
-use crate::workspace::{MIRROR_REFS, Places};
+use crate::workspace::{MIRROR_REFS, StateDirs};
 
 /// Remove the map, the hooks and the settings from this clone; work that is nowhere else is saved to a file first
 #[derive(Debug, Default, Args)]
@@ -45,7 +45,7 @@ impl Operation for Uninstall {
             let cause = format!("a map under --db is the folder {} and nothing else", repo.git_dir().display());
             return Err(Error::bad_request(format!("{cause}; delete that to remove it")));
         }
-        if Places::of(repo).is_ok_and(|places| places.runner_lock().is_shared()) {
+        if StateDirs::of(repo).is_ok_and(|state_dirs| state_dirs.runner_lock().is_shared()) {
             return Err(Error::new(Code::Locked, "a runner is at work in this clone; stop it first"));
         }
         let has_map = store.tip()?.is_some();

@@ -5,6 +5,7 @@
 
 pub mod agent;
 mod checks;
+mod config;
 pub mod forge;
 pub mod janitor;
 mod job;
@@ -12,9 +13,8 @@ mod notify;
 pub mod planner;
 pub mod process;
 mod queue;
-mod site;
 mod supervisor;
 pub mod takeover;
 
-pub use site::Site;
+pub use config::RunnerConfig;
 pub use supervisor::{Options, Runner, run};

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Site;
+use super::RunnerConfig;
 use super::process::Process;
 use crate::error::{Error, Result, command};
 use crate::model::outcome::{Progress, State};
-use crate::ops::outcome::Dossier;
+use crate::ops::outcome::WorkItem;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -23,21 +23,21 @@ pub struct Notification {
 }
 
 impl Notification {
-    pub fn of(dossier: &Dossier, progress: Progress) -> Option<Self> {
+    pub fn of(work_item: &WorkItem, progress: Progress) -> Option<Self> {
         (progress.state.waits_for_a_person() || progress.state == State::Landed).then(|| Self {
             event: progress.state,
-            id: dossier.entry.id(),
-            title: dossier.entry.spec.title.clone(),
+            id: work_item.entry.id(),
+            title: work_item.entry.spec.title.clone(),
             detail: progress.detail,
             command: progress.answer.map(command),
         })
     }
 
     /// The text goes in as JSON on standard input, and never into the command line.
-    pub fn send(&self, site: &Site) -> Result<()> {
-        let Some(line) = &site.notify else { return Ok(()) };
+    pub fn send(&self, config: &RunnerConfig) -> Result<()> {
+        let Some(line) = &config.notify else { return Ok(()) };
         let (json, dir) =
-            (serde_json::to_string(self)? + "\n", site.checkout.clone().unwrap_or_else(std::env::temp_dir));
+            (serde_json::to_string(self)? + "\n", config.checkout.clone().unwrap_or_else(std::env::temp_dir));
         let finished = Process::shell(line, dir).stdin(&json).timeout(TIMEOUT).run()?;
         if finished.passed() {
             return Ok(());

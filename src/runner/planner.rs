@@ -3,31 +3,31 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use super::Site;
+use super::RunnerConfig;
 use super::agent::{Ending, Role, Task, Turn};
-use super::checks::{Tools, Verdict};
+use super::checks::{RepoCommands, Verdict};
 use super::notify::Notification;
 use super::process::Stop;
 use crate::error::{Error, Result, command};
 use crate::model::Key;
 use crate::model::clip;
-use crate::model::outcome::{Attempt, Draft, Issue, Planning, State, gist, proposal, sentence, total};
+use crate::model::outcome::{Attempt, Issue, Planning, PlanningState, State, gist, proposal, sentence, total};
 use crate::ops::outcome::{self, is_shared, outcome_subject};
 use crate::ops::{Session, shareable};
-use crate::workspace::{Bench, KnownSecrets, Purpose, Reach, Target, this_program};
+use crate::workspace::{Freshness, KnownSecrets, PooledCheckout, Purpose, Target, this_program};
 
 /// How often a planner looks whether its outcome has been cancelled.
-const GLANCE: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The issues, or why there are none.
 type Planned = std::result::Result<Vec<Issue>, String>;
 
 /// Plans the outcome's latest attempt, and records the plan or why there is none. The caller holds the attempt's lock.
 pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
-    let (store, site) = (&session.store, Site::of(session)?);
+    let (store, config) = (&session.store, RunnerConfig::of(session)?);
     let draft = store.read(|map| outcome::draft(map, key))?;
     let (attempt, _) = draft.attempt.clone().ok_or_else(|| Error::invalid("nobody asked for a plan"))?;
-    let planner = Planner { site: &site, key, draft: &draft, attempt: &attempt, stop: &stop.child() };
+    let planner = Planner { config: &config, key, draft: &draft, attempt: &attempt, stop: &stop.child() };
     let mut costs = Vec::new();
     let planned = planner.while_wanted(session, &mut costs).unwrap_or_else(|error| {
         let hint = error.hint.map(|hint| format!(" Try: {hint}")).unwrap_or_default();
@@ -38,43 +38,43 @@ pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
     let (step, next) = match planned {
         Ok(issues) => (Planning::Proposed { attempt: token, issues, cost_usd }, "show"),
         Err(why) => {
-            let copied = session.target(Reach::AsLastFetched).map(|target| target.rules.copy).unwrap_or_default();
-            let secrets = KnownSecrets::here(site.checkout.as_deref(), &copied);
-            let why = clip(&shareable::output(&site.places, &secrets, &why), 4000);
+            let copied = session.target(Freshness::LastFetched).map(|target| target.rules.copy).unwrap_or_default();
+            let secrets = KnownSecrets::here(config.checkout.as_deref(), &copied);
+            let why = clip(&shareable::output(&config.state_dirs, &secrets, &why), 4000);
             (Planning::Failed { attempt: token, why, cost_usd }, "retry")
         }
     };
     store.write(session.worker(), |tx| tx.put(outcome_subject(key), step.clone()))?;
     // For a reader who has the map from before that write, and looks at the lock after we have gone.
-    site.places.planner_lock(&attempt.token).mark_finished()?;
+    config.state_dirs.planner_lock(&attempt.token).mark_finished()?;
     if is_shared(store) {
         // Otherwise it travels with the next push.
         let _ = store.publish();
     }
     if !planner.stop.is_raised() {
         let (detail, command) = (step.event().unwrap_or_default().1, Some(command(format!("outcome {next} {id}"))));
-        let _ = Notification { event: State::NeedsYou, id, title: gist(&draft.brief), detail, command }.send(&site);
+        let _ = Notification { event: State::NeedsYou, id, title: gist(&draft.brief), detail, command }.send(&config);
     }
     Ok(())
 }
 
 struct Planner<'a> {
-    site: &'a Site,
+    config: &'a RunnerConfig,
     key: Key,
-    draft: &'a Draft,
+    draft: &'a PlanningState,
     attempt: &'a Attempt,
     stop: &'a Stop,
 }
 
 impl Planner<'_> {
     fn while_wanted(&self, session: &Session, costs: &mut Vec<Option<f64>>) -> Result<Planned> {
-        self.site.preflight(&[Role::Planner])?;
-        let target = session.target(Reach::Remote).or_else(|_| session.target(Reach::AsLastFetched))?;
+        self.config.preflight(&[Role::Planner])?;
+        let target = session.target(Freshness::FetchNow).or_else(|_| session.target(Freshness::LastFetched))?;
         let (done, result) = mpsc::channel();
         std::thread::scope(|scope| {
             scope.spawn(move || done.send(self.run(&target, costs)));
             loop {
-                match result.recv_timeout(GLANCE) {
+                match result.recv_timeout(POLL_INTERVAL) {
                     Ok(planned) => return planned,
                     Err(RecvTimeoutError::Disconnected) => return Err(Error::internal("planning broke off")),
                     Err(RecvTimeoutError::Timeout) => {}
@@ -89,36 +89,43 @@ impl Planner<'_> {
 
     fn run(&self, target: &Target, costs: &mut Vec<Option<f64>>) -> Result<Planned> {
         let deadline = Instant::now() + Duration::from_secs(self.attempt.timeout_seconds.min(7 * 24 * 3600));
-        let tools = Tools::new(self.site, &target.rules, self.stop, self.key)?;
-        let bench = Bench::at(&self.site.repo()?, &self.site.places, target, Purpose::Reading, target.tip)?;
-        let planned = match tools.set_up(bench.dir(), &bench.lock)? {
+        let commands = RepoCommands::new(self.config, &target.rules, self.stop, self.key)?;
+        let pooled =
+            PooledCheckout::at(&self.config.repo()?, &self.config.state_dirs, target, Purpose::Reading, target.tip)?;
+        let planned = match commands.set_up(pooled.dir(), &pooled.lock)? {
             Verdict::Failed(why) => Ok(Err(why)),
-            Verdict::Passed | Verdict::Stopped => self.ask(&tools, &bench, deadline, costs),
+            Verdict::Passed | Verdict::Stopped => self.ask(&commands, &pooled, deadline, costs),
         };
-        tools.tear_down(bench.dir(), &bench.lock);
+        commands.tear_down(pooled.dir(), &pooled.lock);
         planned
     }
 
     /// An invalid proposal is sent back once, with the reasons.
-    fn ask(&self, tools: &Tools, bench: &Bench, deadline: Instant, costs: &mut Vec<Option<f64>>) -> Result<Planned> {
-        let (agent, mut task, mut was_sent_back) = (self.site.agent(Role::Planner)?, self.task(tools), false);
+    fn ask(
+        &self,
+        commands: &RepoCommands,
+        pooled: &PooledCheckout,
+        deadline: Instant,
+        costs: &mut Vec<Option<f64>>,
+    ) -> Result<Planned> {
+        let (agent, mut task, mut was_sent_back) = (self.config.agent(Role::Planner)?, self.task(commands), false);
         loop {
-            tools.heading(&format!("planner {}", agent.name()));
+            commands.heading(&format!("planner {}", agent.name()));
             let report = agent.run(&Turn {
                 task: &task,
-                checkout: bench.dir(),
-                scratch: &self.site.places.scratch(self.key),
-                log: &tools.log,
+                checkout: pooled.dir(),
+                scratch: &self.config.state_dirs.scratch(self.key),
+                log: &commands.log,
                 plan: Some(&self.key.id(&self.draft.brief)),
                 worker: &format!("planner-{}", self.key),
-                slot: tools.slot,
+                slot: commands.slot,
                 timeout: deadline.saturating_duration_since(Instant::now()),
                 stop: self.stop,
-                lock: Some(&bench.lock),
-                confinement: tools.confinement,
-                max_cost_usd: tools.rules.max_cost_usd,
+                lock: Some(&pooled.lock),
+                confinement: commands.confinement,
+                max_cost_usd: commands.rules.max_cost_usd,
                 planr: &this_program()?,
-                db: self.site.db.as_deref(),
+                db: self.config.db.as_deref(),
             })?;
             costs.push(report.cost_usd);
             let reasons = match report.ending {
@@ -147,9 +154,9 @@ impl Planner<'_> {
         }
     }
 
-    fn task(&self, tools: &Tools) -> Task {
+    fn task(&self, commands: &RepoCommands) -> Task {
         let mut task = Task::plan(&self.draft.brief);
-        task.checks = tools.rules.checks.iter().map(|check| check.run.clone()).collect();
+        task.checks = commands.rules.checks.iter().map(|check| check.run.clone()).collect();
         task.feedback = self.draft.notes.clone();
         if let Some(issues) = self.draft.last_proposal().filter(|_| !task.feedback.is_empty()) {
             task.feedback.push(format!("The plan that this is about: {}", serde_json::json!({ "issues": issues })));

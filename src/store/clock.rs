@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Map, Store, cache, now};
+use super::{Map, MapItem, Store, cache, now};
 use crate::error::Result;
 use crate::git::Change;
 use crate::model::outcome::{Planning, QueueClaim};
@@ -128,16 +128,16 @@ impl Map<'_> {
     }
 
     /// `entry` with its pick timed from when this clone got each sign, which never makes a live one look stale.
-    pub fn timed_here(&self, entry: Entry) -> Entry {
+    pub fn timed_here(&self, entry: MapItem) -> MapItem {
         self.timed(entry, |sign| sign.arrived)
     }
 
     /// `entry` with its pick timed by its holder's clock, as far as that can be right.
-    pub fn timed_as_stated(&self, entry: Entry) -> Entry {
+    pub fn timed_as_stated(&self, entry: MapItem) -> MapItem {
         self.timed(entry, |sign| sign.believed)
     }
 
-    fn timed(&self, mut entry: Entry, time: fn(Sign) -> Timestamp) -> Entry {
+    fn timed(&self, mut entry: MapItem, time: fn(Sign) -> Timestamp) -> MapItem {
         let key = entry.key;
         if let Some(hold) = &mut entry.item.hold {
             let note = Note::read(self.folder(), key);

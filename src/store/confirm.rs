@@ -5,13 +5,13 @@ use std::time::Duration;
 use super::outbox::{Offered, Offers};
 use super::swap::Swap;
 use super::sync::Contention;
-use super::transaction::Draft;
+use super::transaction::PendingWrite;
 use super::{Home, Store, Tx, now};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, RefUpdate};
 
 /// How often a worker looks whether another's push has taken its change along.
-const GLANCE: Duration = Duration::from_millis(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Confirmation {
@@ -119,7 +119,7 @@ impl Store {
             };
             while turn.is_none() && self.queued_with(&ticket)?.is_some() {
                 turn = self.try_lock("network")?;
-                std::thread::sleep(if turn.is_none() { GLANCE } else { Duration::ZERO });
+                std::thread::sleep(if turn.is_none() { POLL_INTERVAL } else { Duration::ZERO });
             }
             if turn.is_some() && self.push_outbox(home, &ticket, contention.retries)? {
                 self.back_off(home, &mut contention)?;
@@ -128,7 +128,7 @@ impl Store {
     }
 
     /// Pushes all that waits, if `ticket` is still among that. Tells whether another clone got there first.
-    fn push_outbox(&self, home: &Home, ticket: &Draft, retries: u32) -> Result<bool> {
+    fn push_outbox(&self, home: &Home, ticket: &PendingWrite, retries: u32) -> Result<bool> {
         self.leave_a_gap();
         let Some((theirs, files)) = self.queued_with(ticket)? else { return Ok(false) };
         let (mut all, began) = (ticket.clone(), now());
@@ -201,7 +201,7 @@ impl Store {
     fn push_draft(
         &self,
         home: &Home,
-        draft: &Draft,
+        draft: &PendingWrite,
         ours: Option<Oid>,
         theirs: Option<Oid>,
         alongside: &[RefUpdate],

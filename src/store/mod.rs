@@ -26,7 +26,7 @@ use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-pub use cache::{Entry, Hit, ItemFilter, Map, Problem, RecordFilter, Row};
+pub use cache::{Hit, ItemFilter, Map, MapItem, Problem, RecordFilter, Row};
 pub use confirm::Confirmation;
 pub use home::{Home, MAP_REF, NOTES_REF};
 pub use hooks::{Hooks, Lfs};
@@ -136,14 +136,14 @@ impl Store {
     }
 
     /// As [`Self::read`], for questions about the graph as a whole, which it first makes cheap to answer.
-    pub fn survey<T>(&self, mut ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
+    pub fn read_graph<T>(&self, mut ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
         if let Some(answer) = self.read(|map| (!map.has_shifted()?).then(|| ask(map)).transpose())? {
             return Ok(answer);
         }
         self.with_cache(|cache| {
             let _lock = self.write_lock();
             let update = cache.begin_write_at(&self.repo, self.tip()?)?;
-            update.update_outlook()?;
+            update.update_graph_summary()?;
             update.commit()
         })?;
         self.read(ask)

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::transaction::Draft;
+use super::transaction::PendingWrite;
 use super::{Lock, Store, Tx};
 use crate::error::Result;
 use crate::git::{Oid, Repo, parse_oid};
@@ -69,7 +69,7 @@ impl Outbox {
 ///
 /// Another worker may have pushed any of them without hearing the answer, so none is ever forgotten.
 pub(super) struct Offers<T> {
-    made: Vec<(T, Draft)>,
+    made: Vec<(T, PendingWrite)>,
     /// Shared by all who wait for a reply, which shows whether anyone still does.
     waiting: Option<Lock>,
 }
@@ -97,7 +97,7 @@ impl<T> Offers<T> {
 /// Where a change stands.
 pub(super) enum Offered<T> {
     Taken(T),
-    Waiting(Draft),
+    Waiting(PendingWrite),
     /// It refuses or changes nothing, which only the latest map can tell.
     Void,
 }
@@ -134,14 +134,14 @@ impl Store {
         Ok(waiting.map_or(Offered::Void, Offered::Waiting))
     }
 
-    fn note_offer<T>(&self, offers: &mut Offers<T>, reply: T, draft: Draft) -> Result<()> {
+    fn note_offer<T>(&self, offers: &mut Offers<T>, reply: T, draft: PendingWrite) -> Result<()> {
         offers.made.push((reply, draft));
         offers.waiting = Some(Lock::share(&self.folder, "waiting")?);
         Ok(())
     }
 
     /// The remote's tip and all that waits to go on top of it, if `draft` is still among that.
-    pub(super) fn queued_with(&self, draft: &Draft) -> Result<Option<(Oid, Vec<RecordFile>)>> {
+    pub(super) fn queued_with(&self, draft: &PendingWrite) -> Result<Option<(Oid, Vec<RecordFile>)>> {
         let _lock = self.lock("outbox")?;
         let queued = self.remote_tip()?.and_then(|theirs| Some((theirs, self.outbox_on(theirs)?)));
         Ok(queued.filter(|(_, outbox)| outbox.has(&draft.files)).map(|(theirs, it)| (theirs, it.files())))
@@ -160,7 +160,7 @@ impl Store {
     }
 
     /// Notes a change that was pushed by itself on top of `base`, and failed.
-    pub(super) fn doubt<T>(&self, base: Oid, offers: &mut Offers<T>, reply: T, draft: Draft) -> Result<()> {
+    pub(super) fn doubt<T>(&self, base: Oid, offers: &mut Offers<T>, reply: T, draft: PendingWrite) -> Result<()> {
         let _lock = self.lock("outbox")?;
         let mut outbox = self.live_outbox(base)?;
         outbox.doubt(&draft.files);

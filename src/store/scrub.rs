@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use super::Store;
 use crate::error::{Error, Result};
-use crate::git::Seat;
+use crate::git::Worktree;
 use crate::model::secret::Secrets;
 
 /// Lists files that the store does not know of. It is called only for a redaction.
@@ -22,7 +22,7 @@ impl Store {
         if secrets.is_empty() {
             return Ok(());
         }
-        Seat::all(&self.repo).iter().try_for_each(|seat| scrub_working_copies(&seat.dir, secrets))?;
+        Worktree::all(&self.repo).iter().try_for_each(|worktree| scrub_working_copies(&worktree.dir, secrets))?;
         // These name workers, and quote the remote.
         let own = entries(&self.folder.join("clocks")).into_iter().chain([self.folder.join("refused")]);
         let mut files = own.chain((self.more_to_scrub)()).filter(|file| !file.is_symlink());

@@ -117,14 +117,14 @@ impl Tx<'_> {
 
 /// The files of a transaction that is not stored yet.
 #[derive(Clone)]
-pub(super) struct Draft {
+pub(super) struct PendingWrite {
     pub files: Vec<RecordFile>,
     by: String,
     at: Timestamp,
     has_assumed: bool,
 }
 
-impl Draft {
+impl PendingWrite {
     pub fn of<T>(
         map: &Map,
         by: &str,
@@ -190,7 +190,7 @@ impl Store {
             for _ in 0..TRIES {
                 let tip = self.tip()?;
                 let map = cache.begin_write_at(&self.repo, tip)?;
-                let (reply, draft) = Draft::of(&map, by, false, &mut change)?;
+                let (reply, draft) = PendingWrite::of(&map, by, false, &mut change)?;
                 if draft.files.is_empty() {
                     return Ok(reply);
                 }
@@ -222,11 +222,11 @@ impl Store {
         by: &str,
         confirmed: bool,
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
-    ) -> Result<(T, Draft, Option<Oid>)> {
+    ) -> Result<(T, PendingWrite, Option<Oid>)> {
         self.with_cache(|cache| {
             let _lock = self.write_lock();
             let tip = self.tip()?;
-            let (reply, draft) = Draft::of(&cache.begin_write_at(&self.repo, tip)?, by, confirmed, change)?;
+            let (reply, draft) = PendingWrite::of(&cache.begin_write_at(&self.repo, tip)?, by, confirmed, change)?;
             Ok((reply, draft, tip))
         })
     }

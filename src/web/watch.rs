@@ -17,7 +17,7 @@ use super::guard::Caller;
 use crate::git::Oid;
 use crate::ops::{Session, Setting};
 
-const GLANCE: Duration = Duration::from_millis(40);
+const POLL_INTERVAL: Duration = Duration::from_millis(40);
 /// Every so many glances, what the user's own git has fetched is merged in.
 const GLANCES_PER_MERGE: u64 = 10;
 /// How long a quiet stream may outlive its token.
@@ -39,7 +39,7 @@ impl Watch {
         std::thread::spawn(move || {
             let mut session = None;
             for glance in 0.. {
-                std::thread::sleep(GLANCE);
+                std::thread::sleep(POLL_INTERVAL);
                 let Some(sender) = weak.upgrade() else { return };
                 if sender.is_closed() {
                     session = None;

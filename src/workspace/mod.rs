@@ -2,28 +2,28 @@
 //!
 //! A change is a base and one commit. Nothing here depends on what an agent did with git.
 
-mod bench;
 mod change;
 mod checkout;
 mod folders;
 mod lock_file;
 mod origin;
-mod places;
+mod pool;
 mod program;
 mod saved;
 mod secrets;
+mod state_dirs;
 mod target;
 
-pub use bench::{Bench, Purpose};
-pub use change::{Handed, Version, Work, Workplace, Worktree, landed_as, unpin, versions};
+pub use change::{ChangeCheckout, ChangeRepo, Handed, Version, Work, landed_as, unpin, versions};
 pub use checkout::made_from;
 pub use lock_file::LockFile;
 pub use origin::{MIRROR_REFS, Origin, Swap};
-pub use places::Places;
+pub use pool::{PooledCheckout, Purpose};
 pub use program::this_program;
 pub use saved::Saved;
 pub use secrets::KnownSecrets;
-pub use target::{Reach, Target, remember_first_branch, rules_file};
+pub use state_dirs::StateDirs;
+pub use target::{Freshness, Target, remember_first_branch, rules_file};
 
 use crate::git::{Oid, parse_oid};
 use crate::model::outcome::Commit;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Places, folders};
+use super::{StateDirs, folders};
 use crate::error::{Error, Result};
 use crate::git::{Git, Oid, Repo};
 
@@ -16,17 +16,17 @@ pub struct Saved {
 }
 
 impl Saved {
-    pub fn of(places: &Places, word: &str) -> Self {
-        Self { dir: Self::folder(places).join(word) }
+    pub fn of(state_dirs: &StateDirs, word: &str) -> Self {
+        Self { dir: Self::folder(state_dirs).join(word) }
     }
 
-    pub fn all(places: &Places) -> impl Iterator<Item = Self> {
-        folders::entries(&Self::folder(places)).map(|entry| Self { dir: entry.path() })
+    pub fn all(state_dirs: &StateDirs) -> impl Iterator<Item = Self> {
+        folders::entries(&Self::folder(state_dirs)).map(|entry| Self { dir: entry.path() })
     }
 
     /// It is beside the checkouts, so that saving is a rename.
-    fn folder(places: &Places) -> PathBuf {
-        places.worktrees().join("saved")
+    fn folder(state_dirs: &StateDirs) -> PathBuf {
+        state_dirs.worktrees().join("saved")
     }
 
     /// Moves the file or folder at `path` out of `from`. It replaces nothing that was saved before.
@@ -60,11 +60,11 @@ impl Saved {
     }
 
     /// Moves what version 0.1 saved in refs into bundles.
-    pub fn adopt_refs(repo: &Repo, places: &Places, target: Oid) -> Result<()> {
+    pub fn adopt_refs(repo: &Repo, state_dirs: &StateDirs, target: Oid) -> Result<()> {
         for name in &repo.ref_names(&[OLD_REFS])? {
             let Some((word, _)) = name.strip_prefix(OLD_REFS).and_then(|rest| rest.split_once('/')) else { continue };
             if let Some(commit) = repo.read_ref(name)? {
-                Self::of(places, word).bundle(repo, commit, target)?;
+                Self::of(state_dirs, word).bundle(repo, commit, target)?;
                 repo.set_ref(name, None)?;
             }
         }

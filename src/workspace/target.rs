@@ -19,25 +19,27 @@ pub struct Target {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    AsLastFetched,
-    Remote,
+pub enum Freshness {
+    LastFetched,
+    FetchNow,
 }
 
 struct Search<'a> {
     repo: &'a Repo,
     origin: Option<Origin>,
-    reach: Reach,
+    freshness: Freshness,
 }
 
 impl Target {
     /// Worked out anew each time, since a branch can be renamed and a map published while a runner is at work.
-    pub fn find(repo: &Repo, is_shared: bool, reach: Reach) -> Result<Self> {
+    pub fn find(repo: &Repo, is_shared: bool, freshness: Freshness) -> Result<Self> {
         let personal = repo.config("planr.land").map(|word| word.parse()).transpose().map_err(|error| {
             Error::bad_request(format!("planr.land is wrong: {error}")).hint_command("git config planr.land local")
         })?;
-        let (search, usual) =
-            (Search { repo, origin: Origin::of(repo), reach }, if is_shared { Landing::Push } else { Landing::Local });
+        let (search, usual) = (
+            Search { repo, origin: Origin::of(repo), freshness },
+            if is_shared { Landing::Push } else { Landing::Local },
+        );
         let mut target = search.read_default(personal.unwrap_or(usual))?;
         if let Some(branch) = target.rules.branch.clone().filter(|branch| *branch != target.branch) {
             target = search.read(&branch, personal.or(target.rules.land).unwrap_or(usual))?;
@@ -77,11 +79,11 @@ impl Search<'_> {
         let heading = format!("{}\n", tracked.as_deref().unwrap_or_default());
         let noted = fs::read_to_string(&note).ok().and_then(|text| text.strip_prefix(&heading).map(String::from));
         match noted.or(tracked).map(|branch| self.read(&branch, landing)) {
-            Some(Err(error)) if error.code == Code::NotFound && self.reach == Reach::Remote => {}
+            Some(Err(error)) if error.code == Code::NotFound && self.freshness == Freshness::FetchNow => {}
             Some(found) => return found,
             None => {}
         }
-        let asked = if self.reach == Reach::Remote { origin.default_branch(repo)? } else { None };
+        let asked = if self.freshness == Freshness::FetchNow { origin.default_branch(repo)? } else { None };
         let Some(branch) = asked else { return self.read(&local_default(repo, None)?, landing) };
         // Without the note, the remote is asked again.
         let _ = fs::write(note, heading + &branch);
@@ -107,9 +109,9 @@ impl Search<'_> {
                 return Err(Error::bad_request(cause).hint_command("git config planr.land local"));
             }
             Some(origin) => {
-                let tracked = match self.reach {
-                    Reach::Remote => origin.fetch(repo, branch).map(|()| None)?,
-                    Reach::AsLastFetched => repo.read_ref(&format!("refs/remotes/{}/{branch}", origin.name))?,
+                let tracked = match self.freshness {
+                    Freshness::FetchNow => origin.fetch(repo, branch).map(|()| None)?,
+                    Freshness::LastFetched => repo.read_ref(&format!("refs/remotes/{}/{branch}", origin.name))?,
                 };
                 origin.mirrored(repo, branch)?.or(tracked).ok_or_else(|| {
                     Error::not_found(format!("{} has no branch {branch} to land on", origin.name))

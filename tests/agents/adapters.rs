@@ -1,6 +1,6 @@
 //! The adapters, with shell scripts in the programs' places that print events of the same shape.
 
-use git_planr::runner::agent::{Agent, Ending, Report, Task};
+use git_planr::runner::agent::{Agent, Ending, Task, TurnReport};
 use git_planr::runner::process::Confinement;
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ fn codex_says(text: &str) -> Value {
     json!({"type": "item.completed", "item": {"type": "agent_message", "text": text}})
 }
 
-fn run_codex(task: &Task, events: &[Value], end: &str) -> Report {
+fn run_codex(task: &Task, events: &[Value], end: &str) -> TurnReport {
     let shop = Workshop::new();
     shop.run(&printing(&shop, "codex", events, end), task)
 }

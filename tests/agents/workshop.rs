@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use git_planr::runner::agent::{Agent, Item, Reason, Report, Task, Turn};
+use git_planr::runner::agent::{Agent, Item, Reason, Task, Turn, TurnReport};
 use git_planr::runner::process::{Confinement, Stop};
 use tempfile::TempDir;
 
@@ -82,7 +82,7 @@ impl Workshop {
         }
     }
 
-    pub fn run(&self, agent: &str, task: &Task) -> Report {
+    pub fn run(&self, agent: &str, task: &Task) -> TurnReport {
         Agent::parse(agent).unwrap().run(&self.turn(task)).unwrap()
     }
 

@@ -4,7 +4,7 @@ use std::panic::catch_unwind;
 
 use fastrand::Rng;
 use git_planr::formats::{self, TextFile, plan};
-use git_planr::model::outcome::{Change, Draft, Mailbox, Rules};
+use git_planr::model::outcome::{Change, Mailbox, PlanningState, Rules};
 use git_planr::model::record::{RecordFile, RecordId, RecordPath};
 use git_planr::model::{History, Item, Key, Timestamp, conflict};
 use git_planr::store::notes;
@@ -89,7 +89,8 @@ fn records() {
         let Ok(record) = (RecordFile { path: path.to_string(), text: text.to_owned() }).read() else { return false };
         let mut all: Vec<_> = records.iter().filter(|it| it.subject == path.subject).cloned().chain([record]).collect();
         let history = History::new(all.clone());
-        let _ = (conflict::races(&history), Change::fold(&history), Mailbox::fold(&history), Draft::fold(&history));
+        let _ =
+            (conflict::races(&history), Change::fold(&history), Mailbox::fold(&history), PlanningState::fold(&history));
         all.reverse();
         let item = Item::fold(path.subject.key, &history);
         assert_eq!(item, Item::fold(path.subject.key, &History::new(all)));

@@ -45,7 +45,7 @@ fn put(store: &Store, records: &[(Key, Body)]) {
 }
 
 fn assert_outlook_is_the_graph(store: &Store) {
-    let checked = store.survey(|map| {
+    let checked = store.read_graph(|map| {
         let graph = map.graph(None)?;
         assert_eq!(map.critical_lane(None)?, graph.critical_lane());
         assert_eq!(map.pressure(None, 500)?, graph.pressure(500));

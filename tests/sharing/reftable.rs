@@ -1,6 +1,6 @@
 //! Refs answer alike in files and in a reftable. `.ci/suites/gits` runs all the other tests on reftables too.
 
-use git_planr::git::{Repo, Seat, parse_oid};
+use git_planr::git::{Repo, Worktree, parse_oid};
 
 use crate::helpers::*;
 use crate::support::*;
@@ -50,7 +50,7 @@ fn each_checkout_has_its_own_head() {
         assert_eq!((repo.head(), repo.branch().as_deref()), (parse_oid(&commit), Some("side")));
         assert_eq!(repo.symbolic_ref("refs/remotes/origin/HEAD").as_deref(), Some("refs/remotes/origin/main"));
         assert_eq!(["refs/heads/main", "refs/remotes/none/HEAD"].map(|it| repo.symbolic_ref(it)), [None, None]);
-        let on = |branch| Seat::all(&repo).iter().map(|seat| seat.is_on(branch)).collect::<Vec<_>>();
+        let on = |branch| Worktree::all(&repo).iter().map(|seat| seat.is_on(branch)).collect::<Vec<_>>();
         assert_eq!([on("refs/heads/main"), on("refs/heads/side")], [[true, false], [false, true]], "{format}");
 
         side.git("switch -q --detach");

@@ -17,7 +17,7 @@ use crate::model::outcome::Status;
 use crate::ops::Operation;
 use crate::ops::outcome::{self, AskForPlan, OutcomeReply, Scope, find_outcome, is_shared};
 use crate::runner::agent::Role;
-use crate::runner::{Options, Runner, Site, planner};
+use crate::runner::{Options, Runner, RunnerConfig, planner};
 
 /// How often `--watch` asks the remote.
 const POLL: Duration = Duration::from_secs(3);
@@ -89,7 +89,7 @@ impl<T: Args + AskForPlan> Run for Awaited<T> {
 fn answer_with_plan(app: &App, request: &impl AskForPlan, no_wait: bool) -> Result<()> {
     let session = app.session()?;
     session.require_map()?;
-    Site::of(session)?.preflight(&[Role::Planner])?;
+    RunnerConfig::of(session)?.preflight(&[Role::Planner])?;
     app.show(&if no_wait { request.detach(session)? } else { plan(app, request)?.1 })
 }
 
@@ -177,7 +177,7 @@ impl Run for Go {
         let options = |scope| Options { scope, until_idle: true, jobs: None, with_agents: true };
         // A plan that could not be carried out is not worth paying for.
         Runner::prepare(session, options(Scope::Any), interruption(), &|_| {})?;
-        Site::of(session)?.preflight(&[Role::Planner])?;
+        RunnerConfig::of(session)?.preflight(&[Role::Planner])?;
 
         let (key, reply) = plan(app, &request)?;
         if reply.plan.status != Status::Ready {

@@ -16,7 +16,7 @@ use crate::model::outcome::State;
 use crate::ops::input;
 use crate::ops::outcome::{Following, Scope};
 use crate::runner::{self, Options};
-use crate::workspace::{Reach, Target};
+use crate::workspace::{Freshness, Target};
 
 /// The exit status of `--check` when work is left.
 const WORK_IS_LEFT: u8 = 3;
@@ -82,7 +82,7 @@ pub fn supervise(app: &App, options: Options) -> Result<Ran> {
         app.set_exit_status(INTERRUPTED);
     }
     let others = session.read(|map| Ok(Scope::Any.assigned(map)?.len() - scope.assigned(map)?.len()))?;
-    let (target, repo) = (session.target(Reach::AsLastFetched).ok(), session.code_repo()?);
+    let (target, repo) = (session.target(Freshness::LastFetched).ok(), session.code_repo()?);
     let landed = following.progress.iter().filter(|change| change.state == State::Landed);
     let landed: Vec<_> = landed.filter_map(|change| parse_oid(change.commit.as_deref()?)).collect();
     let has_all =

@@ -61,11 +61,11 @@ impl<'a> Watcher<'a> {
         if self.read.is_some_and(|(seen, at)| seen == tip && !(is_moving && at.elapsed() > RECHECK)) {
             return Ok(());
         }
-        let places = self.session.places()?;
+        let state_dirs = self.session.state_dirs()?;
         self.session.read(|map| {
             match &self.subject {
                 Subject::Outcome(key) => {
-                    let outcome = Outcome::read(map, &places, *key)?;
+                    let outcome = Outcome::read(map, &state_dirs, *key)?;
                     (self.following, self.outcome) = (outcome.following.clone().unwrap_or_default(), Some(outcome));
                 }
                 Subject::Scope(scope) => {
@@ -77,7 +77,7 @@ impl<'a> Watcher<'a> {
                     let new: Vec<_> =
                         assigned.iter().map(|(key, _)| *key).filter(|key| !self.keys.contains(key)).collect();
                     self.keys.extend(new.into_iter().take(MAX_SHOWN - self.keys.len()));
-                    self.following = Following::read(map, &places, &self.keys)?;
+                    self.following = Following::read(map, &state_dirs, &self.keys)?;
                 }
             }
             Ok(())

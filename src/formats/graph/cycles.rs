@@ -3,7 +3,7 @@
 //! As in the map, a task is two moments: `2n` is its start and `2n + 1` its end. A child starts after its parent
 //! and ends before it, so a task that waits for its own parent is a cycle too.
 
-use super::Draft;
+use super::GraphBuilder;
 use super::links::Links;
 use crate::formats::{Cause, Reason, SkipKind, Skipped, TaskList, Warning, WarningCode, limits};
 
@@ -19,7 +19,7 @@ enum Edge {
 }
 
 /// Drops one link of each cycle: one that the order implied if there is any, else one that the list states.
-pub fn break_all(drafts: &[Draft], links: &mut [Links], list: &mut TaskList) -> Result<(), Cause> {
+pub fn break_all(drafts: &[GraphBuilder], links: &mut [Links], list: &mut TaskList) -> Result<(), Cause> {
     let mut by_id: Vec<usize> = (0..drafts.len()).collect();
     by_id.sort_unstable_by_key(|place| &drafts[*place].task.id);
     for weakest in [Edge::Parent, Edge::Review, Edge::Stated, Edge::Implied] {
@@ -102,7 +102,7 @@ struct Cut {
 }
 
 impl Cut {
-    fn spell(&self, drafts: &[Draft]) -> String {
+    fn spell(&self, drafts: &[GraphBuilder]) -> String {
         let mut places: Vec<usize> = self.start.iter().map(|moment| moment / 2).collect();
         places.dedup();
         if places.len() > 1 && places.first() == places.last() {

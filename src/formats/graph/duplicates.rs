@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::Draft;
+use super::GraphBuilder;
 use crate::formats::{Reason, SkipKind, Skipped, TaskList, Warning};
 
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub enum Duplicates {
 
 impl Duplicates {
     /// Leaves every draft with an id of its own.
-    pub(super) fn settle(self, drafts: &mut Vec<Draft>, list: &mut TaskList) {
+    pub(super) fn settle(self, drafts: &mut Vec<GraphBuilder>, list: &mut TaskList) {
         let mut first: HashMap<&str, usize> = HashMap::with_capacity(drafts.len());
         let mut repeats = vec![];
         for (place, draft) in drafts.iter().enumerate() {
@@ -38,7 +38,7 @@ impl Duplicates {
             };
             if is_revision {
                 // The content breaks a tie, so that the order in the file decides nothing.
-                let age = |draft: &Draft| (draft.updated, draft.task.status.clone(), format!("{draft:?}"));
+                let age = |draft: &GraphBuilder| (draft.updated, draft.task.status.clone(), format!("{draft:?}"));
                 if age(&drafts[repeat]) > age(&drafts[first]) {
                     drafts.swap(first, repeat);
                 }

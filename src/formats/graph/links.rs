@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Draft;
+use super::GraphBuilder;
 use crate::formats::{Reason, SkipKind, Skipped, TaskList, Warning, WarningCode};
 
 /// The links of one draft, as places in the list. Each set is in the order of the ids, not of the file.
@@ -16,7 +16,12 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn of(draft: &Draft, drafts: &[Draft], places: &HashMap<&str, usize>, list: &mut TaskList) -> Self {
+    pub fn of(
+        draft: &GraphBuilder,
+        drafts: &[GraphBuilder],
+        places: &HashMap<&str, usize>,
+        list: &mut TaskList,
+    ) -> Self {
         let name = draft.task.shown();
         let mut find = |kind: SkipKind, ids: &[String]| -> Vec<usize> {
             let verb = match kind {

@@ -17,7 +17,7 @@ use super::{limits, values};
 
 /// A task whose links are not yet checked.
 #[derive(Debug, Default)]
-pub struct Draft {
+pub struct GraphBuilder {
     pub task: Task,
     /// The first that exists becomes the parent.
     pub parents: Vec<String>,
@@ -29,7 +29,7 @@ pub struct Draft {
     pub is_group: bool,
 }
 
-impl Draft {
+impl GraphBuilder {
     pub fn of(task: Task) -> Self {
         Self { task, ..Self::default() }
     }
@@ -38,7 +38,7 @@ impl Draft {
 pub struct Drafts {
     file: String,
     format: Format,
-    drafts: Vec<Draft>,
+    drafts: Vec<GraphBuilder>,
     links: usize,
     tally: Tally,
     pub skipped: Vec<Skipped>,
@@ -63,7 +63,7 @@ impl Drafts {
         })
     }
 
-    pub fn push(&mut self, mut draft: Draft) -> Result<(), ParseError> {
+    pub fn push(&mut self, mut draft: GraphBuilder) -> Result<(), ParseError> {
         let (tally, task) = (&mut self.tally, &draft.task);
         self.links += task.after.len() + task.related.len() + draft.implied.len() + draft.parents.len();
         if self.drafts.len() == limits::TASKS {
@@ -99,7 +99,7 @@ impl Drafts {
         let ids: Vec<String> = drafts.iter().map(|draft| draft.task.id.clone()).collect();
         let id = |place: usize| ids[place].clone();
         list.tasks.reserve(drafts.len());
-        for (Draft { task, skip, .. }, links) in drafts.into_iter().zip(links) {
+        for (GraphBuilder { task, skip, .. }, links) in drafts.into_iter().zip(links) {
             if let Some((reason, message)) = skip {
                 list.skipped.push(Skipped::new(SkipKind::Item, task.shown(), reason, message));
                 continue;
@@ -141,7 +141,7 @@ fn tidy(task: &mut Task) {
 }
 
 /// Says where the map will show another status than the list did.
-fn warn_of_statuses(drafts: &[Draft], links: &[Links], warnings: &mut Vec<Warning>) {
+fn warn_of_statuses(drafts: &[GraphBuilder], links: &[Links], warnings: &mut Vec<Warning>) {
     let mut others: BTreeMap<&str, usize> = BTreeMap::new();
     let mut open_children: Vec<Option<usize>> = vec![None; drafts.len()];
     for (draft, links) in drafts.iter().zip(links).filter(|(draft, _)| draft.skip.is_none()) {
@@ -156,7 +156,7 @@ fn warn_of_statuses(drafts: &[Draft], links: &[Links], warnings: &mut Vec<Warnin
         let message = format!("{count} with the status `{status}`: open here, held by nobody, and labelled so");
         warnings.push(Warning::general(WarningCode::OtherStatus, message));
     }
-    for (Draft { task, is_group, .. }, open) in drafts.iter().zip(open_children) {
+    for (GraphBuilder { task, is_group, .. }, open) in drafts.iter().zip(open_children) {
         let id = task.shown();
         let (code, message) = match (task.status.is_settled(), open) {
             (true, Some(open @ 1..)) => {

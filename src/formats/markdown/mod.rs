@@ -12,8 +12,8 @@ use sha2::{Digest, Sha256};
 
 use self::lines::{Kind, heading_words};
 use self::order::Order;
-use self::outline::{Entry, Outline};
-use super::graph::{Draft, Drafts, Duplicates};
+use self::outline::{Outline, OutlineEntry};
+use super::graph::{Drafts, Duplicates, GraphBuilder};
 use super::{
     Cause, Format, ParseError, Reason, SkipKind, Skipped, Task, TaskList, TextFile, Warning, WarningCode, limits,
 };
@@ -63,18 +63,18 @@ pub fn read(file: &TextFile, ordered: bool) -> Result<TaskList, ParseError> {
             after: stated[place].iter().map(id).chain(missing).collect(),
             ..Task::default()
         };
-        drafts.push(Draft {
+        drafts.push(GraphBuilder {
             parents: gate_of[place].or(entry.parent).iter().map(id).collect(),
             implied: after.get(place).into_iter().flatten().map(id).collect(),
             is_group: entry.is_group,
-            ..Draft::of(task)
+            ..GraphBuilder::of(task)
         })?;
     }
     for (members, place) in gates.iter().zip(entries.len()..) {
         let first = &entries[members[0]];
         let title = format!("Parallel tasks from \"{}\" on", first.head.title);
-        let draft = Draft::of(Task { id: id(&place), title, ..Task::default() });
-        drafts.push(Draft { parents: first.parent.iter().map(id).collect(), is_group: true, ..draft })?;
+        let draft = GraphBuilder::of(Task { id: id(&place), title, ..Task::default() });
+        drafts.push(GraphBuilder { parents: first.parent.iter().map(id).collect(), is_group: true, ..draft })?;
     }
     let mut list = drafts.finish(None, Duplicates::SeparateTasks)?;
     list.tally.parent = entries.iter().filter(|entry| entry.parent.is_some()).count();
@@ -84,7 +84,7 @@ pub fn read(file: &TextFile, ordered: bool) -> Result<TaskList, ParseError> {
 
 /// Each entry's id and name. One without an id is known by its words, its heading and its parent, so that
 /// ticking, reordering and inserting change nothing.
-fn identify(entries: &[Entry], warnings: &mut Vec<Warning>) -> (Vec<String>, Vec<Option<String>>) {
+fn identify(entries: &[OutlineEntry], warnings: &mut Vec<Warning>) -> (Vec<String>, Vec<Option<String>>) {
     let (mut ids, mut names) = (Vec::<String>::with_capacity(entries.len()), Vec::with_capacity(entries.len()));
     let mut copies: HashMap<String, usize> = HashMap::with_capacity(entries.len());
     for entry in entries {
@@ -104,7 +104,7 @@ fn identify(entries: &[Entry], warnings: &mut Vec<Warning>) -> (Vec<String>, Vec
     (ids, names)
 }
 
-fn fingerprint(entry: &Entry, ids: &[String]) -> String {
+fn fingerprint(entry: &OutlineEntry, ids: &[String]) -> String {
     let place = entry.parent.map_or(entry.section.heading_below_title(), |parent| &ids[parent]);
     let mut hasher = Sha256::new();
     for part in [place, entry.head.title] {
@@ -117,7 +117,7 @@ fn fingerprint(entry: &Entry, ids: &[String]) -> String {
 type Stated = (Vec<Vec<usize>>, Vec<Vec<String>>);
 
 /// For each entry, the places of the dependencies that it names, and the names that are no entry's.
-fn stated(entries: &[Entry], ids: &[String]) -> Result<Stated, Cause> {
+fn stated(entries: &[OutlineEntry], ids: &[String]) -> Result<Stated, Cause> {
     let places: HashMap<&str, usize> = ids.iter().map(String::as_str).zip(0..).collect();
     let (mut stated, mut missing) = (vec![vec![]; entries.len()], vec![vec![]; entries.len()]);
     let mut links = 0;

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::outline::Entry;
+use super::outline::OutlineEntry;
 
 /// Two parallel runs in a row are linked pair by pair only while that takes this many links a task.
 const LINKS_PER_TASK: usize = 8;
@@ -19,7 +19,7 @@ pub struct Order {
 }
 
 /// `stated` holds the places that each entry names as its dependencies.
-pub fn imply(entries: &[Entry], stated: &[Vec<usize>]) -> Order {
+pub fn imply(entries: &[OutlineEntry], stated: &[Vec<usize>]) -> Order {
     let mut order = Order { after: vec![vec![]; entries.len()], gates: vec![] };
     let mut families: BTreeMap<Option<usize>, Vec<usize>> = BTreeMap::new();
     for (place, entry) in entries.iter().enumerate() {

@@ -11,7 +11,7 @@ use crate::formats::{Cause, Format, Status, limits, values};
 const CRITERIA: [&str; 4] = ["verification", "acceptance criteria", "success criteria", "definition of done"];
 
 #[derive(Debug)]
-pub struct Entry<'a> {
+pub struct OutlineEntry<'a> {
     pub head: Head<'a>,
     pub status: Status,
     pub notes: Vec<&'a str>,
@@ -44,7 +44,7 @@ impl Section<'_> {
 #[derive(Debug)]
 pub struct Outline<'a> {
     pub format: Format,
-    pub entries: Vec<Entry<'a>>,
+    pub entries: Vec<OutlineEntry<'a>>,
     /// Checkboxes that are no tasks, each with its line.
     pub checklist: Vec<(usize, &'a str)>,
 }
@@ -110,7 +110,7 @@ impl Survey {
 }
 
 struct Reader<'a> {
-    survey: Survey,
+    read_graph: Survey,
     outline: Outline<'a>,
     sections: Vec<Section<'a>>,
     open: Vec<Open>,
@@ -121,9 +121,9 @@ struct Reader<'a> {
 impl<'a> Outline<'a> {
     /// A refusal comes with its line.
     pub fn of(lines: &[Line<'a>]) -> Result<Self, (Cause, usize)> {
-        let survey = Survey::of(lines);
-        let outline = Self { format: survey.format, entries: vec![], checklist: vec![] };
-        let mut reader = Reader { survey, outline, sections: vec![], open: vec![], wholes: HashMap::new() };
+        let read_graph = Survey::of(lines);
+        let outline = Self { format: read_graph.format, entries: vec![], checklist: vec![] };
+        let mut reader = Reader { read_graph, outline, sections: vec![], open: vec![], wholes: HashMap::new() };
         let mut after_blank = false;
         for line in lines {
             match &line.kind {
@@ -153,7 +153,7 @@ impl<'a> Outline<'a> {
 
 impl<'a> Reader<'a> {
     fn numbers(&self) -> bool {
-        self.survey.format == Format::Kiro
+        self.read_graph.format == Format::Kiro
     }
 
     fn section(&self) -> Section<'a> {
@@ -191,7 +191,7 @@ impl<'a> Reader<'a> {
             holds_criteria: outer.holds_criteria || CRITERIA.contains(&&*heading_words(text)),
         });
         let head = Head::parse(text, self.numbers());
-        if head.id.as_ref().is_some_and(|id| self.survey.groups.remove(&id.canonical)) {
+        if head.id.as_ref().is_some_and(|id| self.read_graph.groups.remove(&id.canonical)) {
             let place = self.add(head, Status::Open, true);
             self.open.push(Open::Heading { place, level });
         }
@@ -207,7 +207,7 @@ impl<'a> Reader<'a> {
             }
             let section = self.section();
             let among_tasks =
-                self.survey.format == Format::Markdown || self.survey.task_sections.contains(&section.line);
+                self.read_graph.format == Format::Markdown || self.read_graph.task_sections.contains(&section.line);
             if section.holds_criteria || !among_tasks || text.is_empty() {
                 return self.outline.checklist.push((line.number, text));
             }
@@ -219,13 +219,13 @@ impl<'a> Reader<'a> {
     fn add(&mut self, head: Head<'a>, status: Status, is_group: bool) -> usize {
         let place = self.outline.entries.len();
         let whole = head.id.as_ref().and_then(|id| self.wholes.get(id.parent()?)).copied();
-        if let Some(id) = head.id.as_ref().filter(|id| self.survey.parents.contains(&id.canonical)) {
+        if let Some(id) = head.id.as_ref().filter(|id| self.read_graph.parents.contains(&id.canonical)) {
             self.wholes.insert(id.canonical.clone(), place);
         }
         let mut depends = Depends::default();
         depends.read_line(head.title, self.numbers());
         let (parent, section) = (whole.or(self.owner()), self.section());
-        self.outline.entries.push(Entry { head, status, notes: vec![], depends, parent, section, is_group });
+        self.outline.entries.push(OutlineEntry { head, status, notes: vec![], depends, parent, section, is_group });
         place
     }
 

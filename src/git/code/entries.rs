@@ -25,7 +25,7 @@ impl Mode {
 
 /// An entry of an index.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub struct IndexEntry {
     pub path: PathBuf,
     pub mode: Mode,
     pub id: Oid,
@@ -35,7 +35,7 @@ pub struct Entry {
     pub is_skipped: bool,
 }
 
-impl Entry {
+impl IndexEntry {
     pub fn new(path: impl Into<PathBuf>, mode: Mode, id: Oid) -> Self {
         Self { path: path.into(), mode, id, stage: 0, is_skipped: false }
     }
@@ -62,16 +62,16 @@ pub struct Delta {
 }
 
 impl Git {
-    pub fn index_entries(self) -> Result<Vec<Entry>> {
-        fields(&self.args(["ls-files", "-z", "--stage", "-t"]).checked()?.stdout).map(Entry::parse).collect()
+    pub fn index_entries(self) -> Result<Vec<IndexEntry>> {
+        fields(&self.args(["ls-files", "-z", "--stage", "-t"]).checked()?.stdout).map(IndexEntry::parse).collect()
     }
 
     /// Writes `entries` into the index, in their order.
-    pub fn put_entries(self, entries: &[Entry]) -> Result<()> {
+    pub fn put_entries(self, entries: &[IndexEntry]) -> Result<()> {
         if entries.is_empty() {
             return Ok(());
         }
-        let line = |it: &Entry| {
+        let line = |it: &IndexEntry| {
             [format!("{:o} {} {}\t", it.mode.0, it.id, it.stage).into_bytes(), nul_separated([&it.path])].concat()
         };
         let lines: Vec<_> = entries.iter().flat_map(line).collect();

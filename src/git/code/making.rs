@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::entries::{Entry, fields};
+use super::entries::{IndexEntry, fields};
 use crate::error::{Error, Result};
 use crate::git::{Author, Git, Oid, Repo, parse_oid};
 
@@ -16,7 +16,7 @@ pub struct Replay {
     /// After a conflict it holds the markers.
     pub tree: Oid,
     /// The sides of each conflict. `None` if there is no conflict.
-    pub conflict: Option<Vec<Entry>>,
+    pub conflict: Option<Vec<IndexEntry>>,
 }
 
 impl Git {
@@ -49,7 +49,7 @@ impl Repo {
         match (output.status, fields.next().and_then(|tree| Oid::from_hex(tree).ok())) {
             (Some(0), Some(tree)) => Ok(Replay { tree, conflict: None }),
             (Some(1), Some(tree)) => {
-                Ok(Replay { tree, conflict: Some(fields.map(Entry::parse).collect::<Result<_>>()?) })
+                Ok(Replay { tree, conflict: Some(fields.map(IndexEntry::parse).collect::<Result<_>>()?) })
             }
             _ => Err(Error::internal(format!("cannot apply {commit} to {onto}: {}", output.cause()))),
         }

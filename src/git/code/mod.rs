@@ -6,5 +6,5 @@ mod lfs;
 mod making;
 
 pub use commits::is_branch_name;
-pub use entries::{Delta, Entry, Mode, config_value, nul_separated, paths};
+pub use entries::{Delta, IndexEntry, Mode, config_value, nul_separated, paths};
 pub use making::{OLDEST_FOR_LANDING, Replay};

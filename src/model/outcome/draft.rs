@@ -59,7 +59,7 @@ impl Status {
 
 /// The fold of an outcome's records.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Draft {
+pub struct PlanningState {
     pub brief: String,
     /// The latest, and when it began.
     pub attempt: Option<(Attempt, Timestamp)>,
@@ -73,7 +73,7 @@ pub struct Draft {
     pub cost_usd: Option<f64>,
 }
 
-impl Draft {
+impl PlanningState {
     /// `None` unless the history is an outcome's.
     pub fn fold(history: &History) -> Option<Self> {
         let mut draft = Self::default();

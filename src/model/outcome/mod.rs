@@ -15,7 +15,7 @@ mod tests;
 mod wording;
 
 pub use change::{Change, Halt, Pull, Stage, total};
-pub use draft::{Attempt, Draft, Opened, Planning, Status};
+pub use draft::{Attempt, Opened, Planning, PlanningState, Status};
 pub use message::{CHANGE_TRAILER, Message};
 pub use names::{Branch, Commit};
 pub use progress::{Move, Progress, Standing, State};

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::model::record::{Cancel, Close, Fail, Spec};
 use crate::ops::input::{Intent, Mode};
-use crate::ops::outcome::Dossier;
+use crate::ops::outcome::WorkItem;
 use crate::ops::prelude::*;
 use crate::ops::view::{Brief, ItemView};
 use crate::ops::{guard, rules, seen};
@@ -61,7 +61,7 @@ impl Operation for CancelItem {
 }
 
 /// Only whoever asked for a review may withdraw it. Nobody asked for the one that follows findings.
-fn ensure_withdrawable(tx: &Tx, entry: &Entry) -> Result<()> {
+fn ensure_withdrawable(tx: &Tx, entry: &MapItem) -> Result<()> {
     // A review of what is settled, or of another review, holds nothing that a verdict could clear.
     let target = tx.entries(entry.spec.reviews)?.pop();
     let is_gate = target.is_some_and(|target| !target.status.is_settled() && target.spec.reviews.is_none());
@@ -74,12 +74,12 @@ fn ensure_withdrawable(tx: &Tx, entry: &Entry) -> Result<()> {
 }
 
 /// Cancels an item and the unfinished work that exists for its sake. Tells their keys, its own first.
-pub fn cancel(tx: &mut Tx, entry: &Entry, reason: &str) -> Result<Vec<Key>> {
+pub fn cancel(tx: &mut Tx, entry: &MapItem, reason: &str) -> Result<Vec<Key>> {
     let doomed = with_its_work(tx, entry, |item| Ok(!item.status.is_settled()))?;
     for key in &doomed {
-        let dossier = Dossier::load(tx, *key)?;
-        dossier.require_not_landing(tx.now())?;
-        let history = dossier.history;
+        let work_item = WorkItem::load(tx, *key)?;
+        work_item.require_not_landing(tx.now())?;
+        let history = work_item.history;
         let replaced = [history.live_ids::<Close>(), history.live_ids::<Fail>()].concat();
         tx.put_replacing(*key, Cancel { reason: reason.trim().to_owned(), imported: false }, replaced)?;
     }
@@ -87,8 +87,8 @@ pub fn cancel(tx: &mut Tx, entry: &Entry, reason: &str) -> Result<Vec<Key>> {
 }
 
 /// An item and what was cancelled in the same stroke, its own key first.
-pub(super) fn cancelled_together(map: &Map, entry: &Entry) -> Result<Vec<Key>> {
-    let stroke = |item: &Entry| -> Result<Option<(String, Timestamp)>> {
+pub(super) fn cancelled_together(map: &Map, entry: &MapItem) -> Result<Vec<Key>> {
+    let stroke = |item: &MapItem| -> Result<Option<(String, Timestamp)>> {
         let history = map.history(item.key)?;
         let cancel = history.latest::<Cancel>().filter(|(_, it)| item.status == Status::Cancelled && !it.imported);
         Ok(cancel.map(|(record, _)| (record.by().to_owned(), record.at())))
@@ -98,7 +98,7 @@ pub(super) fn cancelled_together(map: &Map, entry: &Entry) -> Result<Vec<Key>> {
 }
 
 /// An item, then those of its children, reviews and fixes that are `wanted`, then theirs.
-fn with_its_work(map: &Map, entry: &Entry, wanted: impl Fn(&Entry) -> Result<bool>) -> Result<Vec<Key>> {
+fn with_its_work(map: &Map, entry: &MapItem, wanted: impl Fn(&MapItem) -> Result<bool>) -> Result<Vec<Key>> {
     let (mut found, mut seen) = (vec![entry.clone()], HashSet::from([entry.key]));
     let mut next = 0;
     while let Some(current) = found.get(next) {

@@ -116,7 +116,7 @@ pub(super) fn add(tx: &mut Tx, spec: Spec) -> Result<Key> {
 }
 
 /// An item that may take another child. A gate that closed by itself may; it opens again.
-pub(super) fn parent_named(tx: &Tx, name: &str) -> Result<Entry> {
+pub(super) fn parent_named(tx: &Tx, name: &str) -> Result<MapItem> {
     let parent = tx.find(name)?;
     if parent.ending.is_some() {
         rules::ensure_open(&parent)?;

@@ -21,7 +21,7 @@ impl Operation for FailItem {
     type Reply = ItemReply;
 
     fn run(self, session: &Session) -> Result<ItemReply> {
-        session.announce(|tx| {
+        session.write_and_push(|tx| {
             let entry = session.find(tx, &self.item)?;
             rules::ensure_workable(tx, tx.by(), &entry)?;
             fail(tx, entry.key, input::optional(self.reason.as_deref()).unwrap_or_default())?;
@@ -49,7 +49,7 @@ impl Operation for ReopenItem {
     type Reply = ItemReply;
 
     fn run(self, session: &Session) -> Result<ItemReply> {
-        session.announce(|tx| {
+        session.write_and_push(|tx| {
             let entry = session.find(tx, &self.item)?;
             let (id, reason) = (entry.id(), input::optional(self.reason.as_deref()).unwrap_or_default());
             if entry.has_landed() {

@@ -147,7 +147,7 @@ impl Operation for InsertItem {
 }
 
 /// The item that is to get children. Nobody holds a gate, so the writer's own pick of it is given back.
-fn make_gate(session: &Session, tx: &mut Tx, name: &str) -> Result<Entry> {
+fn make_gate(session: &Session, tx: &mut Tx, name: &str) -> Result<MapItem> {
     let parent = parent_named(tx, name)?;
     guard::ensure_unassigned(session, tx, &parent)?;
     if parent.status.is_held() {
@@ -157,7 +157,7 @@ fn make_gate(session: &Session, tx: &mut Tx, name: &str) -> Result<Entry> {
 }
 
 /// Has those of `dependents` that are unsettled wait for `new` in place of `old`.
-fn redirect(tx: &mut Tx, dependents: &[Entry], old: Key, new: Key) -> Result<()> {
+fn redirect(tx: &mut Tx, dependents: &[MapItem], old: Key, new: Key) -> Result<()> {
     for dependent in dependents.iter().filter(|it| !it.status.is_settled()) {
         link::remove(tx, old, Relation::Blocks, dependent.key)?;
         link::add(tx, new, Relation::Blocks, dependent.key)?;
@@ -178,7 +178,7 @@ fn titles(given: &[String]) -> Result<Vec<String>> {
     titles.into_iter().map(|title| input::line("title", title)).collect()
 }
 
-fn add_children(tx: &mut Tx, parent: &Entry, titles: &[String], parallel: bool) -> Result<Vec<Key>> {
+fn add_children(tx: &mut Tx, parent: &MapItem, titles: &[String], parallel: bool) -> Result<Vec<Key>> {
     let mut keys: Vec<Key> = Vec::new();
     for (position, title) in (0..).zip(titles) {
         let child = Spec {

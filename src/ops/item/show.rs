@@ -26,7 +26,7 @@ pub struct Shown {
 }
 
 impl Shown {
-    fn of(map: &Map, entry: &Entry) -> Result<Self> {
+    fn of(map: &Map, entry: &MapItem) -> Result<Self> {
         let blockers = map.entries(rules::waits_for(map, entry)?.into_iter().take(DEFAULT_LIMIT))?;
         let children = ItemFilter { parent: Some(entry.key), limit: Some(DEFAULT_LIMIT), ..Default::default() };
         Ok(Self {

@@ -86,7 +86,7 @@ impl Operation for UpdateItem {
 }
 
 /// An item that leaves its gate no longer holds it, and no longer waits for what the gate waits for.
-fn ensure_may_leave(session: &Session, map: &Map, entry: &Entry) -> Result<()> {
+fn ensure_may_leave(session: &Session, map: &Map, entry: &MapItem) -> Result<()> {
     let Some(gate) = map.entries(entry.spec.parent)?.pop() else { return Ok(()) };
     let action = format!("moving {} out of its gate", entry.id());
     let blockers = map.entries(rules::waits_for(map, &gate)?)?;

@@ -30,7 +30,7 @@ impl Operation for Lane {
     type Reply = CriticalLane;
 
     fn run(self, session: &Session) -> Result<CriticalLane> {
-        session.survey(|map| {
+        session.read_graph(|map| {
             let plan = input::optional_plan(map, self.plan.as_deref())?;
             let (keys, paging) = self.page.of_list(map.critical_lane(plan)?);
             Ok(CriticalLane { critical: ItemView::of_keys(map, keys)?, paging })
@@ -72,7 +72,7 @@ impl Operation for ShowPressure {
     type Reply = PressureList;
 
     fn run(self, session: &Session) -> Result<PressureList> {
-        session.survey(|map| {
+        session.read_graph(|map| {
             let plan = input::optional_plan(map, self.plan.as_deref())?;
             let mut pressure = Vec::new();
             for found in map.pressure(plan, self.limit.unwrap_or(10))? {

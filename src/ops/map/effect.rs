@@ -10,7 +10,7 @@ use crate::ops::view::{ItemView, State};
 use crate::ops::{guard, rules};
 
 /// The first `most` items that would turn ready if `entry` closed, along with the gates that only it holds open.
-pub fn would_unlock(map: &Map, entry: &Entry, most: usize) -> Result<Vec<Entry>> {
+pub fn would_unlock(map: &Map, entry: &MapItem, most: usize) -> Result<Vec<MapItem>> {
     let mut closing = Vec::from_iter((!entry.status.satisfies()).then(|| entry.clone()));
     while let Some(last) = closing.last().filter(|_| closing.len() < MAX_DEPTH as usize) {
         let Some(holder) = map.entries(last.spec.holder())?.pop() else { break };

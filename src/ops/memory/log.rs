@@ -76,13 +76,13 @@ impl Operation for AddLog {
     }
 }
 
-pub fn put_log(tx: &mut Tx, entry: &Entry, log: Log) -> Result<LogView> {
+pub fn put_log(tx: &mut Tx, entry: &MapItem, log: Log) -> Result<LogView> {
     let id = tx.put(entry.key, log.clone())?;
     Ok(LogView::new(Some(entry.id()), id, tx.by(), tx.now(), log))
 }
 
 /// Notes on the checked-out commit that it holds work on `entry`, unless it was there before that work began.
-pub fn tie_commit(session: &Session, entry: &Entry) {
+pub fn tie_commit(session: &Session, entry: &MapItem) {
     let Some((head, repo)) = session.head().zip(session.code()).filter(|_| session.setting().db.is_none()) else {
         return;
     };
@@ -96,7 +96,7 @@ pub fn tie_commit(session: &Session, entry: &Entry) {
 }
 
 /// The log line of a gate that closed by itself. Like that close, it is derived and not stored.
-pub fn roll_up_log(map: &Map, entry: &Entry) -> Result<Option<LogView>> {
+pub fn roll_up_log(map: &Map, entry: &MapItem) -> Result<Option<LogView>> {
     if entry.ending.is_some() || !entry.status.satisfies() {
         return Ok(None);
     }

@@ -2,7 +2,7 @@
 
 use super::lookup::find_with_status;
 use super::{OutcomeReply, draft, outcome_subject};
-use crate::model::outcome::{Assign, Draft, Opened, Planning, Status, proposal};
+use crate::model::outcome::{Assign, Opened, Planning, PlanningState, Status, proposal};
 use crate::model::record::{Header, RecordFile, Spec};
 use crate::ops::item::cancel;
 use crate::ops::prelude::*;
@@ -72,7 +72,7 @@ impl Operation for ApplyOutcome {
 }
 
 /// Positions mean something only in the proposal that they were chosen from.
-fn ensure_still_proposed(key: Key, draft: &Draft, seen: &str) -> Result<()> {
+fn ensure_still_proposed(key: Key, draft: &PlanningState, seen: &str) -> Result<()> {
     if draft.proposal().as_deref() == Some(seen) {
         return Ok(());
     }

@@ -2,7 +2,7 @@
 
 use super::hand_back::{Returned, handing_back};
 use super::plan::bounded;
-use super::{ChangeView, Dossier, Following, Scope, is_runner_active};
+use super::{ChangeView, Following, Scope, WorkItem, is_runner_active};
 use crate::model::outcome::{Halt, Made, Step};
 use crate::model::record::{ANNOTATION_TAG, Context};
 use crate::ops::input::{Page, Paging};
@@ -28,17 +28,17 @@ pub struct Changes {
 
 impl ChangeReply {
     pub(super) fn read(session: &Session, map: &Map, key: Key) -> Result<Self> {
-        let places = session.places()?;
-        let change = ChangeView::of(map, &places, &Dossier::load(map, key)?)?;
-        Ok(Self { change, runner_active: is_runner_active(map, &places)? })
+        let state_dirs = session.state_dirs()?;
+        let change = ChangeView::of(map, &state_dirs, &WorkItem::load(map, key)?)?;
+        Ok(Self { change, runner_active: is_runner_active(map, &state_dirs)? })
     }
 }
 
 impl Changes {
     fn read(session: &Session, map: &Map, page: Page, keys: Vec<Key>) -> Result<Self> {
-        let (places, (keys, paging)) = (session.places()?, page.of_list(keys));
-        let changes = Following::read(map, &places, &keys)?.progress;
-        Ok(Self { changes, runner_active: is_runner_active(map, &places)?, paging })
+        let (state_dirs, (keys, paging)) = (session.state_dirs()?, page.of_list(keys));
+        let changes = Following::read(map, &state_dirs, &keys)?.progress;
+        Ok(Self { changes, runner_active: is_runner_active(map, &state_dirs)?, paging })
     }
 }
 
@@ -58,7 +58,7 @@ impl Operation for AssignItems {
         if self.items.is_empty() {
             return Err(Error::bad_request("name at least one item").hint("item list"));
         }
-        session.announce(|tx| {
+        session.write_and_push(|tx| {
             let mut entries = self.items.iter().rev().map(|name| session.find(tx, name)).collect::<Result<Vec<_>>>()?;
             entries
                 .iter()
@@ -71,7 +71,7 @@ impl Operation for AssignItems {
                 let children = tx.list(&ItemFilter { parent: Some(entry.key), ..ItemFilter::unsettled() })?;
                 if children.is_empty() {
                     assigned.push(entry.key);
-                    Dossier::of(tx, entry)?.assign(tx, &session.user())?;
+                    WorkItem::of(tx, entry)?.assign(tx, &session.user())?;
                 }
                 entries.extend(children.into_iter().rev());
             }
@@ -133,21 +133,21 @@ impl Operation for ReviseChange {
     fn run(self, session: &Session) -> Result<ChangeReply> {
         let message = bounded("message", &self.message)?;
         handing_back(session, &self.item, false, |returned| {
-            hold_back(session, &self.item, |tx, dossier| {
-                let message = [vec![message.clone()], new_annotations(tx, dossier)?].concat().join("\n");
-                take_back(tx, dossier, returned, 0)?;
-                dossier.put(tx, Step::RevisionRequested { message }).map(drop)
+            hold_back(session, &self.item, |tx, work_item| {
+                let message = [vec![message.clone()], new_annotations(tx, work_item)?].concat().join("\n");
+                take_back(tx, work_item, returned, 0)?;
+                work_item.put(tx, Step::RevisionRequested { message }).map(drop)
             })
         })
     }
 }
 
 /// What was annotated since a person last sent the change back, oldest first.
-fn new_annotations(map: &Map, dossier: &Dossier) -> Result<Vec<String>> {
-    let records = dossier.history.records().iter();
+fn new_annotations(map: &Map, work_item: &WorkItem) -> Result<Vec<String>> {
+    let records = work_item.history.records().iter();
     let sent_back = records.filter(|it| matches!(it.get(), Some(Step::RevisionRequested { .. })));
     let (tag, since) = (Some(ANNOTATION_TAG.to_owned()), sent_back.map(|it| it.at()).max());
-    let filter = RecordFilter { tag, since, ..RecordFilter::of::<Context>().on(dossier.key()).at_most(50) };
+    let filter = RecordFilter { tag, since, ..RecordFilter::of::<Context>().on(work_item.key()).at_most(50) };
     let remarks = ContextView::list(map, &map.records(&filter)?)?.into_iter().rev().filter_map(|it| it.remark);
     let told = remarks.map(|remark| {
         let line = remark.line.map(|line| format!(":{line}")).unwrap_or_default();
@@ -177,8 +177,8 @@ impl Operation for RetryChange {
             session.require_person("overruling the screen")?;
         }
         handing_back(session, &self.item, self.overrule, |returned| {
-            say(session, &self.item, |tx, dossier| {
-                let (id, change) = (dossier.entry.id(), dossier.change.clone());
+            say(session, &self.item, |tx, work_item| {
+                let (id, change) = (work_item.entry.id(), work_item.change.clone());
                 let is_deferred = change.deferred_until.is_some_and(|until| until >= tx.now());
                 if change.halt.is_none() && change.wait.is_none() && !is_deferred {
                     return Err(Error::invalid(format!("{id} is not stuck, stopped or taken over")).hint("inbox"));
@@ -186,12 +186,12 @@ impl Operation for RetryChange {
                 if self.overrule && returned.is_none() && change.withheld.is_empty() {
                     return Err(Error::invalid(format!("nothing holds {id} back")).hint(format!("retry {id}")));
                 }
-                take_back(tx, dossier, returned, change.feedback.len())?;
+                take_back(tx, work_item, returned, change.feedback.len())?;
                 if returned.is_none() {
-                    dossier.put(tx, Step::Retried)?;
+                    work_item.put(tx, Step::Retried)?;
                 }
                 if self.overrule && returned.is_none() {
-                    dossier.put(tx, Step::Overruled { findings: change.withheld })?;
+                    work_item.put(tx, Step::Overruled { findings: change.withheld })?;
                 }
                 Ok(())
             })
@@ -200,17 +200,17 @@ impl Operation for RetryChange {
 }
 
 /// Records the end of a takeover. `heard` is how many points of feedback the person's work answers.
-fn take_back(tx: &mut Tx, dossier: &mut Dossier, returned: Option<&Returned>, heard: usize) -> Result<()> {
-    if returned.is_some() != (dossier.change.halt == Some(Halt::TakenOver)) {
-        let cause = format!("someone has just taken {} over, or handed it back", dossier.entry.id());
+fn take_back(tx: &mut Tx, work_item: &mut WorkItem, returned: Option<&Returned>, heard: usize) -> Result<()> {
+    if returned.is_some() != (work_item.change.halt == Some(Halt::TakenOver)) {
+        let cause = format!("someone has just taken {} over, or handed it back", work_item.entry.id());
         return Err(Error::invalid(cause).hint("inbox"));
     }
     let Some(Returned { made, overruled }) = returned else { return Ok(()) };
-    dossier.put(tx, Step::Retried)?;
+    work_item.put(tx, Step::Retried)?;
     if !overruled.is_empty() {
-        dossier.put(tx, Step::Overruled { findings: overruled.clone() })?;
+        work_item.put(tx, Step::Overruled { findings: overruled.clone() })?;
     }
-    made.clone().map_or(Ok(()), |made| dossier.put(tx, Step::Made(Made { heard, ..made })).map(drop))
+    made.clone().map_or(Ok(()), |made| work_item.put(tx, Step::Made(Made { heard, ..made })).map(drop))
 }
 
 /// Stop the agents of a change, and keep their work
@@ -225,21 +225,26 @@ impl Operation for StopChange {
     type Reply = ChangeReply;
 
     fn run(self, session: &Session) -> Result<ChangeReply> {
-        hold_back(session, &self.item, |tx, dossier| match dossier.change.halt {
+        hold_back(session, &self.item, |tx, work_item| match work_item.change.halt {
             Some(Halt::Stopped | Halt::TakenOver) => Ok(()),
-            Some(Halt::Stuck(_) | Halt::Target(..)) | None => dossier.put(tx, Step::Stopped).map(drop),
+            Some(Halt::Stuck(_) | Halt::Target(..)) | None => work_item.put(tx, Step::Stopped).map(drop),
         })
     }
 }
 
-fn say(session: &Session, item: &str, word: impl Fn(&mut Tx, &mut Dossier) -> Result<()>) -> Result<ChangeReply> {
-    session.announce(|tx| said(session, tx, item, &word))
+fn say(session: &Session, item: &str, word: impl Fn(&mut Tx, &mut WorkItem) -> Result<()>) -> Result<ChangeReply> {
+    session.write_and_push(|tx| said(session, tx, item, &word))
 }
 
 /// Only the remote can tell whether a runner elsewhere has begun to land it.
-fn hold_back(session: &Session, item: &str, word: impl Fn(&mut Tx, &mut Dossier) -> Result<()>) -> Result<ChangeReply> {
-    let word =
-        |tx: &mut Tx, dossier: &mut Dossier| dossier.require_not_landing(tx.now()).and_then(|()| word(tx, dossier));
+fn hold_back(
+    session: &Session,
+    item: &str,
+    word: impl Fn(&mut Tx, &mut WorkItem) -> Result<()>,
+) -> Result<ChangeReply> {
+    let word = |tx: &mut Tx, work_item: &mut WorkItem| {
+        work_item.require_not_landing(tx.now()).and_then(|()| word(tx, work_item))
+    };
     seen::decide(session, |tx| said(session, tx, item, word))
 }
 
@@ -247,10 +252,10 @@ fn said(
     session: &Session,
     tx: &mut Tx,
     item: &str,
-    word: impl Fn(&mut Tx, &mut Dossier) -> Result<()>,
+    word: impl Fn(&mut Tx, &mut WorkItem) -> Result<()>,
 ) -> Result<ChangeReply> {
-    let mut dossier = Dossier::of(tx, session.find(tx, item)?)?;
-    dossier.require_assigned()?;
-    word(tx, &mut dossier)?;
-    ChangeReply::read(session, tx, dossier.key())
+    let mut work_item = WorkItem::of(tx, session.find(tx, item)?)?;
+    work_item.require_assigned()?;
+    word(tx, &mut work_item)?;
+    ChangeReply::read(session, tx, work_item.key())
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
 use super::lookup::status;
-use super::{Dossier, draft, find_outcome};
+use super::{WorkItem, draft, find_outcome};
 use crate::git::{Oid, Repo, parse_oid};
 use crate::ops::patch::{self, ChangedFile, Excerpt};
 use crate::ops::prelude::*;
@@ -40,8 +40,8 @@ impl Operation for ShowDiff {
     type Reply = Diff;
 
     fn run(self, session: &Session) -> Result<Diff> {
-        let (repo, dossier) = (session.code_repo()?, session.read(|map| Dossier::find(map, &self.item))?);
-        let (base, commit) = fetch_commits(repo, &dossier)?;
+        let (repo, work_item) = (session.code_repo()?, session.read(|map| WorkItem::find(map, &self.item))?);
+        let (base, commit) = fetch_commits(repo, &work_item)?;
         let git = patch::diff(repo.git()).arg("--patch-with-stat");
         // With its own attributes, a change could mark its files as binary and so hide them.
         let whole = git
@@ -52,20 +52,20 @@ impl Operation for ShowDiff {
         let only = self.file.as_deref().filter(|path| !path.is_empty());
         let Excerpt { text, files, truncated } = Excerpt::of(&whole, only, self.max_bytes.unwrap_or(DEFAULT_BYTES));
         patch::ensure_changed(&files, only)?;
-        let (item, base, commit) = (dossier.entry.id(), base.to_string(), commit.to_string());
+        let (item, base, commit) = (work_item.entry.id(), base.to_string(), commit.to_string());
         Ok(Diff { item, base, commit, diff: text, truncated, files })
     }
 }
 
 /// The base and the commit of a change while they are to be had, and else those of its landing.
-pub fn fetch_commits(repo: &Repo, dossier: &Dossier) -> Result<(Oid, Oid)> {
-    let id = dossier.entry.id();
-    let made = dossier.change.made.as_ref().and_then(|made| parse_oid(&made.base).zip(parse_oid(&made.commit)));
+pub fn fetch_commits(repo: &Repo, work_item: &WorkItem) -> Result<(Oid, Oid)> {
+    let id = work_item.entry.id();
+    let made = work_item.change.made.as_ref().and_then(|made| parse_oid(&made.base).zip(parse_oid(&made.commit)));
     let (base, head) =
         made.ok_or_else(|| Error::not_found(format!("no agent has committed anything for {id}")).hint("inbox"))?;
-    let landed = dossier.entry.commit.as_deref().filter(|_| dossier.entry.has_landed()).and_then(parse_oid);
+    let landed = work_item.entry.commit.as_deref().filter(|_| work_item.entry.has_landed()).and_then(parse_oid);
     if let Some(origin) = Origin::of(repo).filter(|_| landed.is_none() && !repo.has_object(head)) {
-        origin.fetch_change(repo, &dossier.branch())?;
+        origin.fetch_change(repo, &work_item.branch())?;
     }
     match landed.filter(|landed| repo.has_object(*landed)) {
         _ if repo.has_object(base) && repo.has_object(head) => Ok((base, head)),
@@ -100,16 +100,16 @@ impl Operation for ShowLogs {
     type Reply = Logs;
 
     fn run(self, session: &Session) -> Result<Logs> {
-        let places = session.places()?;
+        let state_dirs = session.state_dirs()?;
         let (key, is_open) = session.read(|map| match map.find(&self.item) {
             Ok(entry) => Ok((entry.key, !entry.status.is_settled())),
             Err(error) => {
                 let key = find_outcome(map, &self.item).map_err(|_| error)?;
-                let (status, _) = status(map, key, &draft(map, key)?, &places);
+                let (status, _) = status(map, key, &draft(map, key)?, &state_dirs);
                 Ok((key, status == crate::model::outcome::Status::Planning))
             }
         })?;
-        let Ok(mut file) = File::open(places.log(key)) else {
+        let Ok(mut file) = File::open(state_dirs.log(key)) else {
             return Ok(Logs { log: String::new(), offset: 0, next_offset: 0, is_open });
         };
         let (size, most) = (file.metadata()?.len(), self.max_bytes.unwrap_or(DEFAULT_BYTES) as u64);

@@ -4,20 +4,20 @@ use std::collections::HashMap;
 
 use super::lookup::status;
 use super::view::*;
-use super::{Dossier, draft, outcome_subject};
+use super::{WorkItem, draft, outcome_subject};
 use crate::error::{Result, command};
 use crate::model::outcome::{Assign, Mail, State, Topic, gist, total};
 use crate::model::record::{Body, Record};
 use crate::model::{Key, clip};
 use crate::store::{ItemFilter, Map, now};
-use crate::workspace::Places;
+use crate::workspace::StateDirs;
 
 const MAX_EVENTS: usize = 100;
 
 impl Outcome {
-    pub fn read(map: &Map, places: &Places, key: Key) -> Result<Self> {
+    pub fn read(map: &Map, state_dirs: &StateDirs, key: Key) -> Result<Self> {
         let (history, draft) = (map.history(outcome_subject(key))?, draft(map, key)?);
-        let (status, error) = status(map, key, &draft, places);
+        let (status, error) = status(map, key, &draft, state_dirs);
         let mut issues = Vec::new();
         for (position, issue) in (1..).zip(draft.issues()) {
             let opened = draft.opened.iter().find(|opened| opened.position == position);
@@ -38,7 +38,7 @@ impl Outcome {
                     .map(|row| row.key)
                     .collect::<Vec<_>>(),
             );
-            let mut all = Following::read(map, places, &keys)?;
+            let mut all = Following::read(map, state_dirs, &keys)?;
             all.add_events(history.records().iter().filter_map(|record| event(record, None)).collect());
             all.totals.cost_usd = total([all.totals.cost_usd, draft.cost_usd]);
             following = Some(all);
@@ -66,24 +66,24 @@ impl Outcome {
 }
 
 impl Following {
-    pub fn read(map: &Map, places: &Places, keys: &[Key]) -> Result<Self> {
-        let dossiers = map.entries(keys.iter().copied())?.into_iter().map(|entry| Dossier::of(map, entry));
-        let dossiers = dossiers.collect::<Result<Vec<_>>>()?;
-        let (steps, mut all, mut events) = (steps(&dossiers), Self::default(), Vec::new());
-        for dossier in &dossiers {
-            let view = ChangeView { step: steps[&dossier.key()], ..ChangeView::of(map, places, dossier)? };
+    pub fn read(map: &Map, state_dirs: &StateDirs, keys: &[Key]) -> Result<Self> {
+        let work_items = map.entries(keys.iter().copied())?.into_iter().map(|entry| WorkItem::of(map, entry));
+        let work_items = work_items.collect::<Result<Vec<_>>>()?;
+        let (steps, mut all, mut events) = (steps(&work_items), Self::default(), Vec::new());
+        for work_item in &work_items {
+            let view = ChangeView { step: steps[&work_item.key()], ..ChangeView::of(map, state_dirs, work_item)? };
             all.totals.landed += usize::from(view.state == State::Landed);
             all.totals.agents_at_work += usize::from(view.state.is_at_work());
             all.totals.needs_you += usize::from(view.state.waits_for_a_person());
             all.totals.cost_usd = total([all.totals.cost_usd, view.cost_usd]);
-            let told = dossier.history.records().iter().filter_map(|record| event(record, Some(&view.number)));
+            let told = work_item.history.records().iter().filter_map(|record| event(record, Some(&view.number)));
             // How it landed is in other records than the landing's own.
             let explained = |it: OutcomeEvent| {
                 if it.kind == "landed" { OutcomeEvent { text: view.detail.clone(), ..it } } else { it }
             };
             events.extend(told.map(explained));
-            for mail in dossier.mailbox.0.iter().filter(|mail| mail.letter.topic != Topic::Answer) {
-                all.exchanges.push(Exchange::of(map, dossier, mail)?);
+            for mail in work_item.mailbox.0.iter().filter(|mail| mail.letter.topic != Topic::Answer) {
+                all.exchanges.push(Exchange::of(map, work_item, mail)?);
             }
             all.progress.push(view);
         }
@@ -103,14 +103,15 @@ impl Following {
 }
 
 /// The column of each, counting only links among them. It ends even on a loop.
-fn steps(dossiers: &[Dossier]) -> HashMap<Key, usize> {
-    let mut steps: HashMap<_, _> = dossiers.iter().map(|dossier| (dossier.key(), 1)).collect();
-    for _ in dossiers {
+fn steps(work_items: &[WorkItem]) -> HashMap<Key, usize> {
+    let mut steps: HashMap<_, _> = work_items.iter().map(|work_item| (work_item.key(), 1)).collect();
+    for _ in work_items {
         let mut has_grown = false;
-        for dossier in dossiers {
+        for work_item in work_items {
             let after =
-                dossier.entry.spec.after.iter().filter_map(|key| steps.get(key)).max().map_or(1, |step| step + 1);
-            has_grown |= steps.insert(dossier.key(), after.min(dossiers.len())) != Some(after.min(dossiers.len()));
+                work_item.entry.spec.after.iter().filter_map(|key| steps.get(key)).max().map_or(1, |step| step + 1);
+            has_grown |=
+                steps.insert(work_item.key(), after.min(work_items.len())) != Some(after.min(work_items.len()));
         }
         if !has_grown {
             break;
@@ -120,8 +121,9 @@ fn steps(dossiers: &[Dossier]) -> HashMap<Key, usize> {
 }
 
 impl ChangeView {
-    pub fn of(map: &Map, places: &Places, dossier: &Dossier) -> Result<Self> {
-        let (entry, change, progress) = (&dossier.entry, &dossier.change, dossier.progress(map, places, now())?);
+    pub fn of(map: &Map, state_dirs: &StateDirs, work_item: &WorkItem) -> Result<Self> {
+        let (entry, change, progress) =
+            (&work_item.entry, &work_item.change, work_item.progress(map, state_dirs, now())?);
         let ids = |keys: &[Key]| keys.iter().map(|key| map.id(*key)).collect::<Result<Vec<_>>>();
         let url = change.pull.as_ref().map(|pull| pull.url.clone());
         let agent = change.claim.as_ref().map(|claim| match progress.state {
@@ -135,10 +137,10 @@ impl ChangeView {
             detail: progress.detail,
             command: progress.answer.map(command),
             next_move: progress.next_move,
-            blocked_by: ids(&dossier.blockers(map)?)?,
+            blocked_by: ids(&work_item.blockers(map)?)?,
             depends_on: ids(&entry.spec.after)?,
             step: 1,
-            pull: url.or_else(|| change.claim.as_ref().map(|_| dossier.branch().to_string())),
+            pull: url.or_else(|| change.claim.as_ref().map(|_| work_item.branch().to_string())),
             commit: entry.commit.clone().or_else(|| change.head().map(ToString::to_string)),
             tested: change.arrival.map(|arrival| arrival.tested),
             agent,
@@ -149,7 +151,7 @@ impl ChangeView {
 }
 
 impl Exchange {
-    pub fn of(map: &Map, to: &Dossier, mail: &Mail) -> Result<Self> {
+    pub fn of(map: &Map, to: &WorkItem, mail: &Mail) -> Result<Self> {
         let letter = mail.letter.clone();
         Ok(Self {
             id: letter.id,

@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::time::{Duration, Instant};
 
-use super::Dossier;
+use super::WorkItem;
 use crate::model::outcome::{Halt, Made};
 use crate::ops::prelude::*;
-use crate::workspace::{Handed, Places, Reach};
+use crate::workspace::{Freshness, Handed, StateDirs};
 
 /// How long a runner gets to stop its agent and save the work.
 pub const LETTING_GO: Duration = Duration::from_secs(30);
@@ -25,17 +25,17 @@ pub(super) fn handing_back<T>(
     overrule: bool,
     record: impl FnOnce(Option<&Returned>) -> Result<T>,
 ) -> Result<T> {
-    let mut dossier = session.read(|map| Dossier::find(map, item))?;
-    dossier.require_assigned()?;
-    if dossier.change.halt != Some(Halt::TakenOver) {
+    let mut work_item = session.read(|map| WorkItem::find(map, item))?;
+    work_item.require_assigned()?;
+    if work_item.change.halt != Some(Halt::TakenOver) {
         return record(None);
     }
     session.require_person("ending a takeover")?;
-    let (repo, places, id) = (session.code_repo()?, session.places()?, dossier.entry.id());
-    let (target, branch) = (session.target(Reach::Remote)?, dossier.branch());
-    let _lock = wait_for_lock(&places, dossier.key())?;
-    let mut worktree = dossier.workplace(repo, &places, &target, &branch).worktree()?;
-    if !worktree.is_lent() {
+    let (repo, state_dirs, id) = (session.code_repo()?, session.state_dirs()?, work_item.entry.id());
+    let (target, branch) = (session.target(Freshness::FetchNow)?, work_item.branch());
+    let _lock = wait_for_lock(&state_dirs, work_item.key())?;
+    let mut checkout = work_item.change_repo(repo, &state_dirs, &target, &branch).checkout()?;
+    if !checkout.is_lent() {
         let cause = format!(
             "{id} was taken over in another clone, where the work is; hand it back there, or take it over here"
         );
@@ -43,16 +43,16 @@ pub(super) fn handing_back<T>(
     }
     let mut returned = Returned::default();
     returned.made = loop {
-        let place = dossier.workplace(repo, &places, &target, &branch);
-        match place.hand_in(&mut worktree, None, &|| true)? {
+        let change_repo = work_item.change_repo(repo, &state_dirs, &target, &branch);
+        match change_repo.hand_in(&mut checkout, None, &|| true)? {
             Handed::Made(made) => break Some(made),
-            Handed::Empty if dossier.change.made.is_none() => break None,
+            Handed::Empty if work_item.change.made.is_none() => break None,
             Handed::Empty => {
                 let cause = format!("the folder of {id} differs in nothing from {}", target.branch);
                 return Err(Error::invalid(cause).hint(format!("item cancel {id} --preview")));
             }
             Handed::Withheld(findings) if overrule => {
-                dossier.change.overruled.extend(findings.clone());
+                work_item.change.overruled.extend(findings.clone());
                 returned.overruled.extend(findings);
             }
             Handed::Withheld(findings) => {
@@ -60,21 +60,21 @@ pub(super) fn handing_back<T>(
                 return Err(Error::invalid(cause).hint(format!("retry {id} --overrule")));
             }
             Handed::Conflict(work) => {
-                place.lend(&mut worktree, &work)?;
-                let (files, dir) = (worktree.conflicts().join(", "), worktree.dir().display());
+                change_repo.lend(&mut checkout, &work)?;
+                let (files, dir) = (checkout.conflicts().join(", "), checkout.dir().display());
                 let cause = format!("what was pushed meanwhile conflicts with your work; resolve {files} in {dir}");
                 return Err(Error::invalid(cause).hint(format!("retry {id}")));
             }
         }
     };
     let reply = record(Some(&returned))?;
-    worktree.end_loan().map(|()| reply)
+    checkout.end_loan().map(|()| reply)
 }
 
-pub fn wait_for_lock(places: &Places, key: Key) -> Result<File> {
+pub fn wait_for_lock(state_dirs: &StateDirs, key: Key) -> Result<File> {
     let began = Instant::now();
     loop {
-        if let Some(lock) = places.lock(key).try_take()? {
+        if let Some(lock) = state_dirs.lock(key).try_take()? {
             return Ok(lock);
         }
         if began.elapsed() > LETTING_GO {

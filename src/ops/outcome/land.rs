@@ -22,11 +22,11 @@ impl Operation for LandChange {
     fn run(self, session: &Session) -> Result<ChangeReply> {
         let seen = session.read(|map| {
             let entry = session.find(map, &self.item)?;
-            Seen::new(map, entry, self.commit.as_deref(), |_, dossier| Ok(Work::of_change(dossier)))
+            Seen::new(map, entry, self.commit.as_deref(), |_, work_item| Ok(Work::of_change(work_item)))
         })?;
-        seen.decide(session, |tx, mut dossier, _| {
-            dossier.require_assigned()?;
-            let (id, change) = (dossier.entry.id(), &dossier.change);
+        seen.decide(session, |tx, mut work_item, _| {
+            work_item.require_assigned()?;
+            let (id, change) = (work_item.entry.id(), &work_item.change);
             let refusal =
                 |why: &str, next: &str| Err(Error::invalid(format!("{id} {why}")).hint(format!("{next} {id}")));
             let commit = match change.head() {
@@ -40,10 +40,10 @@ impl Operation for LandChange {
                 Some(head) => head.clone(),
             };
             if change.stage != Stage::Queued || change.halt.is_some() {
-                dossier.put(tx, Step::Enqueued { commit, by_person: true })?;
+                work_item.put(tx, Step::Enqueued { commit, by_person: true })?;
             }
-            dossier.assign(tx, &session.user())?;
-            ChangeReply::read(session, tx, dossier.key())
+            work_item.assign(tx, &session.user())?;
+            ChangeReply::read(session, tx, work_item.key())
         })
     }
 }

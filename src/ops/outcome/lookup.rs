@@ -3,14 +3,14 @@
 use super::outcome_subject;
 use crate::error::{Error, Result, quoted};
 use crate::model::Key;
-use crate::model::outcome::{Attempt, Draft, Planning, Status};
+use crate::model::outcome::{Attempt, Planning, PlanningState, Status};
 use crate::model::record::{Area, Plan, Subject};
 use crate::ops::Session;
 use crate::store::{Map, now};
-use crate::workspace::Places;
+use crate::workspace::StateDirs;
 
-pub fn draft(map: &Map, key: Key) -> Result<Draft> {
-    let draft = Draft::fold(&map.history(outcome_subject(key))?);
+pub fn draft(map: &Map, key: Key) -> Result<PlanningState> {
+    let draft = PlanningState::fold(&map.history(outcome_subject(key))?);
     draft.ok_or_else(|| Error::not_found(format!("no outcome has the key {key}")).hint("outcome list"))
 }
 
@@ -38,7 +38,7 @@ pub fn find_outcome(map: &Map, name: &str) -> Result<Key> {
 
 /// The id of the outcome or the written plan with this key.
 pub fn plan_id(map: &Map, key: Key) -> Result<String> {
-    if let Some(draft) = Draft::fold(&map.history(outcome_subject(key))?) {
+    if let Some(draft) = PlanningState::fold(&map.history(outcome_subject(key))?) {
         return Ok(key.id(&draft.brief));
     }
     let written = map.history(Subject::new(Area::Plans, key))?;
@@ -46,8 +46,8 @@ pub fn plan_id(map: &Map, key: Key) -> Result<String> {
 }
 
 /// The status, and why a failed plan failed.
-pub fn status(map: &Map, key: Key, draft: &Draft, places: &Places) -> (Status, Option<String>) {
-    let is_dead = |it: &Attempt| it.clone == places.clone && places.planner_lock(&it.token).is_abandoned();
+pub fn status(map: &Map, key: Key, draft: &PlanningState, state_dirs: &StateDirs) -> (Status, Option<String>) {
+    let is_dead = |it: &Attempt| it.clone == state_dirs.clone && state_dirs.planner_lock(&it.token).is_abandoned();
     draft.status(now(), |stated| map.by_own_clock(key, stated), is_dead)
 }
 
@@ -55,7 +55,7 @@ pub fn status(map: &Map, key: Key, draft: &Draft, places: &Places) -> (Status, O
 pub fn find_with_status(session: &Session, map: &Map, name: &str, wanted: &[Status]) -> Result<Key> {
     let key = find_outcome(map, name)?;
     let draft = draft(map, key)?;
-    let (id, (status, _)) = (key.id(&draft.brief), status(map, key, &draft, &session.places()?));
+    let (id, (status, _)) = (key.id(&draft.brief), status(map, key, &draft, &session.state_dirs()?));
     let (state, next) = match status {
         _ if wanted.contains(&status) => return Ok(key),
         Status::Planning => ("is still being planned", format!("outcome show {id} --watch")),

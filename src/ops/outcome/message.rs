@@ -1,7 +1,7 @@
 //! Questions and handoffs between the makers of two items.
 
 use super::plan::bounded;
-use super::{Dossier, Exchange};
+use super::{Exchange, WorkItem};
 use crate::model::outcome::{Letter, Talk, Topic, gist};
 use crate::model::record::Area;
 use crate::ops::input::{self, Page, Paging};
@@ -98,8 +98,8 @@ fn letter(session: &Session, to: Key, topic: Topic, text: String) -> Result<Lett
 
 fn send(session: &Session, item: &str, topic: Topic, text: &str) -> Result<MessageReply> {
     let text = bounded("message", text)?;
-    session.announce(|tx| {
-        let to = Dossier::find(tx, item)?;
+    session.write_and_push(|tx| {
+        let to = WorkItem::find(tx, item)?;
         to.require_assigned()?;
         if own_item(session) == Some(to.key()) {
             return Err(Error::bad_request(format!("{} is your own item", to.entry.id())));
@@ -111,7 +111,7 @@ fn send(session: &Session, item: &str, topic: Topic, text: &str) -> Result<Messa
 }
 
 fn reply(session: &Session, id: &str, declined: bool, text: Option<String>) -> Result<MessageReply> {
-    session.announce(|tx| {
+    session.write_and_push(|tx| {
         let (to, message) = find(tx, id)?;
         if own_item(session).is_some_and(|own| own != to.key()) {
             return Err(Error::new(Code::Forbidden, format!("{id} is for the maker of {}", message.to)));
@@ -135,10 +135,10 @@ fn reply(session: &Session, id: &str, declined: bool, text: Option<String>) -> R
     })
 }
 
-fn find(map: &Map, id: &str) -> Result<(Dossier, Exchange)> {
+fn find(map: &Map, id: &str) -> Result<(WorkItem, Exchange)> {
     let missing = || Error::not_found(format!("no message has the id {id}")).hint("message list");
     let entry = Key::of_id(id.trim()).map(|key| map.entry(key)).transpose()?.flatten().ok_or_else(missing)?;
-    let to = Dossier::of(map, entry)?;
+    let to = WorkItem::of(map, entry)?;
     let message =
         Exchange::of(map, &to, to.mailbox.0.iter().find(|mail| mail.letter.id == id.trim()).ok_or_else(missing)?)?;
     Ok((to, message))
@@ -177,7 +177,7 @@ impl Operation for ListMessages {
                 .or(own_item(session));
             let mut messages = Vec::new();
             for entry in map.entries(map.subjects_with::<Talk>(Area::Items)?)? {
-                let to = Dossier::of(map, entry)?;
+                let to = WorkItem::of(map, entry)?;
                 for mail in to.mailbox.0.iter().filter(|mail| mail.letter.topic != Topic::Answer) {
                     if only.is_none_or(|only| only == to.key() || mail.letter.from == Some(only)) {
                         messages.push(Exchange::of(map, &to, mail)?);
@@ -195,10 +195,10 @@ impl Operation for ListMessages {
 pub fn deliver_mail(session: &Session) -> Result<()> {
     let Some(key) = own_item(session) else { return Ok(()) };
     let unread = session.store.write(session.worker(), |tx| {
-        let mut dossier = Dossier::load(tx, key)?;
+        let mut work_item = WorkItem::load(tx, key)?;
         let unread =
-            dossier.mailbox.unread().map(|mail| Exchange::of(tx, &dossier, mail)).collect::<Result<Vec<_>>>()?;
-        dossier.mark_read(tx).map(|()| unread)
+            work_item.mailbox.unread().map(|mail| Exchange::of(tx, &work_item, mail)).collect::<Result<Vec<_>>>()?;
+        work_item.mark_read(tx).map(|()| unread)
     })?;
     for Exchange { kind, id, from, text, .. } in unread {
         session.notice(format!("{} {id} from {from}: {text}", kind.as_str()));

@@ -2,7 +2,6 @@
 
 mod apply;
 mod change;
-mod dossier;
 mod evidence;
 mod follow;
 mod hand_back;
@@ -14,10 +13,10 @@ mod plan;
 mod scope;
 mod show;
 mod view;
+mod work_item;
 
 pub use apply::{ApplyOutcome, CancelOutcome};
 pub use change::{AssignItems, ChangeReply, Changes, ListChanges, RetryChange, ReviseChange, ShowChange, StopChange};
-pub use dossier::{Dossier, outcome_subject};
 pub use evidence::{Diff, Logs, ShowDiff, ShowLogs, fetch_commits};
 pub use hand_back::{LETTING_GO, wait_for_lock};
 pub use land::LandChange;
@@ -28,12 +27,13 @@ pub use plan::{AskForPlan, NewOutcome, ReplanOutcome, RetryOutcome};
 pub use scope::Scope;
 pub use show::{ListOutcomes, OutcomeList, OutcomeReply, ShowOutcome};
 pub use view::*;
+pub use work_item::{WorkItem, outcome_subject};
 
 use super::Session;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::store::Store;
-use crate::workspace::{Places, Reach, Target};
+use crate::workspace::{Freshness, StateDirs, Target};
 
 /// Whether the remote has the map, and so has the last word on claims.
 pub fn is_shared(store: &Store) -> bool {
@@ -46,12 +46,12 @@ impl Session {
             .ok_or_else(|| Error::not_found("agents need a git repository to work in").hint_command("git init"))
     }
 
-    pub fn places(&self) -> Result<Places> {
-        Places::of(self.users_repo().unwrap_or(self.store.repo()))
+    pub fn state_dirs(&self) -> Result<StateDirs> {
+        StateDirs::of(self.users_repo().unwrap_or(self.store.repo()))
     }
 
-    pub fn target(&self, reach: Reach) -> Result<Target> {
-        Target::find(self.code_repo()?, is_shared(&self.store), reach)
+    pub fn target(&self, freshness: Freshness) -> Result<Target> {
+        Target::find(self.code_repo()?, is_shared(&self.store), freshness)
     }
 
     /// Whose agents are meant: the same on all of a person's machines.

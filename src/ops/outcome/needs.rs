@@ -1,20 +1,20 @@
 //! What cannot move by itself: the plans and changes that wait for a person, and whether any runner is there.
 
 use super::lookup::{outcome_keys, status};
-use super::{Dossier, draft};
+use super::{WorkItem, draft};
 use crate::error::{Result, command};
 use crate::model::outcome::{State, Status, gist};
 use crate::model::{self, clip};
 use crate::ops::inbox::Need;
 use crate::store::{Map, now};
-use crate::workspace::Places;
+use crate::workspace::StateDirs;
 
 /// The plans and changes that wait for a person, each with the command that answers it.
-pub fn needs(map: &Map, places: &Places) -> Result<Vec<Need>> {
+pub fn needs(map: &Map, state_dirs: &StateDirs) -> Result<Vec<Need>> {
     let mut needs = Vec::new();
     for key in outcome_keys(map)? {
         let draft = draft(map, key)?;
-        let (why, verb) = match status(map, key, &draft, places) {
+        let (why, verb) = match status(map, key, &draft, state_dirs) {
             (Status::Ready, _) => ("Its plan is ready to read.".to_owned(), "show"),
             (Status::Failed, why) => (why.unwrap_or_default(), "retry"),
             _ => continue,
@@ -31,25 +31,25 @@ pub fn needs(map: &Map, places: &Places) -> Result<Vec<Need>> {
     // The rest of the inbox has the items that are failed, gated, or stranded behind a cancelled one.
     let is_runners = |status: &model::Status| status.is_held() || *status == model::Status::Ready;
     for (key, _) in map.assigned(None, None)?.into_iter().filter(|(_, status)| is_runners(status)) {
-        let dossier = Dossier::load(map, key)?;
-        let progress = dossier.progress(map, places, now())?;
+        let work_item = WorkItem::load(map, key)?;
+        let progress = work_item.progress(map, state_dirs, now())?;
         if let Some(answer) =
-            progress.answer.filter(|_| progress.state.waits_for_a_person() && !dossier.awaits_approval())
+            progress.answer.filter(|_| progress.state.waits_for_a_person() && !work_item.awaits_approval())
         {
             let kind = if progress.state == State::Ready { "ready" } else { "change" };
-            needs.push(Need::new(kind, &dossier.entry, &gist(&progress.detail), answer));
+            needs.push(Need::new(kind, &work_item.entry, &gist(&progress.detail), answer));
         }
     }
     Ok(needs)
 }
 
 /// Whether a runner is running in this clone, or holds a live claim from any other.
-pub fn is_runner_active(map: &Map, places: &Places) -> Result<bool> {
-    if places.runner_lock().is_shared() {
+pub fn is_runner_active(map: &Map, state_dirs: &StateDirs) -> Result<bool> {
+    if state_dirs.runner_lock().is_shared() {
         return Ok(true);
     }
     for (key, _) in map.assigned(None, None)?.into_iter().filter(|(_, status)| *status == model::Status::Running) {
-        if Dossier::load(map, key)?.is_claimed(places, now()) {
+        if WorkItem::load(map, key)?.is_claimed(state_dirs, now()) {
             return Ok(true);
         }
     }

@@ -10,7 +10,7 @@ use crate::model::outcome::{Attempt, Planning, Rules, Status};
 use crate::ops::input;
 use crate::ops::prelude::*;
 use crate::store::random_key;
-use crate::workspace::{Reach, this_program};
+use crate::workspace::{Freshness, this_program};
 
 /// A request that starts a planner. As an operation it answers at once, and leaves the planning to a new process.
 pub trait AskForPlan {
@@ -109,12 +109,12 @@ pub(super) fn bounded(what: &str, given: &str) -> Result<String> {
 fn attempt(session: &Session, note: Option<String>, outcome: impl Fn(&mut Tx) -> Result<Key>) -> Result<(Key, File)> {
     session.require_map()?;
     session.code_repo()?;
-    let places = session.places()?;
+    let state_dirs = session.state_dirs()?;
     // The planner itself reports a target that cannot be read.
-    let target = session.target(Reach::AsLastFetched);
+    let target = session.target(Freshness::LastFetched);
     let timeout_seconds = target.map_or_else(|_| Rules::default(), |target| target.rules).planner_timeout_seconds;
-    let attempt = Attempt { token: random_key()?.to_string(), clone: places.clone.clone(), timeout_seconds, note };
-    let lock = places.planner_lock(&attempt.token).take()?;
+    let attempt = Attempt { token: random_key()?.to_string(), clone: state_dirs.clone.clone(), timeout_seconds, note };
+    let lock = state_dirs.planner_lock(&attempt.token).take()?;
     let key = session.write(|tx| {
         let key = outcome(tx)?;
         tx.put(outcome_subject(key), Planning::Began(attempt.clone())).map(|_| key)

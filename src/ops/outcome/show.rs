@@ -12,8 +12,8 @@ pub struct OutcomeReply {
 
 impl OutcomeReply {
     pub fn read(session: &Session, key: Key) -> Result<Self> {
-        let places = session.places()?;
-        session.read(|map| Ok(Self { plan: Outcome::read(map, &places, key)? }))
+        let state_dirs = session.state_dirs()?;
+        session.read(|map| Ok(Self { plan: Outcome::read(map, &state_dirs, key)? }))
     }
 }
 
@@ -53,10 +53,10 @@ impl Operation for ListOutcomes {
     type Reply = OutcomeList;
 
     fn run(self, session: &Session) -> Result<OutcomeList> {
-        let places = session.places()?;
+        let state_dirs = session.state_dirs()?;
         session.read(|map| {
             let (keys, paging) = self.page.of_list(outcome_keys(map)?.into_iter().rev().collect());
-            let plans = keys.into_iter().map(|key| Outcome::read(map, &places, key).map(Outcome::into_row));
+            let plans = keys.into_iter().map(|key| Outcome::read(map, &state_dirs, key).map(Outcome::into_row));
             Ok(OutcomeList { plans: plans.collect::<Result<_>>()?, paging })
         })
     }

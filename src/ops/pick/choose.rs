@@ -136,7 +136,7 @@ impl Scope {
         Ok(Picked::Packet(Packet::of(session, tx, &tx.get(entry.key)?, false)?))
     }
 
-    fn choose(&self, session: &Session, map: &Map, can_confirm: bool) -> Result<Option<Entry>> {
+    fn choose(&self, session: &Session, map: &Map, can_confirm: bool) -> Result<Option<MapItem>> {
         if let Some(name) = &self.item {
             let entry = session.find(map, name)?;
             let is_provisional = entry.hold.as_ref().is_some_and(|it| it.worker == session.worker() && !it.confirmed);

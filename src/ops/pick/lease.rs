@@ -114,7 +114,7 @@ fn report(session: &Session, item: Option<&str>, update: impl Fn(&mut Beat)) -> 
     })
 }
 
-fn own_hold<'a>(worker: &str, entry: &'a Entry) -> Result<&'a Hold> {
+fn own_hold<'a>(worker: &str, entry: &'a MapItem) -> Result<&'a Hold> {
     rules::ensure_open(entry)?;
     match &entry.hold {
         Some(hold) if hold.worker == worker => Ok(hold),
@@ -124,7 +124,7 @@ fn own_hold<'a>(worker: &str, entry: &'a Entry) -> Result<&'a Hold> {
 }
 
 /// Records a sign of life. Tells whether other clones need it now, or they would misjudge the lease.
-pub fn beat(tx: &mut Tx, entry: &Entry, hold: &Hold, update: impl Fn(&mut Beat)) -> Result<bool> {
+pub fn beat(tx: &mut Tx, entry: &MapItem, hold: &Hold, update: impl Fn(&mut Beat)) -> Result<bool> {
     let (percent, note) = (entry.percent, entry.progress_note.clone());
     let mut beat = Beat { pick: hold.pick, activity: hold.activity, percent, note, renewed: Some(hold.renewed_at) };
     update(&mut beat);
@@ -138,7 +138,7 @@ pub fn beat(tx: &mut Tx, entry: &Entry, hold: &Hold, update: impl Fn(&mut Beat))
 }
 
 /// Counts what the writer just did as a sign of life, if the item is theirs.
-pub fn touch(session: &Session, tx: &mut Tx, entry: &Entry) -> Result<()> {
+pub fn touch(session: &Session, tx: &mut Tx, entry: &MapItem) -> Result<()> {
     let Some(hold) = entry.hold.as_ref().filter(|hold| entry.status.is_held() && hold.worker == tx.by()) else {
         return Ok(());
     };
@@ -171,7 +171,7 @@ impl Operation for ReleasePick {
     type Reply = Released;
 
     fn run(self, session: &Session) -> Result<Released> {
-        session.announce(|tx| {
+        session.write_and_push(|tx| {
             let entry = session.named_or_held(tx, self.item.as_deref())?;
             let worker = entry.worker().filter(|_| self.force).unwrap_or(session.worker());
             own_hold(worker, &entry).map_err(|error| match error.code {

@@ -56,7 +56,7 @@ pub struct CloseEffect {
 }
 
 impl Handoff {
-    fn of(map: &Map, entry: &Entry, logs: usize) -> Result<Self> {
+    fn of(map: &Map, entry: &MapItem, logs: usize) -> Result<Self> {
         Ok(Self { item: ItemView::of(map, entry)?.abridged(), logs: abridged_logs(map, entry.key, logs)? })
     }
 }
@@ -65,7 +65,7 @@ fn abridged_logs(map: &Map, key: Key, most: usize) -> Result<Vec<LogView>> {
     Ok(LogView::latest(map, key, most)?.into_iter().map(LogView::abridged).collect())
 }
 
-pub(super) fn missing_commits(session: &Session, map: &Map, entry: &Entry) -> Result<Vec<String>> {
+pub(super) fn missing_commits(session: &Session, map: &Map, entry: &MapItem) -> Result<Vec<String>> {
     let Some(repo) = session.code() else { return Ok(Vec::new()) };
     let prerequisites = map.entries(entry.spec.reviews.iter().chain(&entry.spec.after).copied().take(4 * FEW))?;
     let commits = prerequisites.iter().filter_map(|it| parse_oid(it.commit.as_deref()?));
@@ -74,7 +74,7 @@ pub(super) fn missing_commits(session: &Session, map: &Map, entry: &Entry) -> Re
 }
 
 /// The contexts of the item and of the work that it is about, then those that share words with it.
-fn recall(map: &Map, entry: &Entry) -> Result<Vec<ContextView>> {
+fn recall(map: &Map, entry: &MapItem) -> Result<Vec<ContextView>> {
     let mut contexts = Vec::new();
     for key in [Some(entry.key), entry.spec.reviews, entry.spec.fixes, entry.spec.parent].into_iter().flatten() {
         let own = ContextView::latest(map, key, FEW + 1)?;
@@ -90,7 +90,7 @@ fn recall(map: &Map, entry: &Entry) -> Result<Vec<ContextView>> {
 }
 
 impl Packet {
-    pub(super) fn of(session: &Session, map: &Map, entry: &Entry, peek: bool) -> Result<Box<Self>> {
+    pub(super) fn of(session: &Session, map: &Map, entry: &MapItem, peek: bool) -> Result<Box<Self>> {
         let item = ItemView::of(map, entry)?;
         let upstream = map.entries(entry.spec.after.iter().copied().take(FEW + 1))?;
         let target = map.entries(entry.spec.reviews.or(entry.spec.fixes))?.pop();

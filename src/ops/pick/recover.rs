@@ -19,16 +19,16 @@ pub struct Finding {
 }
 
 impl Finding {
-    fn new(entry: &Entry, detail: String) -> Self {
+    fn new(entry: &MapItem, detail: String) -> Self {
         Self { item: Brief::of(entry), worker_id: entry.worker().map(str::to_owned), detail, key: entry.key }
     }
 
-    pub fn stale(entry: &Entry, now: Timestamp, seconds: Option<u64>) -> Option<Self> {
+    pub fn stale(entry: &MapItem, now: Timestamp, seconds: Option<u64>) -> Option<Self> {
         let hold = entry.hold.as_ref().filter(|hold| hold.is_stale(now, seconds))?;
         Some(Self::new(entry, format!("{} has been silent for {} s", hold.worker, now.seconds_since(hold.beat_at))))
     }
 
-    fn timed_out(entry: &Entry, now: Timestamp) -> Option<Self> {
+    fn timed_out(entry: &MapItem, now: Timestamp) -> Option<Self> {
         let (hold, limit) = (entry.hold.as_ref()?, entry.spec.timeout_seconds?);
         let is_over = hold.activity != Activity::Paused && now.seconds_since(hold.picked_at) >= limit.into();
         is_over.then(|| Self::new(entry, format!("it ran past its timeout of {limit} s")))
@@ -36,7 +36,7 @@ impl Finding {
 }
 
 /// One item that only a newer git-planr may change must not hold up the recovery of the rest.
-fn changeable(map: &Map, statuses: &[Status]) -> Result<Vec<Entry>> {
+fn changeable(map: &Map, statuses: &[Status]) -> Result<Vec<MapItem>> {
     let mut entries = Vec::new();
     for entry in map.list(&ItemFilter::with_status(statuses))? {
         if !map.has_newer_records(entry.key.into())? {
@@ -47,14 +47,14 @@ fn changeable(map: &Map, statuses: &[Status]) -> Result<Vec<Entry>> {
 }
 
 /// The picks, each timed from when this clone heard of it. A caller who states a limit takes the holder's word instead.
-fn held(session: &Session, map: &Map, now: Timestamp, older_than_seconds: Option<u64>) -> Result<Vec<Entry>> {
+fn held(session: &Session, map: &Map, now: Timestamp, older_than_seconds: Option<u64>) -> Result<Vec<MapItem>> {
     let entries = changeable(map, &[Status::Picked, Status::Running])?;
     let as_stated = entries.iter().map(|entry| map.timed_as_stated(entry.clone()));
     if older_than_seconds.is_some() {
         return Ok(as_stated.collect());
     }
     let timed: Vec<_> = entries.iter().map(|entry| map.timed_here(entry.clone())).collect();
-    let is_stale = |entry: &Entry| entry.hold.as_ref().is_some_and(|hold| hold.is_stale(now, None));
+    let is_stale = |entry: &MapItem| entry.hold.as_ref().is_some_and(|hold| hold.is_stale(now, None));
     let spared = as_stated.zip(&timed).filter(|(stated, here)| is_stale(stated) && !is_stale(here));
     let leases: Vec<_> = spared.filter_map(|(_, here)| Some(here.hold.as_ref()?.lease_seconds)).collect();
     if let Some(lease) = leases.iter().max() {
@@ -103,7 +103,7 @@ impl Operation for StalePicks {
         if !self.release {
             return session.read(|map| self.find(session, map, now()));
         }
-        session.arbitrate(|tx| {
+        session.write_confirmed(|tx| {
             let found = self.find(session, tx, tx.now())?;
             found.stale.iter().try_for_each(|finding| release(tx, finding.key, &finding.detail))?;
             Ok(found)
@@ -143,7 +143,7 @@ pub struct Swept {
 }
 
 impl Sweep {
-    fn survey(&self, session: &Session, map: &Map, now: Timestamp) -> Result<Swept> {
+    fn read_graph(&self, session: &Session, map: &Map, now: Timestamp) -> Result<Swept> {
         let held = held(session, map, now, self.older_than_seconds)?;
         let failed = changeable(map, &[Status::Failed])?;
         let timed_out = held.iter().filter_map(|entry| Finding::timed_out(entry, now)).collect();
@@ -182,10 +182,10 @@ impl Operation for Sweep {
 
     fn run(self, session: &Session) -> Result<Swept> {
         if !self.apply {
-            return session.read(|map| self.survey(session, map, now()));
+            return session.read(|map| self.read_graph(session, map, now()));
         }
-        session.arbitrate(|tx| {
-            let found = self.survey(session, tx, tx.now())?;
+        session.write_confirmed(|tx| {
+            let found = self.read_graph(session, tx, tx.now())?;
             found.stale.iter().try_for_each(|it| release(tx, it.key, &it.detail))?;
             found.timed_out.iter().try_for_each(|it| fail(tx, it.key, it.detail.clone()))?;
             for finding in &found.retryable {

@@ -97,17 +97,18 @@ fn has_unbuilt_tasks(session: &Session, tx: &mut Tx, stored: &Stored) -> Result<
     Ok(!build.apply(session, tx)?.created.is_empty())
 }
 
-fn of_items(map: &Map, entries: &[Entry]) -> Result<Vec<Clause>> {
-    let ids =
-        |fails: &dyn Fn(&Entry) -> bool| entries.iter().filter(|entry| fails(entry)).map(|entry| entry.id()).collect();
-    let is_open = |entry: &Entry| !entry.status.is_settled();
+fn of_items(map: &Map, entries: &[MapItem]) -> Result<Vec<Clause>> {
+    let ids = |fails: &dyn Fn(&MapItem) -> bool| {
+        entries.iter().filter(|entry| fails(entry)).map(|entry| entry.id()).collect()
+    };
+    let is_open = |entry: &MapItem| !entry.status.is_settled();
     let (mut unproven, mut unanswered, mut unapproved) = (Vec::new(), Vec::new(), Vec::new());
     for entry in entries {
         let is_held = entry.status != Status::Cancelled && approval::standing(map, entry)?.is_open();
         unapproved.extend(is_held.then(|| entry.id()));
         unproven.extend(lacks_evidence(map, entry)?.then(|| entry.id()));
         let is_last_word = |target: Key| {
-            let passed = |it: &Entry| it.verdict.as_ref().is_some_and(|it| it.verdict == Judgement::Complete);
+            let passed = |it: &MapItem| it.verdict.as_ref().is_some_and(|it| it.verdict == Judgement::Complete);
             let reviews = map.list(&ItemFilter { reviews: Some(target), ..Default::default() })?;
             let is_followed = reviews.iter().any(|it| it.key != entry.key && (is_open(it) || passed(it)));
             Ok::<_, Error>(!is_followed && map.status(target)? != Some(Status::Cancelled))
@@ -140,7 +141,7 @@ fn of_items(map: &Map, entries: &[Entry]) -> Result<Vec<Clause>> {
 }
 
 /// A gate's evidence is its children's, a review's is its verdict, and a landed change has passed its checks.
-fn lacks_evidence(map: &Map, entry: &Entry) -> Result<bool> {
+fn lacks_evidence(map: &Map, entry: &MapItem) -> Result<bool> {
     let is_work = entry.spec.reviews.is_none() && !map.gates(entry.key)?.has_children;
     if !is_work || !entry.status.satisfies() || !matches!(entry.ending, Some(Ending::Closed { .. })) {
         return Ok(false);

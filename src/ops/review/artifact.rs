@@ -49,8 +49,8 @@ pub(super) fn with_working_copy(session: &Session, review: &str, artifact: Artif
 
 pub(super) fn put(
     tx: &mut Tx,
-    review: &Entry,
-    target: &Entry,
+    review: &MapItem,
+    target: &MapItem,
     verdict: &Verdict,
     mode: ReviewMode,
 ) -> Result<ArtifactView> {

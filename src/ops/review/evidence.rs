@@ -120,7 +120,7 @@ impl Operation for ShowChanges {
 }
 
 /// The logs of an item and of its fixes, newest first, without earlier gatherings of evidence.
-pub fn logs_with_fixes(map: &Map, entry: &Entry) -> Result<Vec<LogView>> {
+pub fn logs_with_fixes(map: &Map, entry: &MapItem) -> Result<Vec<LogView>> {
     let parts = with_fixes(map, entry)?;
     let mut logs = parts.iter().map(|it| LogView::latest(map, it.key, MAX_FILES)).collect::<Result<Vec<_>>>()?.concat();
     logs.retain(|log| log.kind != EVIDENCE_LOG);

@@ -61,7 +61,7 @@ pub struct Annotated {
 }
 
 /// The item that is named, or the one under it if that is a review.
-pub(super) fn reviewed(session: &Session, map: &Map, name: &str) -> Result<Entry> {
+pub(super) fn reviewed(session: &Session, map: &Map, name: &str) -> Result<MapItem> {
     let named = session.find(map, name)?;
     named.spec.reviews.map_or(Ok(named), |target| map.get(target))
 }

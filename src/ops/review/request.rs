@@ -34,7 +34,7 @@ impl Operation for RequestReview {
 }
 
 /// Hands the writer's work on `target` in at `commit`, and tells the key of its open review, which is new unless it had one.
-pub fn open(tx: &mut Tx, target: &Entry, commit: Option<String>) -> Result<Key> {
+pub fn open(tx: &mut Tx, target: &MapItem, commit: Option<String>) -> Result<Key> {
     rules::ensure_not_review(target)?;
     // Only its worker can hand work in. Otherwise the item goes on as it was, once the review is settled.
     if target.worker() == Some(tx.by()) {
@@ -52,14 +52,14 @@ pub fn open(tx: &mut Tx, target: &Entry, commit: Option<String>) -> Result<Key> 
 }
 
 /// An item, after the fixes that its reviews called for.
-pub(super) fn with_fixes(map: &Map, entry: &Entry) -> Result<Vec<Entry>> {
+pub(super) fn with_fixes(map: &Map, entry: &MapItem) -> Result<Vec<MapItem>> {
     let reviews = map.list(&ItemFilter { reviews: Some(entry.key), ..Default::default() })?;
     let blockers = map.entries(reviews.iter().flat_map(|review| review.spec.after.clone()))?;
     Ok(blockers.into_iter().filter(|it| it.spec.fixes == Some(entry.key)).chain([entry.clone()]).collect())
 }
 
 /// Who made any of what a review judges: the item, a fix of it, or a child of a gate.
-pub(super) fn makers(map: &Map, review: &Entry) -> Result<Vec<String>> {
+pub(super) fn makers(map: &Map, review: &MapItem) -> Result<Vec<String>> {
     let Some(target) = review.spec.reviews else { return Ok(Vec::new()) };
     let mut parts = map.entries(review.spec.after.iter().copied())?;
     if let Some(target) = map.entry(target)? {
@@ -69,11 +69,11 @@ pub(super) fn makers(map: &Map, review: &Entry) -> Result<Vec<String>> {
     Ok(workers.chain(review.spec.maker.as_deref()).map(str::to_owned).collect())
 }
 
-pub fn judges_work_of(map: &Map, review: &Entry, worker: &str) -> Result<bool> {
+pub fn judges_work_of(map: &Map, review: &MapItem, worker: &str) -> Result<bool> {
     Ok(makers(map, review)?.iter().any(|maker| maker == worker))
 }
 
-pub(super) fn review_of(target: &Entry, maker: Option<String>) -> Spec {
+pub(super) fn review_of(target: &MapItem, maker: Option<String>) -> Spec {
     Spec {
         title: format!("Review: {}", target.spec.title),
         description: "Check the work against its description and its logged evidence, then give a verdict.".to_owned(),

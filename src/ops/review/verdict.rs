@@ -3,7 +3,7 @@
 use super::artifact;
 use super::request::{makers, review_of};
 use crate::model::record::*;
-use crate::ops::outcome::Dossier;
+use crate::ops::outcome::WorkItem;
 use crate::ops::prelude::*;
 use crate::ops::seen::{Seen, Work};
 use crate::ops::token::{Grant, Tokens};
@@ -86,7 +86,7 @@ impl Operation for CloseReview {
         let via = (!session.is_person()).then(agent);
         let verdict = Verdict { verdict: self.verdict, findings, reviewer, commit: None, via };
         let find = |map: &Map| review_and_target(map, session.named_or_held(map, self.review.as_deref())?);
-        let record = |tx: &mut Tx, review: &Entry, target: &Entry, work: &Work| {
+        let record = |tx: &mut Tx, review: &MapItem, target: &MapItem, work: &Work| {
             let verdict = Verdict { commit: work.commit().map(str::to_owned), ..verdict.clone() };
             self.record(session, tx, review, target, &verdict)
         };
@@ -101,7 +101,7 @@ impl Operation for CloseReview {
             // The daily loop does not wait for the network.
             None => session.write(|tx| {
                 let (review, target) = find(tx)?;
-                record(tx, &review, &target, &Work::of(tx, &Dossier::of(tx, target.clone())?)?)
+                record(tx, &review, &target, &Work::of(tx, &WorkItem::of(tx, target.clone())?)?)
             })?,
         };
         closed.artifact = artifact::with_working_copy(session, &closed.closed, closed.artifact);
@@ -114,8 +114,8 @@ impl CloseReview {
         &self,
         session: &Session,
         tx: &mut Tx,
-        review: &Entry,
-        target: &Entry,
+        review: &MapItem,
+        target: &MapItem,
         verdict: &Verdict,
     ) -> Result<ReviewClosed> {
         rules::ensure_workable(tx, tx.by(), review)?;
@@ -170,7 +170,7 @@ pub(super) fn signature(verdict: &Verdict, caller: &str) -> String {
 }
 
 /// `named` is a review, or an item with an open one.
-fn review_and_target(map: &Map, named: Entry) -> Result<(Entry, Entry)> {
+fn review_and_target(map: &Map, named: MapItem) -> Result<(MapItem, MapItem)> {
     if let Some(target) = named.spec.reviews {
         return Ok((named, map.get(target)?));
     }
@@ -180,7 +180,7 @@ fn review_and_target(map: &Map, named: Entry) -> Result<(Entry, Entry)> {
     Ok((open.ok_or_else(none)?, named))
 }
 
-fn close_target(session: &Session, tx: &mut Tx, target: &Entry, verdict: &Verdict) -> Result<()> {
+fn close_target(session: &Session, tx: &mut Tx, target: &MapItem, verdict: &Verdict) -> Result<()> {
     if !target.submitted {
         guard::ensure_unassigned(session, tx, target)?;
     }
@@ -196,7 +196,7 @@ fn close_target(session: &Session, tx: &mut Tx, target: &Entry, verdict: &Verdic
 }
 
 /// Derived from the review alone, so that two clones that both reject it make one fix. The findings are in its log.
-fn follow_up(tx: &mut Tx, review: &Entry, target: &Entry, verdict: &Verdict) -> Result<Vec<Key>> {
+fn follow_up(tx: &mut Tx, review: &MapItem, target: &MapItem, verdict: &Verdict) -> Result<Vec<Key>> {
     let [fix, again] = ["fix", "follow-up"].map(|role| Key::derived(&[role, &review.key.to_string()]));
     let next_review = Spec { after: vec![fix], ..review_of(target, review.spec.maker.clone()) };
     let fix_spec = Spec {

@@ -1,7 +1,7 @@
 //! The records for one task of a list: its item, its status and its comments.
 
 use super::identity::{Known, is_derived};
-use super::{Report, extras};
+use super::{ImportReport, extras};
 use crate::formats::{Reason, SkipKind, Skipped, Status as Listed, Task, Warning, WarningCode};
 use crate::model::record::*;
 use crate::ops::guard;
@@ -9,12 +9,12 @@ use crate::ops::prelude::*;
 
 const COMMENT_TAG: &str = "comment";
 
-pub(super) struct Draft {
+pub(super) struct PendingImport {
     pub files: Vec<RecordFile>,
-    pub report: Report,
+    pub report: ImportReport,
 }
 
-impl Draft {
+impl PendingImport {
     pub fn put(&mut self, key: Key, header: Header, body: impl Into<Body>) -> Result<()> {
         self.files.push(RecordFile::new(key.into(), &header, &body.into())?);
         Ok(())

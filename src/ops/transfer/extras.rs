@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use time::OffsetDateTime;
 
-use super::Report;
+use super::ImportReport;
 use super::identity::is_derived;
 use crate::formats::planr::{self, Extras};
 use crate::formats::{Reason, SkipKind, Skipped, TextFile};
@@ -33,7 +33,7 @@ pub(super) fn files(
     extras: &Extras,
     namespace: &str,
     keys: &HashMap<&str, Key>,
-    report: &mut Report,
+    report: &mut ImportReport,
 ) -> Result<Vec<RecordFile>> {
     let mut files = Vec::new();
     let mut put = |id: &str, item: &Option<String>, header: Header, body: Body| {
@@ -73,7 +73,7 @@ pub(super) fn files(
     Ok(files)
 }
 
-fn plan_files(map: &Map, subject: Subject, source: &planr::Plan, report: &mut Report) -> Result<Vec<RecordFile>> {
+fn plan_files(map: &Map, subject: Subject, source: &planr::Plan, report: &mut ImportReport) -> Result<Vec<RecordFile>> {
     let (stage, mut files) = (source.stage.parse().unwrap_or_default(), Vec::new());
     if !map.history(subject)?.has::<Plan>() {
         let plan = Plan { title: source.title.clone(), stage, source: None, archived: source.archived };

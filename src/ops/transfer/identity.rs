@@ -161,7 +161,7 @@ fn recognize(
 
 fn moved_from(session: &Session, map: &Map, titles: &HashSet<&str>) -> Result<Option<String>> {
     let mut lists: BTreeMap<String, (usize, usize)> = BTreeMap::new();
-    for Entry { item, .. } in map.list(&ItemFilter::default())? {
+    for MapItem { item, .. } in map.list(&ItemFilter::default())? {
         if let Some(origin) = item.spec.origin.filter(|origin| !origin.starts_with(PLAN_PREFIX)) {
             let (shared, total) = lists.entry(origin).or_default();
             *shared += usize::from(titles.contains(&*item.spec.title));

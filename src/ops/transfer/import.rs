@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Amounts, Origin, Progress, Report, Source, TaskImport, UNWATCHED, package, template};
+use super::{Amounts, ImportReport, Origin, Progress, Source, TaskImport, UNWATCHED, package, template};
 use crate::error::quoted;
 use crate::formats::planr::Extras;
 use crate::formats::{Document, Skipped};
@@ -45,7 +45,7 @@ pub struct Imported {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct FullReport {
     #[serde(flatten)]
-    pub report: Report,
+    pub report: ImportReport,
     pub requires_confirm: bool,
     /// In a preview: `created`, under the name that Planr gives it.
     #[serde(skip_serializing_if = "Option::is_none")]

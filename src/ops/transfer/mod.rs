@@ -15,7 +15,7 @@ mod template;
 pub use export::{Export, Exported, PackageFormat};
 pub use identity::Origin;
 pub use import::{Import, Imported};
-pub use report::{Amounts, Report};
+pub use report::{Amounts, ImportReport};
 pub use source::Source;
 pub use tasks::{Applied, TaskImport};
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Progress, Report, tasks};
+use super::{ImportReport, Progress, tasks};
 use crate::formats::package::Package;
 use crate::formats::{Format, Reason, SkipKind, Skipped};
 use crate::model::record::*;
@@ -81,9 +81,10 @@ pub(super) fn apply(
     restore: bool,
     action: &str,
     progress: Progress,
-) -> Result<(Report, bool)> {
+) -> Result<(ImportReport, bool)> {
     let (subjects, skipped) = read(package, progress);
-    let mut report = Report { template: Some(package.template.clone()), skipped, ..Report::empty(Format::GitPlanr) };
+    let mut report =
+        ImportReport { template: Some(package.template.clone()), skipped, ..ImportReport::empty(Format::GitPlanr) };
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
     for (subject, records) in subjects {
         let here = tx.history(subject)?;

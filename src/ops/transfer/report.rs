@@ -32,7 +32,8 @@ impl Amounts {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Report {
+#[schemars(rename = "Report")]
+pub struct ImportReport {
     pub format: Format,
     /// The name that the list's ids are unique within.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,7 +53,7 @@ pub struct Report {
     pub warnings: Vec<Warning>,
 }
 
-impl Report {
+impl ImportReport {
     pub(super) fn empty(format: Format) -> Self {
         let (created, updated, removed, skipped, warnings) = Default::default();
         Self { format, list: None, template: None, source: None, created, updated, removed, skipped, warnings }

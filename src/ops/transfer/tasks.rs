@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::draft::{Draft, is_ended_here, is_gated_here, listed_status, next_seq};
+use super::draft::{PendingImport, is_ended_here, is_gated_here, listed_status, next_seq};
 use super::identity::{self, Matched};
-use super::{Origin, Progress, Report, extras};
+use super::{ImportReport, Origin, Progress, extras};
 use crate::formats::planr::Extras;
 use crate::formats::{Reason, SkipKind, Skipped, Task, TaskList, Warning, WarningCode};
 use crate::model::record::*;
@@ -22,7 +22,7 @@ pub struct TaskImport<'a> {
 }
 
 pub struct Applied {
-    pub report: Report,
+    pub report: ImportReport,
     /// The new items, in the order of the list.
     pub created: Vec<Key>,
     pub is_change: bool,
@@ -31,15 +31,18 @@ pub struct Applied {
 impl TaskImport<'_> {
     pub fn apply(&self, session: &Session, tx: &mut Tx) -> Result<Applied> {
         let list = self.list;
-        let mut report =
-            Report { source: Some(list.tally.clone()), warnings: list.warnings.clone(), ..Report::empty(list.format) };
+        let mut report = ImportReport {
+            source: Some(list.tally.clone()),
+            warnings: list.warnings.clone(),
+            ..ImportReport::empty(list.format)
+        };
         let matched = Matched::of(session, tx, list, self.origin, &mut report.warnings)?;
         let keys: HashMap<&str, Key> =
             list.tasks.iter().map(|task| &*task.id).zip(matched.keys.iter().copied()).collect();
         let mut specs = self.specs(&matched, &keys);
         report.skipped = self.link_to_earlier_imports(tx, &matched.namespace, &mut specs)?;
 
-        let mut draft = Draft { files: Vec::new(), report };
+        let mut draft = PendingImport { files: Vec::new(), report };
         let (mut created, mut undated) = (Vec::new(), Vec::new());
         for (done, ((task, key), spec)) in list.tasks.iter().zip(&matched.keys).zip(specs).enumerate() {
             (self.progress)("Preparing", done, Some(list.tasks.len()));
@@ -55,7 +58,7 @@ impl TaskImport<'_> {
         }
         self.remove_what_is_gone(tx, &matched, &mut draft)?;
 
-        let Draft { files: mut drafted, mut report } = draft;
+        let PendingImport { files: mut drafted, mut report } = draft;
         drafted.extend(extras::files(tx, self.extras, &matched.namespace, &keys, &mut report)?);
         let mut files = Vec::with_capacity(drafted.len());
         for file in drafted {
@@ -111,12 +114,12 @@ impl TaskImport<'_> {
     /// A tracker may export only some of its tasks, so a link that leaves the file can still end in the map.
     /// Tells what is skipped after all.
     fn link_to_earlier_imports(&self, map: &Map, namespace: &str, specs: &mut [Spec]) -> Result<Vec<Skipped>> {
-        let places: HashMap<&str, usize> = self.list.tasks.iter().map(Task::shown).zip(0..).collect();
+        let state_dirs: HashMap<&str, usize> = self.list.tasks.iter().map(Task::shown).zip(0..).collect();
         let mut skipped = Vec::new();
         for skip in &self.list.skipped {
             let is_elsewhere = skip.reason == Reason::MissingTarget && !self.list.format.is_whole_list();
             let target = skip.target.as_ref().filter(|_| is_elsewhere).map(|id| identity::key_of(namespace, id));
-            match (places.get(&*skip.id).map(|place| &mut specs[*place]), target) {
+            match (state_dirs.get(&*skip.id).map(|place| &mut specs[*place]), target) {
                 (Some(spec), Some(key)) if map.status(key)?.is_some() => match skip.kind {
                     SkipKind::Dependency => spec.after.push(key),
                     SkipKind::Parent if spec.parent.is_none() => spec.parent = Some(key),
@@ -132,7 +135,7 @@ impl TaskImport<'_> {
         Ok(skipped)
     }
 
-    fn remove_what_is_gone(&self, map: &Map, matched: &Matched, draft: &mut Draft) -> Result<()> {
+    fn remove_what_is_gone(&self, map: &Map, matched: &Matched, draft: &mut PendingImport) -> Result<()> {
         let deleted = self.list.skipped.iter().filter(|skip| skip.reason == Reason::Deleted);
         let deleted =
             identity::load(map, deleted.map(|skip| identity::key_of(&matched.namespace, &skip.id)).collect())?;

@@ -47,7 +47,7 @@ pub struct ItemReply {
 type Plans = HashMap<Key, (String, Option<String>)>;
 
 impl ItemView {
-    pub fn of(map: &Map, entry: &Entry) -> Result<Self> {
+    pub fn of(map: &Map, entry: &MapItem) -> Result<Self> {
         Self::among(map, entry.clone(), &mut Plans::new())
     }
 
@@ -56,7 +56,7 @@ impl ItemView {
         Self::among(map, map.get(key)?, &mut Plans::new())
     }
 
-    pub fn list(map: &Map, entries: Vec<Entry>) -> Result<Vec<Self>> {
+    pub fn list(map: &Map, entries: Vec<MapItem>) -> Result<Vec<Self>> {
         let mut plans = Plans::new();
         entries.into_iter().map(|entry| Self::among(map, entry, &mut plans)).collect()
     }
@@ -65,7 +65,7 @@ impl ItemView {
         Self::list(map, map.entries(keys)?)
     }
 
-    fn among(map: &Map, entry: Entry, plans: &mut Plans) -> Result<Self> {
+    fn among(map: &Map, entry: MapItem, plans: &mut Plans) -> Result<Self> {
         let (id, work_type, status) = (entry.id(), entry.spec.work_type().to_owned(), entry.status);
         let (item, spec) = (&entry.item, &entry.item.spec);
         if let Some(key) = spec.plan.filter(|key| !plans.contains_key(key)) {
@@ -136,7 +136,7 @@ impl LinkView {
     }
 
     /// The links to an item.
-    pub fn incoming(map: &Map, entry: &Entry, most: usize) -> Result<Vec<Self>> {
+    pub fn incoming(map: &Map, entry: &MapItem, most: usize) -> Result<Vec<Self>> {
         let mut links = Vec::new();
         for (relation, sources) in [(Relation::Blocks, &entry.spec.after), (Relation::Related, &entry.spec.related)] {
             for source in sources.iter().take(most) {
@@ -149,7 +149,7 @@ impl LinkView {
     }
 
     /// The links to and from an item, with up to `most` of each sort.
-    pub fn around(map: &Map, entry: &Entry, most: usize) -> Result<Vec<Self>> {
+    pub fn around(map: &Map, entry: &MapItem, most: usize) -> Result<Vec<Self>> {
         let mut links = Self::incoming(map, entry, most)?;
         for relation in Relation::ALL {
             for target in map.linked_from(entry.key, *relation, Some(most))? {
@@ -173,7 +173,7 @@ pub struct Brief {
 }
 
 impl Brief {
-    pub fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &MapItem) -> Self {
         let (title, work_type) = (clip(&entry.spec.title, 160), clip_name(entry.spec.work_type()));
         Self { id: entry.id(), title, work_type, status: entry.status }
     }

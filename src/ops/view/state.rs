@@ -6,7 +6,7 @@ use crate::model::record::{Activity, Decision, RecordId};
 use crate::model::{Ending, Item};
 use crate::ops::approval;
 use crate::ops::prelude::*;
-use crate::store::{Entry, Map};
+use crate::store::{Map, MapItem};
 
 const NOTE_BYTES: usize = 600;
 
@@ -19,7 +19,7 @@ pub struct State {
 }
 
 impl State {
-    pub fn of(map: &Map, item: &Entry) -> Result<Self> {
+    pub fn of(map: &Map, item: &MapItem) -> Result<Self> {
         let (runtime, recovery) = (Runtime::of(item), Recovery::of(item));
         Ok(Self { runtime, recovery, conditions: Conditions::of(item), approval: approval::standing(map, item)? })
     }

@@ -9,12 +9,12 @@ use anyhow::{Result, ensure};
 use super::prompt::{self, Reply};
 use super::report::Answer;
 use super::turn::failure;
-use super::{Ending, PROBE_TIMEOUT, Report, Turn};
+use super::{Ending, PROBE_TIMEOUT, Turn, TurnReport};
 use crate::runner::process::{Confinement, Process};
 
 const RESULT_LIMIT: u64 = 1 << 20;
 
-pub fn run(line: &str, turn: &Turn) -> Result<Report> {
+pub fn run(line: &str, turn: &Turn) -> Result<TurnReport> {
     let prompt = prompt::write(turn, Reply::File)?;
     let finished = turn.supervise(Process::shell(line, turn.checkout))?.stdin(&prompt).run()?;
     let answer = read_result(&turn.result_file());
@@ -26,7 +26,7 @@ pub fn run(line: &str, turn: &Turn) -> Result<Report> {
         (None, Err(why)) => Ending::Nonsense { why: why.clone() },
     };
     let answer = answer.unwrap_or_default();
-    Ok(Report { cost_usd: answer.cost_usd(), tokens: answer.tokens(), ending })
+    Ok(TurnReport { cost_usd: answer.cost_usd(), tokens: answer.tokens(), ending })
 }
 
 fn read_result(path: &Path) -> Result<Answer, String> {

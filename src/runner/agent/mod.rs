@@ -1,4 +1,4 @@
-//! The agent contract: give an agent a [`Task`] for one [`Turn`], and get a [`Report`].
+//! The agent contract: give an agent a [`Task`] for one [`Turn`], and get a [`TurnReport`].
 
 mod command;
 mod program;
@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use program::Program;
-pub use report::{Ending, FollowUp, Report, Verdict};
+pub use report::{Ending, FollowUp, TurnReport, Verdict};
 pub use task::{Item, Message, Reason, Related, Role, Task};
 pub use turn::Turn;
 
@@ -64,7 +64,7 @@ impl Agent {
     }
 
     /// Runs one turn to its end. An error is this machine's fault, such as a full disk, and never the agent's.
-    pub fn run(&self, turn: &Turn) -> Result<Report> {
+    pub fn run(&self, turn: &Turn) -> Result<TurnReport> {
         turn.prepare()?;
         match Program::parse(&self.setting) {
             Some(program) => program.run(turn),

@@ -9,7 +9,7 @@ use super::Role;
 const LONGEST_WAIT_SECONDS: u64 = 7 * 24 * 3600;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Report {
+pub struct TurnReport {
     /// `None` unless the agent reported money.
     pub cost_usd: Option<f64>,
     /// Input, cached input and output together.

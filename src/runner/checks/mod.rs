@@ -1,8 +1,8 @@
 //! The repository's own commands: setup, checks and teardown.
 
+mod commands;
 mod script;
-mod tools;
 mod trial;
 
-pub use tools::{Tools, Verdict};
+pub use commands::{RepoCommands, Verdict};
 pub use trial::{Tester, Trial, have_passed};

@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::{Tools, Verdict};
+use super::{RepoCommands, Verdict};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::model::outcome::{Change, Check, Rules, gist};
 use crate::model::{Key, Timestamp};
-use crate::runner::Site;
+use crate::runner::RunnerConfig;
 use crate::runner::process::Stop;
 use crate::store::now;
-use crate::workspace::{Bench, Places, Purpose, Target};
+use crate::workspace::{PooledCheckout, Purpose, StateDirs, Target};
 
 pub enum Trial {
     Passed,
@@ -23,7 +23,7 @@ pub enum Trial {
 }
 
 pub struct Tester<'a> {
-    pub site: &'a Site,
+    pub config: &'a RunnerConfig,
     pub repo: &'a Repo,
     pub target: &'a Target,
     pub key: Key,
@@ -31,32 +31,32 @@ pub struct Tester<'a> {
     pub stop: &'a Stop,
 }
 
-pub fn have_passed(rules: &Rules, places: &Places, tree: Oid) -> bool {
-    rules.checks.iter().all(|check| result(rules, places, Some(check), tree).exists())
+pub fn have_passed(rules: &Rules, state_dirs: &StateDirs, tree: Oid) -> bool {
+    rules.checks.iter().all(|check| result(rules, state_dirs, Some(check), tree).exists())
 }
 
 /// The file whose existence remembers a pass of `check`, or of the setup alone.
-fn result(rules: &Rules, places: &Places, check: Option<&Check>, tree: Oid) -> PathBuf {
+fn result(rules: &Rules, state_dirs: &StateDirs, check: Option<&Check>, tree: Oid) -> PathBuf {
     let command = Key::derived(&[check.map_or("", |check| &check.run), rules.setup.as_deref().unwrap_or_default()]);
-    places.results().join(format!("{tree}-{command}"))
+    state_dirs.results().join(format!("{tree}-{command}"))
 }
 
 impl<'a> Tester<'a> {
     /// Runs the checks that have yet to pass on `commit`. What fails is also tried on `base`, a commit of the target.
     pub fn test(&self, heading: &str, commit: Oid, base: Option<Oid>) -> Result<Trial> {
         let rules = &self.target.rules;
-        if have_passed(rules, &self.site.places, self.repo.tree_of(commit)?) {
+        if have_passed(rules, &self.config.state_dirs, self.repo.tree_of(commit)?) {
             return Ok(Trial::Passed);
         }
-        let tools = Tools::new(self.site, rules, self.stop, self.key)?;
-        tools.heading(&format!("{heading}, as {}", commit.to_hex_with_len(8)));
-        let (why, failed) = match self.run(&tools, commit, &rules.checks)? {
+        let commands = RepoCommands::new(self.config, rules, self.stop, self.key)?;
+        commands.heading(&format!("{heading}, as {}", commit.to_hex_with_len(8)));
+        let (why, failed) = match self.run(&commands, commit, &rules.checks)? {
             (Verdict::Passed, _) => return Ok(Trial::Passed),
             (Verdict::Stopped, _) => return Ok(Trial::Stopped),
             (Verdict::Failed(why), failed) => (why, failed),
         };
         let Some(base) = base.filter(|_| !self.change.mends_target) else { return Ok(Trial::Failed(why)) };
-        Ok(match self.baseline(&tools, base, failed)? {
+        Ok(match self.baseline(&commands, base, failed)? {
             Verdict::Passed => Trial::Failed(why),
             Verdict::Stopped => Trial::Stopped,
             Verdict::Failed(there) => {
@@ -70,28 +70,28 @@ impl<'a> Tester<'a> {
     }
 
     /// Also tells the check that did not pass, unless the setup did not.
-    fn run(&self, tools: &Tools, commit: Oid, checks: &'a [Check]) -> Result<(Verdict, Option<&'a Check>)> {
-        let (places, tree) = (&self.site.places, self.repo.tree_of(commit)?);
-        let bench = Bench::at(self.repo, places, self.target, Purpose::Testing, commit)?;
-        let mut ended = (tools.set_up(bench.dir(), &bench.lock)?, None);
+    fn run(&self, commands: &RepoCommands, commit: Oid, checks: &'a [Check]) -> Result<(Verdict, Option<&'a Check>)> {
+        let (state_dirs, tree) = (&self.config.state_dirs, self.repo.tree_of(commit)?);
+        let pooled = PooledCheckout::at(self.repo, state_dirs, self.target, Purpose::Testing, commit)?;
+        let mut ended = (commands.set_up(pooled.dir(), &pooled.lock)?, None);
         for check in checks {
-            let pass = result(tools.rules, places, Some(check), tree);
+            let pass = result(commands.rules, state_dirs, Some(check), tree);
             if ended.0 == Verdict::Passed && !pass.exists() {
-                ended = (tools.check(check, bench.dir(), &bench.lock)?, Some(check));
+                ended = (commands.check(check, pooled.dir(), &pooled.lock)?, Some(check));
                 if ended.0 == Verdict::Passed {
-                    fs::create_dir_all(places.results()).and_then(|()| fs::write(pass, ""))?;
+                    fs::create_dir_all(state_dirs.results()).and_then(|()| fs::write(pass, ""))?;
                 }
             }
         }
-        tools.tear_down(bench.dir(), &bench.lock);
+        commands.tear_down(pooled.dir(), &pooled.lock);
         Ok(ended)
     }
 
     /// It runs once for all changes that fail alike, and again when a person asks for another try.
-    fn baseline(&self, tools: &Tools, base: Oid, check: Option<&'a Check>) -> Result<Verdict> {
-        let places = &self.site.places;
-        let pass = result(tools.rules, places, check, self.repo.tree_of(base)?);
-        let (failure, _alone) = (pass.with_extension("failed"), tools.wait_for(&places.lock("baseline"))?);
+    fn baseline(&self, commands: &RepoCommands, base: Oid, check: Option<&'a Check>) -> Result<Verdict> {
+        let state_dirs = &self.config.state_dirs;
+        let pass = result(commands.rules, state_dirs, check, self.repo.tree_of(base)?);
+        let (failure, _alone) = (pass.with_extension("failed"), commands.wait_for(&state_dirs.lock("baseline"))?);
         if pass.exists() {
             return Ok(Verdict::Passed);
         }
@@ -99,10 +99,10 @@ impl<'a> Tester<'a> {
         if let Some((_, why)) = known.filter(|(at, _)| Some(*at) >= self.change.retried_at) {
             return Ok(Verdict::Failed(why));
         }
-        tools.heading(&format!("{} without the change, as {}", self.target.branch, base.to_hex_with_len(8)));
-        let (began, (verdict, _)) = (now(), self.run(tools, base, check.map_or(&[], std::slice::from_ref))?);
+        commands.heading(&format!("{} without the change, as {}", self.target.branch, base.to_hex_with_len(8)));
+        let (began, (verdict, _)) = (now(), self.run(commands, base, check.map_or(&[], std::slice::from_ref))?);
         if let Verdict::Failed(why) = &verdict {
-            fs::create_dir_all(places.results())?;
+            fs::create_dir_all(state_dirs.results())?;
             fs::write(failure, serde_json::to_vec(&(began, why))?)?;
         }
         Ok(verdict)

@@ -21,7 +21,7 @@ impl Required {
         Self { name, is_pattern: true, app: None }
     }
 
-    fn covers(&self, report: &Report) -> bool {
+    fn covers(&self, report: &CheckReport) -> bool {
         // A check's name is no path, so a wildcard passes over its slashes.
         let flat = |name: &str| name.replace('/', "\0");
         let named =
@@ -31,7 +31,7 @@ impl Required {
 }
 
 /// A commit status or a check run.
-pub struct Report {
+pub struct CheckReport {
     /// Higher in a later report of the same check.
     pub id: u64,
     pub name: String,
@@ -49,7 +49,7 @@ pub enum Outcome {
     Failed,
 }
 
-impl From<wire::Status> for Report {
+impl From<wire::Status> for CheckReport {
     fn from(status: wire::Status) -> Self {
         let outcome = match status.state.as_str() {
             // Gitea merges over a warning.
@@ -64,7 +64,7 @@ impl From<wire::Status> for Report {
 }
 
 /// A failure is told at once, without waiting for the other checks.
-pub fn judge(required: &[Required], reports: &[Report]) -> Checks {
+pub fn judge(required: &[Required], reports: &[CheckReport]) -> Checks {
     let mut latest = BTreeMap::new();
     for report in reports.iter().filter(|report| required.iter().any(|check| check.covers(report))) {
         let kept = latest.entry((&report.name, report.app)).or_insert(report);
@@ -108,7 +108,7 @@ mod tests {
         ) {
             let (names, outcomes) = (["a", "b", "optional"], [Outcome::Passed, Outcome::Pending, Outcome::Failed]);
             let report = |(id, &(name, outcome)): (u64, &(usize, usize))| {
-                Report { id, name: names[name].into(), app: None, outcome: outcomes[outcome], summary: "".into(), url: None }
+                CheckReport { id, name: names[name].into(), app: None, outcome: outcomes[outcome], summary: "".into(), url: None }
             };
             let mut reports: Vec<_> = (0..).zip(&history).map(report).collect();
             reports.rotate_left(turn.min(history.len()));

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 use ureq::http::Method;
 
-use super::checks::{Report, Required};
+use super::checks::{CheckReport, Required};
 use super::error::if_visible;
 use super::host::{Host, Rules};
 use super::http::{Api, escape};
@@ -39,10 +39,10 @@ impl Host for Gitea {
         Ok(rules)
     }
 
-    fn reports(&self, api: &Api, commit: &str) -> Result<Vec<Report>> {
+    fn reports(&self, api: &Api, commit: &str) -> Result<Vec<CheckReport>> {
         // The default order is by the second, and so not stable from page to page.
         let statuses: Vec<wire::Status> = api.list(&format!("/commits/{commit}/statuses?sort=highestindex"))?;
-        Ok(statuses.into_iter().map(Report::from).collect())
+        Ok(statuses.into_iter().map(CheckReport::from).collect())
     }
 
     fn fit(&self, api: &Api, pull: &wire::Pull, rules: &Rules) -> Result<Fit> {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 use ureq::http::Method;
 
-use super::checks::{Outcome, Report, Required};
+use super::checks::{CheckReport, Outcome, Required};
 use super::error::if_visible;
 use super::host::{Host, Rules};
 use super::http::{Api, escape};
@@ -26,10 +26,10 @@ impl Host for GitHub {
         Ok(rules)
     }
 
-    fn reports(&self, api: &Api, commit: &str) -> Result<Vec<Report>> {
+    fn reports(&self, api: &Api, commit: &str) -> Result<Vec<CheckReport>> {
         let statuses: Vec<wire::Status> = api.list(&format!("/commits/{commit}/statuses"))?;
         let runs = api.list_within(&format!("/commits/{commit}/check-runs"), |page: CheckRuns| page.check_runs)?;
-        Ok(statuses.into_iter().map(Report::from).chain(runs.into_iter().map(Report::from)).collect())
+        Ok(statuses.into_iter().map(CheckReport::from).chain(runs.into_iter().map(CheckReport::from)).collect())
     }
 
     fn fit(&self, _: &Api, pull: &wire::Pull, _: &Rules) -> Result<Fit> {
@@ -175,7 +175,7 @@ struct Output {
     summary: Option<String>,
 }
 
-impl From<CheckRun> for Report {
+impl From<CheckRun> for CheckReport {
     fn from(run: CheckRun) -> Self {
         let outcome = match run.conclusion.as_deref() {
             None => Outcome::Pending,

@@ -1,6 +1,6 @@
 //! The questions that each kind of host answers in its own way.
 
-use super::checks::{Report, Required};
+use super::checks::{CheckReport, Required};
 use super::http::Api;
 use super::{Fit, MergeMethod, Result, merge, wire};
 
@@ -8,7 +8,7 @@ pub trait Host: Sync {
     fn rules(&self, api: &Api, target: &str) -> Result<Rules>;
 
     /// Everything that has reported on a commit, superseded reports included.
-    fn reports(&self, api: &Api, commit: &str) -> Result<Vec<Report>>;
+    fn reports(&self, api: &Api, commit: &str) -> Result<Vec<CheckReport>>;
 
     fn fit(&self, api: &Api, pull: &wire::Pull, rules: &Rules) -> Result<Fit>;
 

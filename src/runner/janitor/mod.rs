@@ -9,17 +9,17 @@ use std::path::Path;
 use serde::Serialize;
 
 pub use self::clean::clean;
-use super::checks::Tools;
+use super::checks::RepoCommands;
+use super::config::{self, RunnerConfig};
 use super::forge::Forge;
 use super::process::Stop;
-use super::site::{self, Site};
 use crate::error::Result;
-use crate::git::{Oid, Repo, Seat};
+use crate::git::{Oid, Repo, Worktree};
 use crate::model::Key;
 use crate::model::outcome::{Branch, Change, Step};
-use crate::ops::outcome::Dossier;
+use crate::ops::outcome::WorkItem;
 use crate::store::Map;
-use crate::workspace::{MIRROR_REFS, Origin, Places, Saved, Swap, Target, Workplace, oid, unpin, versions};
+use crate::workspace::{ChangeRepo, MIRROR_REFS, Origin, Saved, StateDirs, Swap, Target, oid, unpin, versions};
 
 /// What the map says of a change that has left something behind.
 pub struct Remains {
@@ -47,37 +47,37 @@ pub struct Kept {
 }
 
 pub struct Janitor<'a> {
-    pub site: &'a Site,
+    pub config: &'a RunnerConfig,
     pub repo: &'a Repo,
     pub target: &'a Target,
     pub forge: Option<&'a Forge>,
 }
 
 /// The items that have a worktree here, or a branch here or on the remote.
-pub fn keys_with_remains(repo: &Repo, places: &Places) -> Vec<Key> {
+pub fn keys_with_remains(repo: &Repo, state_dirs: &StateDirs) -> Vec<Key> {
     let git = repo.git().args(["for-each-ref", "--format=%(refname:lstrip=-1)", "refs/heads/planr/"]);
     let branches = git
         .args(["heads/planr/", "heads/planr.*/*", "changes/"].map(|folder| format!("{MIRROR_REFS}/{folder}")))
         .run()
         .unwrap_or_default();
-    let names = names_in(places.worktrees()).chain(branches.lines().map(String::from));
+    let names = names_in(state_dirs.worktrees()).chain(branches.lines().map(String::from));
     names.filter_map(|name| Key::of_id(&name)).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 pub fn remains(map: &Map, keys: &[Key]) -> Result<Vec<Remains>> {
-    let of = |dossier: Dossier| Remains {
-        key: dossier.key(),
-        branch: dossier.branch(),
-        is_settled: dossier.entry.status.is_settled(),
-        landed: dossier.change.head().filter(|_| dossier.entry.has_landed()).map(oid),
-        made: Vec::from_iter(dossier.history.all::<Step>().filter_map(|(_, step)| match step {
+    let of = |work_item: WorkItem| Remains {
+        key: work_item.key(),
+        branch: work_item.branch(),
+        is_settled: work_item.entry.status.is_settled(),
+        landed: work_item.change.head().filter(|_| work_item.entry.has_landed()).map(oid),
+        made: Vec::from_iter(work_item.history.all::<Step>().filter_map(|(_, step)| match step {
             Step::Made(made) if made.kept.as_ref() != Some(&made.commit) => Some(oid(&made.commit)),
             Step::CaughtUp { commit, .. } => Some(oid(commit)),
             _ => None,
         })),
-        change: dossier.change,
+        change: work_item.change,
     };
-    map.entries(keys.iter().copied())?.into_iter().map(|entry| Dossier::of(map, entry).map(of)).collect()
+    map.entries(keys.iter().copied())?.into_iter().map(|entry| WorkItem::of(map, entry).map(of)).collect()
 }
 
 impl Janitor<'_> {
@@ -95,30 +95,30 @@ impl Janitor<'_> {
     }
 
     fn remove(&self, remains: &Remains, cleaned: &mut Cleaned) -> Result<()> {
-        let (places, branch) = (&self.site.places, &remains.branch);
-        let Some(lock) = places.lock(remains.key).try_take()? else {
+        let (state_dirs, branch) = (&self.config.state_dirs, &remains.branch);
+        let Some(lock) = state_dirs.lock(remains.key).try_take()? else {
             cleaned.keep(branch, "a runner or an agent still has it");
             return Ok(());
         };
         let (repo, target, change) = (self.repo, self.target, &remains.change);
-        let mut worktree = Workplace { repo, places, target, branch, change, title: "" }.worktree()?;
-        let dir = worktree.dir().to_owned();
+        let mut checkout = ChangeRepo { repo, state_dirs, target, branch, change, title: "" }.checkout()?;
+        let dir = checkout.dir().to_owned();
         if let Ok(real) = dunce::canonicalize(&dir) {
             if std::env::current_dir().is_ok_and(|here| here.starts_with(real)) {
                 cleaned.keep(dir.display(), "this command runs in it");
                 return Ok(());
             }
-            if worktree.has_news(target.tip)? {
+            if checkout.has_news(target.tip)? {
                 cleaned.keep(dir.display(), "it has uncommitted changes");
                 return Ok(());
             }
             cleaned.remove(dir.display(), || {
-                let (stop, is_set_up, saving) = (Stop::new(), worktree.is_set_up(), worktree.unlanded()?);
+                let (stop, is_set_up, saving) = (Stop::new(), checkout.is_set_up(), checkout.unlanded()?);
                 if is_set_up && target.rules.teardown.is_some() {
-                    Tools::new(self.site, &target.rules, &stop, remains.key)?.tear_down(&dir, &lock);
+                    RepoCommands::new(self.config, &target.rules, &stop, remains.key)?.tear_down(&dir, &lock);
                 }
-                let _ = fs::remove_dir_all(places.scratch(remains.key));
-                worktree.remove(&saving)
+                let _ = fs::remove_dir_all(state_dirs.scratch(remains.key));
+                checkout.remove(&saving)
             })?;
         }
         let ours = versions(repo, branch)?;
@@ -141,9 +141,9 @@ impl Janitor<'_> {
         let branch = remains.branch.first();
         let name = branch.full();
         let Some(tip) = self.repo.read_ref(&name).ok().flatten() else { return Ok(()) };
-        let mut others = Seat::all(self.repo).into_iter().filter(|seat| !seat.dir.ends_with(branch.word()));
-        if let Some(seat) = others.find(|seat| seat.is_on(&name) || seat.is_rebasing(&name)) {
-            cleaned.keep(branch, format!("it is checked out in {}", seat.dir.display()));
+        let mut others = Worktree::all(self.repo).into_iter().filter(|worktree| !worktree.dir.ends_with(branch.word()));
+        if let Some(worktree) = others.find(|worktree| worktree.is_on(&name) || worktree.is_rebasing(&name)) {
+            cleaned.keep(branch, format!("it is checked out in {}", worktree.dir.display()));
         } else if remains.landed.is_some() && !self.is_superseded(remains, tip, &versions(self.repo, &branch)?) {
             cleaned.keep(branch, "it has commits that did not land");
         } else {
@@ -188,7 +188,7 @@ impl Janitor<'_> {
         if let Some(forge) = self.forge {
             return Ok(forge.branch_is_needed(&branch)?);
         }
-        let asked = site::forge(self.repo, origin).and_then(|forge| Ok(forge.branch_is_needed(&branch)?));
+        let asked = config::forge(self.repo, origin).and_then(|forge| Ok(forge.branch_is_needed(&branch)?));
         asked.or_else(|_| origin.has_pull_at(self.repo, tip))
     }
 
@@ -204,7 +204,7 @@ impl Janitor<'_> {
         if self.is_superseded(remains, tip, &versions(self.repo, &remains.branch)?) {
             return Ok(());
         }
-        Saved::of(&self.site.places, remains.branch.word()).bundle(self.repo, tip, self.target.tip)
+        Saved::of(&self.config.state_dirs, remains.branch.word()).bundle(self.repo, tip, self.target.tip)
     }
 }
 

@@ -11,9 +11,9 @@ use std::time::Duration;
 
 pub use pull::refusal_step;
 
-use super::Site;
+use super::RunnerConfig;
 use super::agent::{self, Ending, FollowUp, Task, Turn};
-use super::checks::{Tools, Verdict};
+use super::checks::{RepoCommands, Verdict};
 use super::forge::Forge;
 use super::process::Stop;
 use crate::error::{Code, Error, Result};
@@ -21,13 +21,13 @@ use crate::git::{Oid, Repo};
 use crate::model::clip;
 use crate::model::outcome::{Arrival, Branch, Change, Stage, Step, sentence};
 use crate::model::{Key, Timestamp};
-use crate::workspace::{Target, Version, Workplace, oid, this_program};
+use crate::workspace::{ChangeRepo, Target, Version, oid, this_program};
 
 /// The longest text of an agent's that goes into the map.
 const TEXT_LIMIT: usize = 8000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Duty {
+pub enum JobKind {
     Make,
     /// The maker is called only to read its messages.
     Answer,
@@ -40,7 +40,7 @@ pub enum Duty {
     Watch,
 }
 
-impl Duty {
+impl JobKind {
     pub fn at(stage: Stage) -> Option<Self> {
         match stage {
             Stage::Make | Stage::Revise | Stage::CatchUp | Stage::Adopt => Some(Self::Make),
@@ -57,8 +57,8 @@ impl Duty {
 }
 
 /// All that a job needs to know, as of its start.
-pub struct Order {
-    pub site: Arc<Site>,
+pub struct JobSpec {
+    pub config: Arc<RunnerConfig>,
     pub target: Target,
     pub forge: Option<Arc<Forge>>,
     pub key: Key,
@@ -81,47 +81,47 @@ pub struct Order {
 }
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct JobReport {
     pub steps: Vec<Step>,
     pub follow_ups: Vec<FollowUp>,
-    pub fate: Option<Fate>,
+    pub ending: Option<ExternalEnding>,
     /// A passing trouble that is no fault of the change, and how long to leave it.
     pub setback: Option<(Error, Duration)>,
 }
 
 /// An end that came about outside the runner.
 #[derive(Debug)]
-pub enum Fate {
+pub enum ExternalEnding {
     Landed { commit: String, branch: String, arrival: Arrival },
     PullClosed,
 }
 
 struct Job<'a> {
-    order: &'a Order,
+    spec: &'a JobSpec,
     repo: &'a Repo,
-    report: Report,
+    report: JobReport,
 }
 
-impl Order {
-    pub fn carry_out(&self, duty: Duty) -> Report {
-        let repo = match self.site.repo() {
+impl JobSpec {
+    pub fn carry_out(&self, kind: JobKind) -> JobReport {
+        let repo = match self.config.repo() {
             Ok(repo) => repo,
-            Err(error) => return Report { setback: Some((error, Duration::from_secs(5))), ..Report::default() },
+            Err(error) => return JobReport { setback: Some((error, Duration::from_secs(5))), ..JobReport::default() },
         };
-        let mut job = Job { order: self, repo: &repo, report: Report::default() };
-        let done = match duty {
-            Duty::Make => job.make(),
-            Duty::Answer => job.answer(),
-            Duty::Replay => job.replay(),
-            Duty::Check => job.check(),
-            Duty::Review => job.review(),
-            Duty::Publish => job.publish(),
-            Duty::Watch => job.watch(),
+        let mut job = Job { spec: self, repo: &repo, report: JobReport::default() };
+        let done = match kind {
+            JobKind::Make => job.make(),
+            JobKind::Answer => job.answer(),
+            JobKind::Replay => job.replay(),
+            JobKind::Check => job.check(),
+            JobKind::Review => job.review(),
+            JobKind::Publish => job.publish(),
+            JobKind::Watch => job.watch(),
         };
         match done {
             // Ctrl-C also reaches the git that the job was running.
             Err(_) if self.stop.is_raised() => {}
-            Err(error) if error.code == Code::Unreachable || duty == Duty::Watch => {
+            Err(error) if error.code == Code::Unreachable || kind == JobKind::Watch => {
                 job.report.setback = Some((error, Duration::from_secs(5)));
             }
             Err(error) if error.code == Code::InternalError => {
@@ -144,35 +144,35 @@ impl<'a> Job<'a> {
         self.step(Step::Halted { why: clip(why.as_ref(), TEXT_LIMIT) });
     }
 
-    fn workplace(&self) -> Workplace<'a> {
-        let Order { site, target, branch, change, item, .. } = self.order;
-        Workplace { repo: self.repo, places: &site.places, target, branch, change, title: &item.title }
+    fn change_repo(&self) -> ChangeRepo<'a> {
+        let JobSpec { config, target, branch, change, item, .. } = self.spec;
+        ChangeRepo { repo: self.repo, state_dirs: &config.state_dirs, target, branch, change, title: &item.title }
     }
 
     fn version(&self) -> Result<Version> {
-        self.workplace().recorded()?.ok_or_else(|| Error::invalid("the change has no commit"))
+        self.change_repo().recorded()?.ok_or_else(|| Error::invalid("the change has no commit"))
     }
 
     fn left_out(&self) -> Vec<String> {
-        self.order.change.made.iter().flat_map(|made| made.left_out.clone()).collect()
+        self.spec.change.made.iter().flat_map(|made| made.left_out.clone()).collect()
     }
 
     /// Makes what a person has pushed to the branch the change's commit, and tells whether there was any.
     fn take_in_pushes(&mut self) -> Result<bool> {
-        let Some(made) = self.workplace().pushed()? else { return Ok(false) };
+        let Some(made) = self.change_repo().pushed()? else { return Ok(false) };
         match self.repo.tree_of(oid(&made.base))? == self.repo.tree_of(oid(&made.commit))? {
-            true => self.halt(format!("What was pushed to {} changes nothing.", self.order.branch)),
+            true => self.halt(format!("What was pushed to {} changes nothing.", self.spec.branch)),
             false => self.step(Step::Made(made)),
         }
         Ok(true)
     }
 
     fn lock(&self) -> Result<&'a File> {
-        self.order.lock.as_deref().ok_or_else(|| Error::internal("this job needs the item's lock"))
+        self.spec.lock.as_deref().ok_or_else(|| Error::internal("this job needs the item's lock"))
     }
 
-    fn tools(&self) -> Result<Tools<'a>> {
-        Tools::new(&self.order.site, &self.order.target.rules, &self.order.stop, self.order.key)
+    fn commands(&self) -> Result<RepoCommands<'a>> {
+        RepoCommands::new(&self.spec.config, &self.spec.target.rules, &self.spec.stop, self.spec.key)
     }
 
     /// Whether work can go on. A failed setup is the repository's fault, and so spends no retry.
@@ -184,29 +184,35 @@ impl<'a> Job<'a> {
     }
 
     /// Calls the task's agent. A turn that did not end well is reported here, and comes back as `None`.
-    fn turn(&mut self, mut task: Task, tools: &Tools, checkout: &Path, lock: &File) -> Result<Option<Ending>> {
-        let Order { site, target, key, .. } = self.order;
-        let (role, agent) = (task.role.as_str(), site.agent(task.role)?);
+    fn turn(
+        &mut self,
+        mut task: Task,
+        commands: &RepoCommands,
+        checkout: &Path,
+        lock: &File,
+    ) -> Result<Option<Ending>> {
+        let JobSpec { config, target, key, .. } = self.spec;
+        let (role, agent) = (task.role.as_str(), config.agent(task.role)?);
         task.checks = target.rules.checks.iter().map(|check| check.run.clone()).collect();
-        tools.heading(&format!("{role} {}", agent.name()));
+        commands.heading(&format!("{role} {}", agent.name()));
         let seconds = target.rules.agent_timeout_seconds;
         let report = agent.run(&Turn {
             task: &task,
             checkout,
-            scratch: &site.places.scratch(*key),
-            log: &tools.log,
-            plan: self.order.plan.as_deref(),
+            scratch: &config.state_dirs.scratch(*key),
+            log: &commands.log,
+            plan: self.spec.plan.as_deref(),
             worker: &format!("{role}-{key}"),
-            slot: tools.slot,
+            slot: commands.slot,
             timeout: Duration::from_secs(seconds),
-            stop: &self.order.stop,
+            stop: &self.spec.stop,
             lock: Some(lock),
-            confinement: tools.confinement,
-            max_cost_usd: self.order.budget,
+            confinement: commands.confinement,
+            max_cost_usd: self.spec.budget,
             planr: &this_program()?,
-            db: site.db.as_deref(),
+            db: config.db.as_deref(),
         })?;
-        if report.cost_usd.is_some() || report.tokens.is_some() || self.order.budget.is_some() {
+        if report.cost_usd.is_some() || report.tokens.is_some() || self.spec.budget.is_some() {
             self.step(Step::Spent { usd: report.cost_usd, tokens: report.tokens });
         }
         let crashed = |why: String| Step::Crashed { why: clip(&why, TEXT_LIMIT) };

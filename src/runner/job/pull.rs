@@ -1,6 +1,6 @@
 //! A change's pull request: opening it, and turning what happens there into steps.
 
-use super::{Fate, Job, TEXT_LIMIT};
+use super::{ExternalEnding, Job, TEXT_LIMIT};
 use crate::error::{Code, Error, Result};
 use crate::git::parse_oid;
 use crate::model::clip;
@@ -38,28 +38,28 @@ pub fn refusal_step(refusal: &Refusal, commit: Commit) -> Option<Step> {
 
 impl Job<'_> {
     pub(super) fn publish(&mut self) -> Result<()> {
-        if self.inspect()?.is_none() && (self.report.fate.is_some() || self.report.setback.is_some()) {
+        if self.inspect()?.is_none() && (self.report.ending.is_some() || self.report.setback.is_some()) {
             return Ok(());
         }
         if self.take_in_pushes()? {
             return Ok(());
         }
-        let (order, version) = (self.order, self.version()?);
+        let (spec, version) = (self.spec, self.version()?);
         let head = version.commit;
-        let pushed = order.target.origin.as_ref().map(|origin| origin.change(self.repo, &order.branch)).transpose()?;
+        let pushed = spec.target.origin.as_ref().map(|origin| origin.change(self.repo, &spec.branch)).transpose()?;
         // Catching up also pushes a change that was made while landings were local.
-        if pushed.flatten() != Some(head) || !self.repo.contains(order.target.tip, version.base)? {
+        if pushed.flatten() != Some(head) || !self.repo.contains(spec.target.tip, version.base)? {
             self.step(Step::FellBehind { commit: commit(head) });
             return Ok(());
         }
-        let label = Label::new(&order.item.id, &order.item.title, &order.change, head);
-        let body = format!("{}\n\n---\n\n{}", clip(&order.item.description, TEXT_LIMIT * 4), label.body());
-        let branch = order.branch.to_string();
+        let label = Label::new(&spec.item.id, &spec.item.title, &spec.change, head);
+        let body = format!("{}\n\n---\n\n{}", clip(&spec.item.description, TEXT_LIMIT * 4), label.body());
+        let branch = spec.branch.to_string();
         if let Some(pull) =
-            self.ask(|forge| forge.open(&branch, &order.target.branch, &label.message.subject(), &body))?
+            self.ask(|forge| forge.open(&branch, &spec.target.branch, &label.message.subject(), &body))?
         {
             // A branch that took a new name has left its pull request behind.
-            if let Some(old) = order.change.pull.as_ref().filter(|old| old.number != pull.number) {
+            if let Some(old) = spec.change.pull.as_ref().filter(|old| old.number != pull.number) {
                 self.ask(|forge| forge.close(old.number))?;
             }
             self.step(Step::Published { commit: commit(head), number: pull.number, url: pull.url });
@@ -68,8 +68,8 @@ impl Job<'_> {
     }
 
     pub(super) fn watch(&mut self) -> Result<()> {
-        let change = &self.order.change;
-        if change.pull.is_none() || self.order.forge.is_none() {
+        let change = &self.spec.change;
+        if change.pull.is_none() || self.spec.forge.is_none() {
             return self.compare_with_target();
         }
         let pull = match self.inspect() {
@@ -91,10 +91,10 @@ impl Job<'_> {
 
     /// Notices that a waiting change was merged by hand, or no longer fits on the target.
     fn compare_with_target(&mut self) -> Result<()> {
-        let (change, target, version) = (&self.order.change, &self.order.target, self.version()?);
+        let (change, target, version) = (&self.spec.change, &self.spec.target, self.version()?);
         let has_passed = change.stage.is_offered() || matches!(change.halt, Some(Halt::Stopped | Halt::TakenOver));
         match landed_as(self.repo, target.tip, version.commit)? {
-            Some(landed) if has_passed => self.report.fate = Some(self.landed(&landed.to_string(), &target.branch)),
+            Some(landed) if has_passed => self.report.ending = Some(self.landed(&landed.to_string(), &target.branch)),
             Some(landed) => {
                 let (landed, branch) = (landed.to_hex_with_len(8), &target.branch);
                 let why = format!(
@@ -112,40 +112,39 @@ impl Job<'_> {
 
     /// Whether the target still has its base, and takes its difference without a conflict.
     fn fits(&self, version: Version) -> Result<bool> {
-        let tip = self.order.target.tip;
+        let tip = self.spec.target.tip;
         Ok(self.repo.contains(tip, version.base)?
             && self.repo.replay(version.base, version.commit, tip)?.conflict.is_none())
     }
 
-    fn landed(&self, commit: &str, branch: &str) -> Fate {
-        let (order, landed) = (self.order, parse_oid(commit));
-        let arrival = arrival::found(self.repo, &order.site.places, &order.target, &order.change, landed);
-        Fate::Landed { commit: commit.to_owned(), branch: branch.to_owned(), arrival }
+    fn landed(&self, commit: &str, branch: &str) -> ExternalEnding {
+        let (spec, landed) = (self.spec, parse_oid(commit));
+        let arrival = arrival::found(self.repo, &spec.config.state_dirs, &spec.target, &spec.change, landed);
+        ExternalEnding::Landed { commit: commit.to_owned(), branch: branch.to_owned(), arrival }
     }
 
     /// The pull request, if there is one and it is open.
     fn inspect(&mut self) -> Result<Option<Inspection>> {
-        let Some(number) = self.order.change.pull.as_ref().map(|pull| pull.number) else { return Ok(None) };
+        let Some(number) = self.spec.change.pull.as_ref().map(|pull| pull.number) else { return Ok(None) };
         let Some(pull) = self.ask(|forge| forge.inspect(number))? else { return Ok(None) };
-        self.report.fate = match &pull.state {
+        self.report.ending = match &pull.state {
             State::Open => return Ok(Some(pull)),
             State::Merged { commit } => {
-                self.order
+                self.spec
                     .target
                     .origin
                     .iter()
-                    .try_for_each(|origin| origin.fetch(self.repo, &self.order.target.branch))?;
+                    .try_for_each(|origin| origin.fetch(self.repo, &self.spec.target.branch))?;
                 Some(self.landed(commit, &pull.target))
             }
-            State::Closed => Some(Fate::PullClosed),
+            State::Closed => Some(ExternalEnding::PullClosed),
         };
         Ok(None)
     }
 
     /// `None` at a rate limit.
     fn ask<T>(&mut self, call: impl FnOnce(&Forge) -> forge::Result<T>) -> Result<Option<T>> {
-        let forge =
-            self.order.forge.as_ref().ok_or_else(|| Error::invalid("this runner does not use pull requests"))?;
+        let forge = self.spec.forge.as_ref().ok_or_else(|| Error::invalid("this runner does not use pull requests"))?;
         match call(forge) {
             Err(error @ forge::Error::RateLimited { wait }) => {
                 self.report.setback = Some((error.into(), wait));
@@ -157,15 +156,15 @@ impl Job<'_> {
 
     /// Either the forge lags behind our push, or a person has pushed.
     fn follow_pushes(&mut self) -> Result<()> {
-        let Some(origin) = &self.order.target.origin else { return Ok(()) };
-        origin.fetch_change(self.repo, &self.order.branch)?;
+        let Some(origin) = &self.spec.target.origin else { return Ok(()) };
+        origin.fetch_change(self.repo, &self.spec.branch)?;
         self.take_in_pushes().map(drop)
     }
 
     fn judge(&self, pull: &Inspection, version: Version) -> Result<Step> {
-        let (change, target, commit) = (&self.order.change, &self.order.target, commit(version.commit));
+        let (change, target, commit) = (&self.spec.change, &self.spec.target, commit(version.commit));
         let url = change.pull.as_ref().map_or("", |pull| &pull.url);
-        let waited = change.since.map_or(0, |since| self.order.now.seconds_since(since));
+        let waited = change.since.map_or(0, |since| self.spec.now.seconds_since(since));
         // A wait becomes a person's once it has lasted `patience` seconds.
         let wait = |why: String, patience: u64| {
             let so_far = change.wait.as_ref().filter(|wait| wait.why == why);

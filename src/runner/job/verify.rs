@@ -6,7 +6,7 @@ use crate::model::clip;
 use crate::model::outcome::{Critic, Step};
 use crate::runner::agent::{self, Ending, Task};
 use crate::runner::checks::{Tester, Trial};
-use crate::workspace::{Bench, Purpose, commit};
+use crate::workspace::{PooledCheckout, Purpose, commit};
 
 const MAX_FINDINGS: usize = 30;
 
@@ -15,9 +15,9 @@ impl Job<'_> {
         if self.take_in_pushes()? {
             return Ok(());
         }
-        let (order, version) = (self.order, self.version()?);
-        let (site, target, change, stop) = (&*order.site, &order.target, &order.change, &order.stop);
-        let tester = Tester { site, repo: self.repo, target, key: order.key, change, stop };
+        let (spec, version) = (self.spec, self.version()?);
+        let (config, target, change, stop) = (&*spec.config, &spec.target, &spec.change, &spec.stop);
+        let tester = Tester { config, repo: self.repo, target, key: spec.key, change, stop };
         let head = commit(version.commit);
         let step = match tester.test("the change", version.commit, Some(version.base))? {
             Trial::Passed => Step::Checked { commit: head, tested: Some(!target.rules.checks.is_empty()) },
@@ -35,14 +35,15 @@ impl Job<'_> {
 
     /// The reviewer gets a checkout of its own, so that it sees the commit and nothing else of the maker's.
     pub(super) fn review(&mut self) -> Result<()> {
-        let (order, version, tools, lock) = (self.order, self.version()?, self.tools()?, self.lock()?);
+        let (spec, version, commands, lock) = (self.spec, self.version()?, self.commands()?, self.lock()?);
         self.repo.bring_files(version.base, version.commit)?;
-        let bench = Bench::at(self.repo, &order.site.places, &order.target, Purpose::Reading, version.commit)?;
-        let mut task = Task::review(order.item.clone(), version.base.to_string());
-        (task.feedback, task.left_out) = (order.change.addressed.clone(), self.left_out());
-        let verdict = tools.set_up(bench.dir(), &bench.lock)?;
-        let ending = if self.is_set_up(verdict) { self.turn(task, &tools, bench.dir(), lock) } else { Ok(None) };
-        tools.tear_down(bench.dir(), &bench.lock);
+        let pooled =
+            PooledCheckout::at(self.repo, &spec.config.state_dirs, &spec.target, Purpose::Reading, version.commit)?;
+        let mut task = Task::review(spec.item.clone(), version.base.to_string());
+        (task.feedback, task.left_out) = (spec.change.addressed.clone(), self.left_out());
+        let verdict = commands.set_up(pooled.dir(), &pooled.lock)?;
+        let ending = if self.is_set_up(verdict) { self.turn(task, &commands, pooled.dir(), lock) } else { Ok(None) };
+        commands.tear_down(pooled.dir(), &pooled.lock);
 
         let Some(Ending::Verdict { verdict, findings }) = ending? else { return Ok(()) };
         let mut feedback: Vec<_> = findings.iter().take(MAX_FINDINGS).map(|text| clip(text, TEXT_LIMIT / 2)).collect();

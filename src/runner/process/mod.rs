@@ -3,10 +3,10 @@
 //! Whatever way the command or its caller ends, nothing that the command started stays behind.
 
 mod confinement;
-mod family;
 mod log;
 mod stop;
 mod streams;
+mod tree;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
@@ -23,12 +23,12 @@ use anyhow::{Context, Result};
 
 use crate::git::{NO_PROMPTS, REPOSITORY_VARIABLES};
 pub use confinement::Confinement;
-use family::Family;
 pub use log::LOG_LIMIT;
 use log::Log;
 pub use stop::Stop;
 pub use streams::{Listener, Stream};
 use streams::{Output, forward};
+use tree::ProcessTree;
 
 /// The rest of what ties git to one repository, by `git rev-parse --local-env-vars`, less the user's own `-c` settings.
 const REPOSITORY_OVERRIDES: [&str; 4] =
@@ -170,7 +170,7 @@ impl<'a> Process<'a> {
         command.stdout(out_writer);
 
         let program = command.get_program().display().to_string();
-        let (family, mut child) = Family::start(command, self.lock)
+        let (tree, mut child) = ProcessTree::start(command, self.lock)
             .with_context(|| format!("cannot start `{program}` in {}", self.dir.display()))?;
         let mut output = Output::new(log, listener, pipes.len());
         for (stream, pipe) in pipes {
@@ -185,7 +185,7 @@ impl<'a> Process<'a> {
         gone.wake_through(&sender);
         thread::scope(|scope| {
             scope.spawn(|| {
-                drop(family);
+                drop(tree);
                 gone.raise();
             });
             while !gone.is_raised()

@@ -3,7 +3,7 @@
 use crate::git::{Oid, Repo};
 use crate::model::outcome::{Arrival, Change, Stage};
 use crate::runner::checks::have_passed;
-use crate::workspace::{Origin, Places, Target, oid};
+use crate::workspace::{Origin, StateDirs, Target, oid};
 
 /// For a commit that the queue has built, tested and landed.
 pub fn by_queue(repo: &Repo, target: &Target) -> Arrival {
@@ -12,13 +12,13 @@ pub fn by_queue(repo: &Repo, target: &Target) -> Arrival {
 }
 
 /// For a commit that was found on the target, or that a forge has made.
-pub fn found(repo: &Repo, places: &Places, target: &Target, change: &Change, landed: Option<Oid>) -> Arrival {
+pub fn found(repo: &Repo, state_dirs: &StateDirs, target: &Target, change: &Change, landed: Option<Oid>) -> Arrival {
     let tree = landed.and_then(|landed| repo.tree_of(landed).ok());
     let is_ours = match &change.landing {
         Some((meant, _)) => tree == Some(oid(meant)),
         // A local landing needs no announcement, and a runner can die between it and its record.
         None => {
-            let is_tested = tree.is_some_and(|tree| have_passed(&target.rules, places, tree));
+            let is_tested = tree.is_some_and(|tree| have_passed(&target.rules, state_dirs, tree));
             target.origin.is_none() && change.stage == Stage::Queued && is_tested && landed != change.head().map(oid)
         }
     };

@@ -1,7 +1,7 @@
 //! Moving a local branch forward without harm to a checkout that has it.
 
 use crate::error::Result;
-use crate::git::{Git, Oid, Repo, Seat};
+use crate::git::{Git, Oid, Repo, Worktree};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Advance {
@@ -17,12 +17,12 @@ pub fn advance(repo: &Repo, branch: &str, from: Oid, to: Oid) -> Result<Advance>
     if repo.read_ref(&name)? != Some(from) {
         return Ok(Advance::Moved);
     }
-    let seats = Seat::all(repo);
+    let worktrees = Worktree::all(repo);
     // `rebase --abort` would drop whatever landed.
-    if let Some(seat) = seats.iter().find(|seat| seat.is_rebasing(&name)) {
-        return Ok(Advance::Refused(format!("A rebase of {branch} is in progress in {}.", seat.dir.display())));
+    if let Some(worktree) = worktrees.iter().find(|worktree| worktree.is_rebasing(&name)) {
+        return Ok(Advance::Refused(format!("A rebase of {branch} is in progress in {}.", worktree.dir.display())));
     }
-    let holder = seats.into_iter().rfind(|seat| seat.is_on(&name)).map(|seat| seat.dir);
+    let holder = worktrees.into_iter().rfind(|worktree| worktree.is_on(&name)).map(|worktree| worktree.dir);
     let git = match &holder {
         // A bare swap would leave that checkout's index staging the reverse of the change.
         Some(checkout) => Git::in_dir(checkout)

@@ -6,4 +6,4 @@ mod prefix;
 mod round;
 
 pub use prefix::Label;
-pub use round::{Entry, Findings, Prefix, Round};
+pub use round::{Findings, Prefix, QueueEntry, Round};

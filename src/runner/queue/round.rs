@@ -8,15 +8,15 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::model::Key;
 use crate::model::outcome::{Branch, Change, Critic, Step, sentence};
-use crate::runner::Site;
+use crate::runner::RunnerConfig;
 use crate::runner::checks::{Tester, Trial};
 use crate::runner::process::Stop;
-use crate::workspace::{Target, Workplace, commit, landed_as, rules_file};
+use crate::workspace::{ChangeRepo, Target, commit, landed_as, rules_file};
 
 const MAX_PREFIXES: usize = 4;
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct QueueEntry {
     pub key: Key,
     pub label: Label,
     pub branch: Branch,
@@ -26,15 +26,15 @@ pub struct Entry {
 /// A change, and the commit that holds it with all those ahead of it.
 #[derive(Clone)]
 pub struct Prefix {
-    pub entry: Entry,
+    pub entry: QueueEntry,
     pub commit: Oid,
 }
 
 pub struct Round {
-    pub site: Arc<Site>,
+    pub config: Arc<RunnerConfig>,
     pub target: Target,
     /// In the queue's order.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<QueueEntry>,
     pub stop: Stop,
 }
 
@@ -52,7 +52,7 @@ pub struct Findings {
 impl Round {
     pub fn run(&self) -> Result<Findings> {
         let mut findings = Findings::default();
-        let prefixes = self.build(&self.site.repo()?, &mut findings)?;
+        let prefixes = self.build(&self.config.repo()?, &mut findings)?;
         let stops: Vec<_> = prefixes.iter().map(|_| self.stop.child()).collect();
         let trials: Vec<_> = thread::scope(|scope| {
             let test = |(at, prefix): (usize, &'_ Prefix)| {
@@ -106,9 +106,16 @@ impl Round {
         Ok(prefixes)
     }
 
-    fn place(&self, repo: &Repo, entry: &Entry, onto: Oid, findings: &mut Findings) -> Result<Option<Prefix>> {
-        let (target, Entry { label, branch, change, .. }) = (&self.target, entry);
-        let place = Workplace { repo, places: &self.site.places, target, branch, change, title: &label.message.title };
+    fn place(&self, repo: &Repo, entry: &QueueEntry, onto: Oid, findings: &mut Findings) -> Result<Option<Prefix>> {
+        let (target, QueueEntry { label, branch, change, .. }) = (&self.target, entry);
+        let place = ChangeRepo {
+            repo,
+            state_dirs: &self.config.state_dirs,
+            target,
+            branch,
+            change,
+            title: &label.message.title,
+        };
         let Some(version) = place.recorded()? else { return Ok(None) };
         let fell_behind = (entry.key, Step::FellBehind { commit: commit(label.head) });
         if let Some(commit) = landed_as(repo, target.tip, label.head)? {
@@ -140,8 +147,8 @@ impl Round {
 
     /// A failure counts only if all before it have passed, so only the first can be the target's fault.
     fn test(&self, prefix: &Prefix, is_first: bool, stop: &Stop) -> Result<Trial> {
-        let (repo, Entry { key, change, .. }) = (self.site.repo()?, &prefix.entry);
-        let tester = Tester { site: &self.site, repo: &repo, target: &self.target, key: *key, change, stop };
+        let (repo, QueueEntry { key, change, .. }) = (self.config.repo()?, &prefix.entry);
+        let tester = Tester { config: &self.config, repo: &repo, target: &self.target, key: *key, change, stop };
         tester.test("merge queue", prefix.commit, is_first.then_some(self.target.tip))
     }
 }

@@ -6,16 +6,16 @@ use super::{Event, Runner};
 use crate::error::{Error, Result};
 use crate::git::parse_oid;
 use crate::model::Key;
-use crate::runner::{Site, janitor};
+use crate::runner::{RunnerConfig, janitor};
 use crate::workspace::Saved;
 
 impl Runner<'_> {
     /// Work that nothing waits for, except the runner's end.
-    pub(super) fn chore(&mut self, work: impl FnOnce(&Site) -> Result<()> + Send + 'static) {
-        let (site, events) = (self.site.clone(), self.events.0.clone());
+    pub(super) fn chore(&mut self, work: impl FnOnce(&RunnerConfig) -> Result<()> + Send + 'static) {
+        let (config, events) = (self.config.clone(), self.events.0.clone());
         self.chores.retain(|chore| !chore.is_finished());
         self.chores.push(thread::spawn(move || {
-            if let Err(error) = work(&site) {
+            if let Err(error) = work(&config) {
                 let _ = events.send(Event::Notice(error.message));
             }
         }));
@@ -32,8 +32,8 @@ impl Runner<'_> {
     /// Clears up after changes that ended while no runner was here.
     pub(super) fn sweep(&mut self) {
         let tip = self.target.tip;
-        self.chore(move |site| Saved::adopt_refs(&site.repo()?, &site.places, tip));
-        self.tidy(janitor::keys_with_remains(self.repo, &self.site.places));
+        self.chore(move |config| Saved::adopt_refs(&config.repo()?, &config.state_dirs, tip));
+        self.tidy(janitor::keys_with_remains(self.repo, &self.config.state_dirs));
     }
 
     pub(super) fn tidy(&mut self, keys: Vec<Key>) {
@@ -50,8 +50,8 @@ impl Runner<'_> {
         }
         let remains = self.store.read(|map| janitor::remains(map, &keys));
         let (target, forge) = (self.target.clone(), self.forge.clone());
-        self.chore(move |site| {
-            let janitor = janitor::Janitor { site, repo: &site.repo()?, target: &target, forge: forge.as_deref() };
+        self.chore(move |config| {
+            let janitor = janitor::Janitor { config, repo: &config.repo()?, target: &target, forge: forge.as_deref() };
             remains?
                 .iter()
                 .try_for_each(|remains| janitor.after_end(remains))

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::model::outcome::{Claim, Protocol, QueueClaim, Step};
 use crate::model::record::{Activity, Beat, Pick, RecordId};
 use crate::model::{Key, Timestamp};
-use crate::ops::outcome::Dossier;
+use crate::ops::outcome::WorkItem;
 use crate::runner::agent::Role;
 use crate::store::{Map, Tx, now, random_key};
 
@@ -55,40 +55,40 @@ impl Claims {
 }
 
 impl Runner<'_> {
-    pub(super) fn owns(&self, dossier: &Dossier) -> bool {
-        dossier.runners_hold().is_some_and(|hold| self.claims.picks.get(&dossier.key()) == Some(&hold.pick))
+    pub(super) fn owns(&self, work_item: &WorkItem) -> bool {
+        work_item.runners_hold().is_some_and(|hold| self.claims.picks.get(&work_item.key()) == Some(&hold.pick))
     }
 
     /// Whether another live runner has it. Our own lock proves nothing of a claim that is not ours.
-    pub(super) fn is_anothers(&self, dossier: &Dossier, now: Timestamp) -> bool {
-        let is_local = dossier.change.claim.as_ref().is_some_and(|claim| claim.clone == self.site.places.clone);
-        let is_ours = self.owns(dossier) || is_local && self.claims.lock(dossier.key()).is_some();
-        !is_ours && dossier.is_claimed(&self.site.places, now)
+    pub(super) fn is_anothers(&self, work_item: &WorkItem, now: Timestamp) -> bool {
+        let is_local = work_item.change.claim.as_ref().is_some_and(|claim| claim.clone == self.config.state_dirs.clone);
+        let is_ours = self.owns(work_item) || is_local && self.claims.lock(work_item.key()).is_some();
+        !is_ours && work_item.is_claimed(&self.config.state_dirs, now)
     }
 
     /// `false` while a runner of this clone has it, or an agent that has outlived one.
     fn lock(&self, key: Key) -> Result<bool> {
         if self.claims.lock(key).is_none() {
-            let Some(file) = self.site.places.lock(key).try_take()? else { return Ok(false) };
+            let Some(file) = self.config.state_dirs.lock(key).try_take()? else { return Ok(false) };
             self.claims.locks.borrow_mut().insert(key, Arc::new(file));
         }
         Ok(true)
     }
 
-    pub(super) fn claim(&self, tx: &mut Tx, tick: &mut Tick, dossier: &mut Dossier) -> Result<bool> {
-        let key = dossier.key();
+    pub(super) fn claim(&self, tx: &mut Tx, tick: &mut Tick, work_item: &mut WorkItem) -> Result<bool> {
+        let key = work_item.key();
         if !self.lock(key)? {
             tick.again_soon();
             return Ok(false);
         }
         let lease_seconds = self.lease().try_into().unwrap_or(u32::MAX);
         let pick = Pick { confirmed: true, lease_seconds, head: Some(self.target.tip.to_string()) };
-        let pick = tx.put_replacing(key, pick, dossier.history.claims())?;
-        let name = |role| self.site.agent(role).map_or("an agent".to_owned(), |agent| agent.name().to_owned());
-        let (clone, maker, reviewer) = (self.site.places.clone.clone(), name(Role::Maker), name(Role::Reviewer));
-        dossier.put(tx, Step::Claimed(Claim { pick, clone, branch: dossier.branch(), maker, reviewer }))?;
+        let pick = tx.put_replacing(key, pick, work_item.history.claims())?;
+        let name = |role| self.config.agent(role).map_or("an agent".to_owned(), |agent| agent.name().to_owned());
+        let (clone, maker, reviewer) = (self.config.state_dirs.clone.clone(), name(Role::Maker), name(Role::Reviewer));
+        work_item.put(tx, Step::Claimed(Claim { pick, clone, branch: work_item.branch(), maker, reviewer }))?;
         beat(tx, key, pick, Activity::Running)?;
-        if !dossier.history.has::<Protocol>() {
+        if !work_item.history.has::<Protocol>() {
             tx.put(key, Protocol::CURRENT)?;
         }
         tick.picks.insert(key, pick);
@@ -120,7 +120,7 @@ impl Runner<'_> {
         let is_ours = self.owns_queue(tx)?;
         let history = tx.history(QueueClaim::subject(&self.target.branch))?;
         let live = QueueClaim::live(&history, tx.now(), |key, stated| tx.by_own_clock(key, stated));
-        let is_elsewhere = live.is_some_and(|claim| claim.clone != self.site.places.clone);
+        let is_elsewhere = live.is_some_and(|claim| claim.clone != self.config.state_dirs.clone);
         if is_elsewhere || !self.lock(self.queue_key())? {
             tick.again_soon();
             return Ok(());
@@ -134,7 +134,7 @@ impl Runner<'_> {
 
     pub(super) fn put_queue_claim(&self, tx: &mut Tx, lease_seconds: u64) -> Result<()> {
         let claim =
-            QueueClaim { token: self.claims.token.clone(), clone: self.site.places.clone.clone(), lease_seconds };
+            QueueClaim { token: self.claims.token.clone(), clone: self.config.state_dirs.clone.clone(), lease_seconds };
         tx.put(QueueClaim::subject(&self.target.branch), claim).map(drop)
     }
 }

@@ -10,24 +10,24 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, RefUpdate, parse_oid};
 use crate::model::Key;
 use crate::model::outcome::{Landing, Stage, Step, Wait, sentence};
-use crate::ops::outcome::{Dossier, is_shared};
+use crate::ops::outcome::{WorkItem, is_shared};
 use crate::runner::forge::{self, Merge};
 use crate::runner::job::refusal_step;
 use crate::runner::queue::local::{self, Advance};
-use crate::runner::queue::{Entry, Findings, Prefix, Round, arrival};
+use crate::runner::queue::{Findings, Prefix, QueueEntry, Round, arrival};
 use crate::store::Tx;
-use crate::workspace::{Origin, Reach, Swap, Target, commit};
+use crate::workspace::{Freshness, Origin, Swap, Target, commit};
 
 /// How long a change that could not land just now stays out of the queue's rounds.
 const PAUSE: Duration = Duration::from_secs(2);
 
 impl Runner<'_> {
-    pub(super) fn start_round(&mut self, mut entries: Vec<Entry>) {
+    pub(super) fn start_round(&mut self, mut entries: Vec<QueueEntry>) {
         entries.sort_by_key(|entry| entry.change.since);
         let stop = self.stop.child();
         self.round = Some((stop.clone(), entries.iter().map(|entry| entry.key).collect()));
         let (round, events) =
-            (Round { site: self.site.clone(), target: self.target.clone(), entries, stop }, self.events.0.clone());
+            (Round { config: self.config.clone(), target: self.target.clone(), entries, stop }, self.events.0.clone());
         thread::spawn(move || {
             let findings = thread::scope(|scope| scope.spawn(|| round.run()).join());
             let findings = findings.unwrap_or_else(|_| Err(Error::internal("the merge queue met a fault of its own")));
@@ -84,9 +84,9 @@ impl Runner<'_> {
                 self.put_found(tx, tick, target, entry.key, &commit.to_string())?;
             }
             for (key, step) in &steps {
-                let mut dossier = Dossier::load(tx, *key)?;
-                if self.owns_queue(tx)? && dossier.change.stage == Stage::Queued && dossier.is_workable() {
-                    self.put_steps(tx, tick, &mut dossier, vec![step.clone()])?;
+                let mut work_item = WorkItem::load(tx, *key)?;
+                if self.owns_queue(tx)? && work_item.change.stage == Stage::Queued && work_item.is_workable() {
+                    self.put_steps(tx, tick, &mut work_item, vec![step.clone()])?;
                 }
             }
             Ok(())
@@ -96,21 +96,21 @@ impl Runner<'_> {
     fn fence(&self, tx: &Tx, prefixes: &[Prefix]) -> Result<()> {
         let mut stands = self.owns_queue(tx)?;
         for Prefix { entry, .. } in prefixes {
-            let dossier = Dossier::load(tx, entry.key)?;
+            let work_item = WorkItem::load(tx, entry.key)?;
             let is_as_tested =
-                dossier.change.stage == Stage::Queued && dossier.change.head() == Some(&commit(entry.label.head));
-            stands &= is_as_tested && dossier.may_land();
+                work_item.change.stage == Stage::Queued && work_item.change.head() == Some(&commit(entry.label.head));
+            stands &= is_as_tested && work_item.may_land();
         }
         if stands { Ok(()) } else { Err(Error::invalid("the merge queue has changed")) }
     }
 
     /// Where landing takes two steps, the fence is a record right before it, after which nobody can hold it back.
-    fn announce(&self, prefixes: &[Prefix]) -> Result<()> {
+    fn write_and_push(&self, prefixes: &[Prefix]) -> Result<()> {
         self.commit(|tx| {
             self.fence(tx, prefixes)?;
             for prefix in prefixes {
                 let step = Step::Landing { tree: commit(self.repo.tree_of(prefix.commit)?), seconds: self.lease() };
-                Dossier::load(tx, prefix.entry.key)?.put(tx, step)?;
+                WorkItem::load(tx, prefix.entry.key)?.put(tx, step)?;
             }
             self.put_queue_claim(tx, self.lease())
         })
@@ -124,8 +124,8 @@ impl Runner<'_> {
     }
 
     fn put_found(&self, tx: &mut Tx, tick: &mut Tick, target: &Target, key: Key, commit: &str) -> Result<()> {
-        let change = Dossier::load(tx, key)?.change;
-        let arrival = arrival::found(self.repo, &self.site.places, target, &change, parse_oid(commit));
+        let change = WorkItem::load(tx, key)?.change;
+        let arrival = arrival::found(self.repo, &self.config.state_dirs, target, &change, parse_oid(commit));
         self.put_landing(tx, tick, key, commit, &target.branch, arrival)
     }
 
@@ -147,7 +147,7 @@ impl Runner<'_> {
         after: &mut Tick,
     ) -> Result<bool> {
         if is_shared(self.store) {
-            self.announce(passed)?;
+            self.write_and_push(passed)?;
         }
         let mut refusal = None;
         for count in (1..=passed.len()).rev() {
@@ -199,7 +199,7 @@ impl Runner<'_> {
         let swap = match atomic {
             Some(swap) => swap,
             None => {
-                self.announce(passed)?;
+                self.write_and_push(passed)?;
                 let swap = origin.swap(self.repo, &target.branch, Some(target.tip), Some(tip))?;
                 if swap == Swap::Done {
                     self.store_with(after, |tx, tick| self.put_landings(tx, tick, target, passed))?;
@@ -239,7 +239,7 @@ impl Runner<'_> {
                 Ok(Some(Swap::Done))
             }
             Err(error) if error.code == Code::Forbidden => {
-                self.read_target(Reach::Remote)?;
+                self.read_target(Freshness::FetchNow)?;
                 Ok((target.current_tip(self.repo)? != Some(target.tip)).then_some(Swap::Moved))
             }
             Err(error) => Err(error),
@@ -256,15 +256,15 @@ impl Runner<'_> {
     ) -> Result<bool> {
         let Some(forge) = self.forge.clone() else { return Ok(false) };
         let mut tested_on = target.tip;
-        self.read_target(Reach::Remote)?;
+        self.read_target(Freshness::FetchNow)?;
         for prefix in passed {
-            let (Entry { key, label, change, .. }, batch) = (&prefix.entry, std::slice::from_ref(prefix));
+            let (QueueEntry { key, label, change, .. }, batch) = (&prefix.entry, std::slice::from_ref(prefix));
             let Some(pull) = &change.pull else { return Ok(false) };
             let has_base = self.repo.contains(self.target.tip, target.tip)?;
             if !has_base || self.repo.tree_of(self.target.tip)? != self.repo.tree_of(tested_on)? {
                 return Ok(false);
             }
-            self.announce(batch)?;
+            self.write_and_push(batch)?;
             match forge.merge(
                 pull.number,
                 &label.head.to_string(),
@@ -274,7 +274,7 @@ impl Runner<'_> {
             ) {
                 Ok(Merge::Merged { commit }) => {
                     // Someone may have pushed between our look and the forge's merge.
-                    self.read_target(Reach::Remote)?;
+                    self.read_target(Freshness::FetchNow)?;
                     self.store_with(after, |tx, tick| self.put_found(tx, tick, target, *key, &commit))?;
                     tested_on = prefix.commit;
                     continue;

@@ -20,9 +20,9 @@ use self::claims::Claims;
 use self::reports::Finished;
 use self::tick::Tick;
 use self::vigil::Vigil;
-use super::Site;
+use super::RunnerConfig;
 use super::forge::Forge;
-use super::job::{Duty, Report};
+use super::job::{JobKind, JobReport};
 use super::process::Stop;
 use super::queue::Findings;
 use crate::error::{Code, Error, Result};
@@ -31,10 +31,10 @@ use crate::model::Key;
 use crate::model::outcome::{Commit, Stage};
 use crate::ops::outcome::{Scope, is_shared};
 use crate::store::{Store, Tx};
-use crate::workspace::{Reach, Target};
+use crate::workspace::{Freshness, Target};
 
 /// How often two refs are read to see whether anything has happened here.
-const GLANCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How often the remote is asked, while other runners may move our work on and while nothing can move.
 const BUSY_POLL: Duration = Duration::from_secs(2);
 const IDLE_POLL: Duration = Duration::from_secs(15);
@@ -60,7 +60,7 @@ pub struct Runner<'a> {
     store: &'a Store,
     repo: &'a Repo,
     worker: String,
-    site: Arc<Site>,
+    config: Arc<RunnerConfig>,
     options: Options,
     stop: Stop,
     notice: &'a dyn Fn(&str),
@@ -90,7 +90,7 @@ pub struct Runner<'a> {
 }
 
 struct Running {
-    duty: Duty,
+    kind: JobKind,
     /// The stage and commit that it started from.
     basis: (Stage, Option<Commit>),
     /// For how many seconds the change had been at that stage.
@@ -100,7 +100,7 @@ struct Running {
 }
 
 enum Event {
-    Job(Key, Report),
+    Job(Key, JobReport),
     Round(Box<Target>, Result<Findings>),
     Notice(String),
 }
@@ -142,8 +142,8 @@ impl Runner<'_> {
             if self.options.until_idle && self.is_idle() {
                 return self.obstacle.take().map_or(Ok(()), Err);
             }
-            let due = self.timers.next_tick.map_or(GLANCE, |at| at.saturating_duration_since(Instant::now()));
-            self.wait(due.min(GLANCE));
+            let due = self.timers.next_tick.map_or(POLL_INTERVAL, |at| at.saturating_duration_since(Instant::now()));
+            self.wait(due.min(POLL_INTERVAL));
         }
         Ok(())
     }
@@ -170,7 +170,7 @@ impl Runner<'_> {
         let received = if is_shared(self.store) { self.store.pull()? } else { 0 };
         let is_old = self.timers.fetched.is_none_or(|fetched| fetched.elapsed() >= IDLE_POLL * 2);
         if self.target.origin.is_some() && !self.known.is_empty() && is_old {
-            self.read_target(Reach::Remote)?;
+            self.read_target(Freshness::FetchNow)?;
         }
         if received > 0 {
             self.timers.fetched = None;
@@ -190,10 +190,10 @@ impl Runner<'_> {
     }
 
     /// Rules that cannot be read stop new work, but not the work that began under the old ones.
-    fn read_target(&mut self, reach: Reach) -> Result<()> {
+    fn read_target(&mut self, freshness: Freshness) -> Result<()> {
         let is_shared = is_shared(self.store);
         // A remote may have been added or renamed.
-        let target = Target::find(&self.repo.reopen()?, is_shared, reach);
+        let target = Target::find(&self.repo.reopen()?, is_shared, freshness);
         match target.and_then(|target| self.connect(&target).map(|()| target)) {
             Ok(target) => (self.target, self.obstacle) = (target, None),
             Err(error) if error.code == Code::Unreachable => return Err(error),
@@ -203,7 +203,7 @@ impl Runner<'_> {
             }
         }
         self.was_shared = is_shared;
-        if reach == Reach::Remote {
+        if freshness == Freshness::FetchNow {
             self.timers.fetched = Some(Instant::now());
         }
         Ok(())
@@ -212,9 +212,9 @@ impl Runner<'_> {
     /// Reads the target again if it has moved or is gone, or if changes now land elsewhere.
     fn follow_target(&mut self) -> Result<()> {
         match self.target.current_tip(self.repo)? {
-            _ if self.was_shared != is_shared(self.store) => self.read_target(Reach::Remote),
-            None if self.obstacle.is_none() || self.target.origin.is_none() => self.read_target(Reach::Remote),
-            Some(tip) if tip != self.target.tip || self.obstacle.is_some() => self.read_target(Reach::AsLastFetched),
+            _ if self.was_shared != is_shared(self.store) => self.read_target(Freshness::FetchNow),
+            None if self.obstacle.is_none() || self.target.origin.is_none() => self.read_target(Freshness::FetchNow),
+            Some(tip) if tip != self.target.tip || self.obstacle.is_some() => self.read_target(Freshness::LastFetched),
             _ => Ok(()),
         }
     }
@@ -229,7 +229,7 @@ impl Runner<'_> {
         self.warn(format!("Trying again: {error}"));
         let resume = Instant::now() + (since.elapsed() / 4).clamp(Duration::from_millis(500), IDLE_POLL);
         while !self.stop.is_raised() && Instant::now() < resume {
-            self.wait(GLANCE);
+            self.wait(POLL_INTERVAL);
         }
         self.timers.next_tick = Some(Instant::now());
         Ok(())
@@ -260,7 +260,7 @@ impl Runner<'_> {
     fn wind_down(&mut self) {
         self.stop.raise();
         while self.is_busy() {
-            self.wait(GLANCE);
+            self.wait(POLL_INTERVAL);
         }
         self.findings = None;
         if (!self.claims.is_empty() || !self.finished.is_empty())

@@ -8,16 +8,16 @@ use crate::error::{Error, Result};
 use crate::model::outcome::{Landing, RULES_FILE};
 use crate::ops::Session;
 use crate::ops::outcome::is_shared;
-use crate::runner::Site;
+use crate::runner::RunnerConfig;
 use crate::runner::agent::Role;
 use crate::runner::process::Stop;
-use crate::workspace::{Reach, Target, rules_file};
+use crate::workspace::{Freshness, Target, rules_file};
 
 impl<'a> Runner<'a> {
     pub fn prepare(session: &'a Session, options: Options, stop: &Stop, notice: &'a dyn Fn(&str)) -> Result<Self> {
         session.require_map()?;
         let (store, repo) = (&session.store, session.code_repo()?);
-        let site = Arc::new(Site::of(session)?);
+        let config = Arc::new(RunnerConfig::of(session)?);
         if store.home().is_some()
             && let Err(error) = store.pull()
             && is_shared(store)
@@ -25,15 +25,15 @@ impl<'a> Runner<'a> {
             return Err(error);
         }
         let was_shared = is_shared(store);
-        let target = Target::find(repo, was_shared, Reach::Remote)?;
+        let target = Target::find(repo, was_shared, Freshness::FetchNow)?;
         let mut runner = Self {
             store,
             repo,
             // A name of its own, so that its picks never pass for those of the person who started it.
             worker: format!("runner/{}", session.worker()),
-            _presence: site.places.runner_lock().share()?,
+            _presence: config.state_dirs.runner_lock().share()?,
             claims: Claims::new()?,
-            site,
+            config,
             options,
             stop: stop.child(),
             notice,
@@ -70,9 +70,9 @@ impl<'a> Runner<'a> {
     }
 
     fn check_agents(&mut self) -> Result<()> {
-        self.site.preflight(self.roles())?;
+        self.config.preflight(self.roles())?;
         for role in self.roles() {
-            let agent = self.site.agent(*role)?;
+            let agent = self.config.agent(*role)?;
             if self.target.rules.max_cost_usd.is_some() && agent.never_reports_cost() {
                 self.warn(format!("{} reports no cost, so max_cost_usd cannot limit it.", agent.name()));
             }
@@ -107,7 +107,7 @@ impl<'a> Runner<'a> {
             return Ok(());
         };
         if self.forge.is_none() {
-            let forge = crate::runner::site::forge(self.repo, origin)?;
+            let forge = crate::runner::config::forge(self.repo, origin)?;
             forge.preflight(&target.branch, target.rules.merge_method)?;
             self.forge = Some(Arc::new(forge));
         }
@@ -118,7 +118,7 @@ impl<'a> Runner<'a> {
         let Target { branch, tip, origin, rules, landing } = self.target.clone();
         let source = origin.map_or(branch.clone(), |origin| format!("{}/{branch}", origin.name));
         let in_force = rules_file(self.repo, tip)?.and_then(|file| self.repo.blob(file).ok());
-        let written = self.site.checkout.as_ref().and_then(|top| std::fs::read(top.join(RULES_FILE)).ok());
+        let written = self.config.checkout.as_ref().and_then(|top| std::fs::read(top.join(RULES_FILE)).ok());
         let text =
             |bytes: &Option<Vec<u8>>| bytes.as_deref().map(|bytes| String::from_utf8_lossy(bytes).replace('\r', ""));
         if written.is_some() && text(&written) != text(&in_force) {

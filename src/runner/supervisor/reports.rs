@@ -10,10 +10,10 @@ use crate::model::Key;
 use crate::model::clip;
 use crate::model::outcome::{Arrival, Step, gist};
 use crate::model::record::{COMPLETION_LOG, Cancel, Land, Log, RecordId, Spec};
-use crate::ops::outcome::Dossier;
+use crate::ops::outcome::WorkItem;
 use crate::ops::shareable;
 use crate::runner::agent::FollowUp;
-use crate::runner::job::{Duty, Fate, Report};
+use crate::runner::job::{ExternalEnding, JobKind, JobReport};
 use crate::runner::notify::Notification;
 use crate::store::Tx;
 use crate::workspace::KnownSecrets;
@@ -21,13 +21,13 @@ use crate::workspace::KnownSecrets;
 pub struct Finished {
     key: Key,
     job: Running,
-    report: Report,
+    report: JobReport,
     /// A record from each try at storing it. A push can arrive although its answer does not.
     tries: RefCell<Vec<RecordId>>,
 }
 
 impl Runner<'_> {
-    pub(super) fn job_ended(&mut self, key: Key, mut report: Report) {
+    pub(super) fn job_ended(&mut self, key: Key, mut report: JobReport) {
         let Some(job) = self.running.remove(&key) else { return };
         let mut pause = Duration::ZERO;
         if let Some((error, wait)) = report.setback.take() {
@@ -36,7 +36,7 @@ impl Runner<'_> {
             pause = wait;
         }
         // The longer a pull request has waited, the less often the forge is asked.
-        let patience = if job.duty == Duty::Watch { (job.waited / 10).clamp(1, 60) } else { 0 };
+        let patience = if job.kind == JobKind::Watch { (job.waited / 10).clamp(1, 60) } else { 0 };
         self.timers.next_look.insert(key, Instant::now() + pause.max(Duration::from_secs(patience)));
         for step in &report.steps {
             match step {
@@ -55,29 +55,29 @@ impl Runner<'_> {
     pub(super) fn record_reports(&self, tx: &mut Tx, tick: &mut Tick) -> Result<()> {
         for finished in &self.finished {
             let Finished { key, job, report, tries } = finished;
-            let mut dossier = Dossier::load(tx, *key)?;
-            if dossier.history.records().iter().any(|record| tries.borrow().contains(&record.id)) {
+            let mut work_item = WorkItem::load(tx, *key)?;
+            if work_item.history.records().iter().any(|record| tries.borrow().contains(&record.id)) {
                 continue;
             }
-            let is_current = match job.duty {
-                Duty::Watch => job.basis == (dossier.change.stage, dossier.change.head().cloned()),
-                _ => self.owns(&dossier),
+            let is_current = match job.kind {
+                JobKind::Watch => job.basis == (work_item.change.stage, work_item.change.head().cloned()),
+                _ => self.owns(&work_item),
             };
-            let counts = is_current && !dossier.entry.status.is_settled();
+            let counts = is_current && !work_item.entry.status.is_settled();
             // Money is spent whether or not the work counts.
             let mut steps: Vec<_> =
                 report.steps.iter().filter(|step| counts || matches!(step, Step::Spent { .. })).cloned().collect();
             for follow_up in report.follow_ups.iter().filter(|_| counts) {
-                steps.extend(open_follow_up(tx, &self.quoting(), &dossier, follow_up)?);
+                steps.extend(open_follow_up(tx, &self.quoting(), &work_item, follow_up)?);
             }
-            self.put_steps(tx, tick, &mut dossier, steps)?;
-            tries.borrow_mut().extend(dossier.last_put);
-            match &report.fate {
-                Some(Fate::Landed { commit, branch, arrival }) => {
+            self.put_steps(tx, tick, &mut work_item, steps)?;
+            tries.borrow_mut().extend(work_item.last_put);
+            match &report.ending {
+                Some(ExternalEnding::Landed { commit, branch, arrival }) => {
                     self.put_landing(tx, tick, *key, commit, branch, *arrival)?
                 }
-                Some(Fate::PullClosed) if counts => {
-                    dossier.put(tx, Step::Withdrawn)?;
+                Some(ExternalEnding::PullClosed) if counts => {
+                    work_item.put(tx, Step::Withdrawn)?;
                     tx.put(*key, Cancel { reason: "Its pull request was closed.".into(), imported: false })?;
                 }
                 _ => {}
@@ -88,8 +88,8 @@ impl Runner<'_> {
 
     /// Makes what an agent or a check printed fit to be shared.
     fn quoting(&self) -> impl Fn(&str) -> String {
-        let secrets = KnownSecrets::here(self.site.checkout.as_deref(), &self.target.rules.copy);
-        move |text| shareable::output(&self.site.places, &secrets, text)
+        let secrets = KnownSecrets::here(self.config.checkout.as_deref(), &self.target.rules.copy);
+        move |text| shareable::output(&self.config.state_dirs, &secrets, text)
     }
 
     /// Records `steps` and all that the rules make follow from them.
@@ -97,27 +97,27 @@ impl Runner<'_> {
         &self,
         tx: &mut Tx,
         tick: &mut Tick,
-        dossier: &mut Dossier,
+        work_item: &mut WorkItem,
         steps: Vec<Step>,
     ) -> Result<()> {
-        let follows = |dossier: &Dossier| {
-            dossier.change.follows(&self.target.rules, self.target.landing).filter(|_| dossier.is_workable())
+        let follows = |work_item: &WorkItem| {
+            work_item.change.follows(&self.target.rules, self.target.landing).filter(|_| work_item.is_workable())
         };
-        if steps.is_empty() && follows(dossier).is_none() {
+        if steps.is_empty() && follows(work_item).is_none() {
             return Ok(());
         }
-        let (now, places) = (tx.now(), &self.site.places);
-        let before = self.site.notify.as_ref().map(|_| dossier.progress(tx, places, now)).transpose()?;
+        let (now, state_dirs) = (tx.now(), &self.config.state_dirs);
+        let before = self.config.notify.as_ref().map(|_| work_item.progress(tx, state_dirs, now)).transpose()?;
         for mut step in steps {
             step.quotations().into_iter().for_each(|text| *text = self.quoting()(text));
-            dossier.put(tx, step)?;
+            work_item.put(tx, step)?;
         }
-        while let Some(step) = follows(dossier)
-            && dossier.put(tx, step)?
+        while let Some(step) = follows(work_item)
+            && work_item.put(tx, step)?
         {}
         if let Some(before) = before {
-            let after = dossier.progress(tx, places, now)?;
-            tick.notifications.extend((after != before).then(|| Notification::of(dossier, after)).flatten());
+            let after = work_item.progress(tx, state_dirs, now)?;
+            tick.notifications.extend((after != before).then(|| Notification::of(work_item, after)).flatten());
         }
         Ok(())
     }
@@ -131,11 +131,11 @@ impl Runner<'_> {
         branch: &str,
         arrival: Arrival,
     ) -> Result<()> {
-        let mut dossier = Dossier::load(tx, key)?;
-        if dossier.entry.has_landed() {
+        let mut work_item = WorkItem::load(tx, key)?;
+        if work_item.entry.has_landed() {
             return Ok(());
         }
-        let summary = Some(dossier.change.description(None)).filter(|summary| !summary.is_empty());
+        let summary = Some(work_item.change.description(None)).filter(|summary| !summary.is_empty());
         let log = Log {
             category: COMPLETION_LOG.into(),
             summary: summary.unwrap_or_else(|| format!("Landed on {branch}.")),
@@ -143,12 +143,13 @@ impl Runner<'_> {
             ..Log::default()
         };
         tx.put(key, log)?;
-        dossier.put(tx, Step::Arrived(arrival))?;
+        work_item.put(tx, Step::Arrived(arrival))?;
         tx.put(key, Land { commit: commit.to_owned(), branch: branch.to_owned() })?;
         tick.landed.push((key, commit.to_owned()));
-        if self.site.notify.is_some() {
-            let landed = Dossier::load(tx, key)?;
-            tick.notifications.extend(Notification::of(&landed, landed.progress(tx, &self.site.places, tx.now())?));
+        if self.config.notify.is_some() {
+            let landed = WorkItem::load(tx, key)?;
+            tick.notifications
+                .extend(Notification::of(&landed, landed.progress(tx, &self.config.state_dirs, tx.now())?));
         }
         Ok(())
     }
@@ -158,7 +159,7 @@ impl Runner<'_> {
 fn open_follow_up(
     tx: &mut Tx,
     quote: &dyn Fn(&str) -> String,
-    finder: &Dossier,
+    finder: &WorkItem,
     follow_up: &FollowUp,
 ) -> Result<Option<Step>> {
     let title = clip(&gist(&quote(&follow_up.title)), 200);

@@ -10,12 +10,12 @@ use crate::error::Result;
 use crate::git::{Oid, parse_oid};
 use crate::model::Key;
 use crate::model::outcome::{Branch, Change, Step};
-use crate::ops::outcome::{Dossier, is_shared, plan_id};
+use crate::ops::outcome::{WorkItem, is_shared, plan_id};
 use crate::runner::agent;
-use crate::runner::job::{Duty, Order, Report};
+use crate::runner::job::{JobKind, JobReport, JobSpec};
 use crate::runner::process::Stop;
 use crate::store::{ItemFilter, Map, now};
-use crate::workspace::Reach;
+use crate::workspace::Freshness;
 
 /// The most other items that a maker is told of.
 const MAX_RELATED: usize = 24;
@@ -24,7 +24,7 @@ const FRESH: Duration = Duration::from_secs(5);
 
 /// What the map has to say to a job.
 pub struct Start {
-    pub duty: Duty,
+    pub kind: JobKind,
     key: Key,
     item: agent::Item,
     plan: Option<String>,
@@ -39,11 +39,11 @@ pub struct Start {
 }
 
 impl Start {
-    pub fn of(map: &Map, dossier: &Dossier, duty: Duty, budget: Option<f64>) -> Result<Self> {
-        let (key, spec) = (dossier.key(), &dossier.entry.spec);
+    pub fn of(map: &Map, work_item: &WorkItem, kind: JobKind, budget: Option<f64>) -> Result<Self> {
+        let (key, spec) = (work_item.key(), &work_item.entry.spec);
         let (mut messages, mut related, mut builds_on, mut unpushed) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        if matches!(duty, Duty::Make | Duty::Answer) {
-            for mail in dossier.mailbox.open() {
+        if matches!(kind, JobKind::Make | JobKind::Answer) {
+            for mail in work_item.mailbox.open() {
                 let letter = mail.letter.clone();
                 let from = letter.from.map_or(Ok(mail.by.clone()), |from| map.id(from))?;
                 messages.push(agent::Message {
@@ -68,23 +68,24 @@ impl Start {
             }
         }
         let (title, description, files) = (spec.title.clone(), spec.description.clone(), spec.files.clone());
-        let item = agent::Item { id: dossier.entry.id(), title, description, files };
+        let item = agent::Item { id: work_item.entry.id(), title, description, files };
         let plan = spec.plan.map(|plan| plan_id(map, plan)).transpose()?;
-        let (change, branch) = (dossier.change.clone(), dossier.branch());
-        Ok(Self { duty, key, item, plan, change, branch, messages, related, budget, builds_on, unpushed })
+        let (change, branch) = (work_item.change.clone(), work_item.branch());
+        Ok(Self { kind, key, item, plan, change, branch, messages, related, budget, builds_on, unpushed })
     }
 }
 
 impl Runner<'_> {
     pub(super) fn carry_out(&mut self, tick: Tick) -> Result<()> {
-        let is_newly_claimed = |start: &Start| start.duty != Duty::Watch && !self.claims.picks.contains_key(&start.key);
+        let is_newly_claimed =
+            |start: &Start| start.kind != JobKind::Watch && !self.claims.picks.contains_key(&start.key);
         let claimed: Vec<_> = tick.starts.iter().filter(|start| is_newly_claimed(start)).collect();
         let needs_fetch =
             !claimed.is_empty() && (self.is_target_old() || claimed.iter().any(|start| self.lacks_base(start)));
 
         (self.claims.picks, self.claims.has_queue, self.can_move) = (tick.picks, tick.has_queue, tick.can_move);
         self.drop_spare_locks();
-        for (key, job) in self.running.iter().filter(|(_, job)| job.duty != Duty::Watch) {
+        for (key, job) in self.running.iter().filter(|(_, job)| job.kind != JobKind::Watch) {
             if !self.claims.picks.contains_key(key) {
                 job.lost.raise();
             } else if tick.stops.contains(key) {
@@ -100,7 +101,7 @@ impl Runner<'_> {
 
         let wants_round = self.claims.has_queue && self.round.is_none() && !tick.queued.is_empty();
         let fetched = if needs_fetch || tick.wants_fetch || wants_round && self.is_target_old() {
-            self.read_target(Reach::Remote)
+            self.read_target(Freshness::FetchNow)
         } else {
             Ok(())
         };
@@ -113,7 +114,7 @@ impl Runner<'_> {
         }
 
         for notification in tick.notifications {
-            self.chore(move |site| notification.send(site));
+            self.chore(move |config| notification.send(config));
         }
         self.tie(&tick.landed);
         let gone: Vec<_> = self.known.difference(&tick.in_flight).copied().collect();
@@ -133,25 +134,25 @@ impl Runner<'_> {
     }
 
     fn keep_vigil(&self) {
-        let claimed = self.running.values().filter(|job| job.duty != Duty::Watch && is_shared(self.store));
+        let claimed = self.running.values().filter(|job| job.kind != JobKind::Watch && is_shared(self.store));
         self.vigil.set(self.claims.deadline(self.lease()), claimed.map(|job| job.lost.clone()).collect());
     }
 
     fn start(&mut self, start: Start) {
-        let Start { duty, key, item, plan, change, branch, messages, related, budget, unpushed, .. } = start;
+        let Start { kind, key, item, plan, change, branch, messages, related, budget, unpushed, .. } = start;
         let lost = Stop::new();
         let stop = lost.child();
         self.stop.also_raise(&stop);
-        if let Some(head) = change.head().filter(|_| duty == Duty::Watch) {
+        if let Some(head) = change.head().filter(|_| kind == JobKind::Watch) {
             self.timers.compared.insert(key, (head.clone(), self.target.tip));
         }
         let basis = (change.stage, change.head().cloned());
         let waited = change.since.map_or(0, |since| now().seconds_since(since));
-        self.running.insert(key, Running { duty, basis, waited, stop: stop.clone(), lost: lost.clone() });
-        let (site, target, forge, lock) =
-            (self.site.clone(), self.target.clone(), self.forge.clone(), self.claims.lock(key));
-        let order = Order {
-            site,
+        self.running.insert(key, Running { kind, basis, waited, stop: stop.clone(), lost: lost.clone() });
+        let (config, target, forge, lock) =
+            (self.config.clone(), self.target.clone(), self.forge.clone(), self.claims.lock(key));
+        let spec = JobSpec {
+            config,
             target,
             forge,
             key,
@@ -170,11 +171,11 @@ impl Runner<'_> {
         };
         let events = self.events.0.clone();
         thread::spawn(move || {
-            let report = catch_unwind(AssertUnwindSafe(|| order.carry_out(duty))).unwrap_or_else(|_| Report {
+            let report = catch_unwind(AssertUnwindSafe(|| spec.carry_out(kind))).unwrap_or_else(|_| JobReport {
                 steps: vec![Step::Halted { why: "The runner met a fault of its own.".into() }],
-                ..Report::default()
+                ..JobReport::default()
             });
-            drop(order);
+            drop(spec);
             let _ = events.send(Event::Job(key, report));
         });
     }

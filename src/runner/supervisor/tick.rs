@@ -11,10 +11,10 @@ use crate::git::Oid;
 use crate::model::outcome::{Halt, Landing, Stage, Step};
 use crate::model::record::RecordId;
 use crate::model::{Key, Status};
-use crate::ops::outcome::{Dossier, is_shared};
-use crate::runner::job::Duty;
+use crate::ops::outcome::{WorkItem, is_shared};
+use crate::runner::job::JobKind;
 use crate::runner::notify::Notification;
-use crate::runner::queue::{Entry, Label};
+use crate::runner::queue::{Label, QueueEntry};
 use crate::store::Tx;
 use crate::workspace::oid;
 
@@ -30,7 +30,7 @@ pub struct Tick {
     pub starts: Vec<Start>,
     /// Jobs whose work is no longer wanted.
     pub stops: Vec<Key>,
-    pub queued: Vec<Entry>,
+    pub queued: Vec<QueueEntry>,
     pub notifications: Vec<Notification>,
     pub landed: Vec<(Key, String)>,
     pub in_flight: HashSet<Key>,
@@ -118,20 +118,20 @@ impl Runner<'_> {
             match status {
                 Status::Pending => {}
                 Status::Ready => fresh.extend(ours.contains_key(&key).then_some(key)),
-                _ => begun.push(Dossier::load(tx, key)?),
+                _ => begun.push(WorkItem::load(tx, key)?),
             }
         }
-        for dossier in begun.iter().filter(|dossier| self.is_anothers(dossier, tx.now())) {
+        for work_item in begun.iter().filter(|work_item| self.is_anothers(work_item, tx.now())) {
             tick.at_work += 1;
             tick.again_soon();
             // What we wait for may be another user's.
             tick.can_move |=
-                self.options.with_agents && tx.dependents(dossier.key())?.iter().any(|key| ours.contains_key(key));
+                self.options.with_agents && tx.dependents(work_item.key())?.iter().any(|key| ours.contains_key(key));
         }
         // Our own come first, so that the room which they give up is known.
-        begun.sort_by_key(|dossier| !self.owns(dossier));
-        for dossier in begun.into_iter().filter(|dossier| ours.contains_key(&dossier.key())) {
-            self.advance(tx, &mut tick, dossier)?;
+        begun.sort_by_key(|work_item| !self.owns(work_item));
+        for work_item in begun.into_iter().filter(|work_item| ours.contains_key(&work_item.key())) {
+            self.advance(tx, &mut tick, work_item)?;
         }
         if fresh.len() > self.room(&tick) && self.room(&tick) > 0 {
             let chains = tx.graph(None)?.chain_lengths();
@@ -144,8 +144,8 @@ impl Runner<'_> {
                 tick.can_move |= self.options.with_agents;
                 break;
             }
-            let dossier = Dossier::load(tx, key)?;
-            self.advance(tx, &mut tick, dossier)?;
+            let work_item = WorkItem::load(tx, key)?;
+            self.advance(tx, &mut tick, work_item)?;
         }
         if (!tick.in_queue.is_empty() || self.round.is_some()) && !self.stop.is_raised() {
             self.hold_queue(tx, &mut tick)?;
@@ -160,71 +160,72 @@ impl Runner<'_> {
         shared.min(self.options.jobs.unwrap_or(usize::MAX)).saturating_sub(tick.picks.len())
     }
 
-    fn advance(&self, tx: &mut Tx, tick: &mut Tick, mut dossier: Dossier) -> Result<()> {
-        let (key, owned) = (dossier.key(), self.owns(&dossier));
+    fn advance(&self, tx: &mut Tx, tick: &mut Tick, mut work_item: WorkItem) -> Result<()> {
+        let (key, owned) = (work_item.key(), self.owns(&work_item));
         tick.in_flight.insert(key);
-        if self.is_anothers(&dossier, tx.now()) {
+        if self.is_anothers(&work_item, tx.now()) {
             tick.can_move = true;
             return Ok(());
         }
-        if dossier.is_workable() && self.obstacle.is_none() {
-            let has_moved = matches!(&dossier.change.halt, Some(Halt::Target(tip, _)) if oid(tip) != self.target.tip);
+        if work_item.is_workable() && self.obstacle.is_none() {
+            let has_moved = matches!(&work_item.change.halt, Some(Halt::Target(tip, _)) if oid(tip) != self.target.tip);
             // Another runner may know the target better.
             if has_moved && self.is_target_old() {
                 (tick.wants_fetch, tick.can_move) = (true, true);
                 tick.again_soon();
             }
             let lifted = (has_moved && !self.is_target_old()).then_some(Step::TargetMoved);
-            self.put_steps(tx, tick, &mut dossier, lifted.into_iter().collect())?;
+            self.put_steps(tx, tick, &mut work_item, lifted.into_iter().collect())?;
         }
-        let duty = self.duty(&dossier, owned);
-        if let Some(job) = self.running.get(&key).filter(|job| job.duty != Duty::Watch || duty.is_some()) {
-            let is_wanted = dossier.is_workable() && dossier.change.halt.is_none();
-            if !is_wanted || job.duty != Duty::Answer && job.basis.0 != dossier.change.stage {
+        let kind = self.kind(&work_item, owned);
+        if let Some(job) = self.running.get(&key).filter(|job| job.kind != JobKind::Watch || kind.is_some()) {
+            let is_wanted = work_item.is_workable() && work_item.change.halt.is_none();
+            if !is_wanted || job.kind != JobKind::Answer && job.basis.0 != work_item.change.stage {
                 tick.stops.push(key);
             }
             tick.can_move = true;
             return if owned { self.keep(tx, tick, key) } else { Ok(()) };
         }
-        if let Some(duty) = duty.filter(|_| self.obstacle.is_none() && !self.stop.is_raised()) {
+        if let Some(kind) = kind.filter(|_| self.obstacle.is_none() && !self.stop.is_raised()) {
             tick.can_move = true;
-            if self.begin(tx, tick, &mut dossier, duty)? {
+            if self.begin(tx, tick, &mut work_item, kind)? {
                 return Ok(());
             }
         }
         if owned {
             self.park(tx, key)?;
         }
-        if duty.is_none() && self.obstacle.is_none() && !self.stop.is_raised() {
-            self.attend(tx, tick, &dossier)?;
+        if kind.is_none() && self.obstacle.is_none() && !self.stop.is_raised() {
+            self.attend(tx, tick, &work_item)?;
         }
         Ok(())
     }
 
-    fn duty(&self, dossier: &Dossier, owned: bool) -> Option<Duty> {
-        let change = &dossier.change;
+    fn kind(&self, work_item: &WorkItem, owned: bool) -> Option<JobKind> {
+        let change = &work_item.change;
         // A pick stands when its item gets a new blocker, but none begins.
-        if !dossier.is_workable() || change.halt.is_some() || dossier.entry.waiting && !owned {
+        if !work_item.is_workable() || change.halt.is_some() || work_item.entry.waiting && !owned {
             return None;
         }
-        let has_mail = dossier.mailbox.calls_for_a_turn() && !change.stage.is_makers();
-        let duty = if has_mail { Some(Duty::Answer) } else { Duty::at(change.stage) };
+        let has_mail = work_item.mailbox.calls_for_a_turn() && !change.stage.is_makers();
+        let kind = if has_mail { Some(JobKind::Answer) } else { JobKind::at(change.stage) };
         let may_replay = change.stage == Stage::CatchUp && change.wait.is_none() && change.withheld.is_empty();
-        duty.filter(|duty| self.options.with_agents || !duty.may_call_an_agent()).or(may_replay.then_some(Duty::Replay))
+        kind.filter(|kind| self.options.with_agents || !kind.may_call_an_agent())
+            .or(may_replay.then_some(JobKind::Replay))
     }
 
     /// Tells whether this runner holds the change afterwards.
-    fn begin(&self, tx: &mut Tx, tick: &mut Tick, dossier: &mut Dossier, duty: Duty) -> Result<bool> {
-        let (key, owned, mut budget) = (dossier.key(), self.owns(dossier), None);
-        if duty.may_call_an_agent() {
-            let deferred = dossier.change.deferred_until.filter(|until| *until > tx.now());
+    fn begin(&self, tx: &mut Tx, tick: &mut Tick, work_item: &mut WorkItem, kind: JobKind) -> Result<bool> {
+        let (key, owned, mut budget) = (work_item.key(), self.owns(work_item), None);
+        if kind.may_call_an_agent() {
+            let deferred = work_item.change.deferred_until.filter(|until| *until > tx.now());
             let deferred = deferred
                 .map(|until| Instant::now() + Duration::from_millis(until.millis().abs_diff(tx.now().millis())));
             if tick.waits(deferred.as_ref()) || tick.waits(self.timers.agents_paused_until.as_ref()) {
                 return Ok(false);
             }
             if let Some(limit) = self.target.rules.max_cost_usd {
-                let spent = dossier.budget_spent(tx)?.unwrap_or(0.0);
+                let spent = work_item.budget_spent(tx)?.unwrap_or(0.0);
                 if spent >= limit && self.is_target_old() {
                     // The limit may just have been raised.
                     tick.wants_fetch = true;
@@ -232,7 +233,7 @@ impl Runner<'_> {
                     return Ok(false);
                 } else if spent >= limit {
                     let why = format!("Agents have cost ${spent:.2}, and max_cost_usd is {limit}. Raise it to go on.");
-                    return self.put_steps(tx, tick, dossier, vec![Step::Halted { why }]).map(|()| false);
+                    return self.put_steps(tx, tick, work_item, vec![Step::Halted { why }]).map(|()| false);
                 }
                 budget = Some(limit - spent);
             }
@@ -240,42 +241,42 @@ impl Runner<'_> {
         let backs_off = tick.waits(self.timers.not_before.get(&key));
         if owned {
             self.keep(tx, tick, key)?;
-        } else if backs_off || self.room(tick) == 0 || !self.claim(tx, tick, dossier)? {
+        } else if backs_off || self.room(tick) == 0 || !self.claim(tx, tick, work_item)? {
             return Ok(false);
         }
         if !backs_off {
-            tick.starts.push(Start::of(tx, dossier, duty, budget)?);
-            if matches!(duty, Duty::Make | Duty::Answer) {
-                dossier.mark_read(tx)?;
+            tick.starts.push(Start::of(tx, work_item, kind, budget)?);
+            if matches!(kind, JobKind::Make | JobKind::Answer) {
+                work_item.mark_read(tx)?;
             }
         }
         Ok(true)
     }
 
     /// Sees to a change that needs no claim: it waits for the queue, the forge or a person.
-    fn attend(&self, tx: &mut Tx, tick: &mut Tick, dossier: &Dossier) -> Result<()> {
-        let (key, change) = (dossier.key(), &dossier.change);
+    fn attend(&self, tx: &mut Tx, tick: &mut Tick, work_item: &WorkItem) -> Result<()> {
+        let (key, change) = (work_item.key(), &work_item.change);
         let Some(head) = change.head() else { return Ok(()) };
         let uses_forge = self.target.landing == Landing::PullRequest && change.pull.is_some();
-        let is_queued = change.stage == Stage::Queued && dossier.may_land() && !(uses_forge && change.wait.is_some());
+        let is_queued = change.stage == Stage::Queued && work_item.may_land() && !(uses_forge && change.wait.is_some());
         if is_queued {
             tick.in_queue.insert(key);
             if !tick.waits(self.timers.not_before.get(&key)) {
-                let label = Label::new(&dossier.entry.id(), &dossier.entry.spec.title, change, oid(head));
-                tick.queued.push(Entry { key, label, branch: dossier.branch(), change: change.clone() });
+                let label = Label::new(&work_item.entry.id(), &work_item.entry.spec.title, change, oid(head));
+                tick.queued.push(QueueEntry { key, label, branch: work_item.branch(), change: change.clone() });
             }
         }
-        let is_underway = matches!(change.stage, Stage::Queued | Stage::AtForge) && dossier.may_land();
+        let is_underway = matches!(change.stage, Stage::Queued | Stage::AtForge) && work_item.may_land();
         tick.can_move |= is_underway && !change.wait.as_ref().is_some_and(|wait| wait.on_person);
 
         let is_due = match uses_forge {
             true => !tick.waits(self.timers.next_look.get(&key)),
             false => !is_queued && self.timers.compared.get(&key) != Some(&(head.clone(), self.target.tip)),
         };
-        let looks = tick.starts.iter().map(|start| start.duty).chain(self.running.values().map(|job| job.duty));
+        let looks = tick.starts.iter().map(|start| start.kind).chain(self.running.values().map(|job| job.kind));
         // A job's end brings the next tick, and with it the next look.
-        if is_due && !self.running.contains_key(&key) && looks.filter(|duty| *duty == Duty::Watch).count() < 4 {
-            tick.starts.push(Start::of(tx, dossier, Duty::Watch, None)?);
+        if is_due && !self.running.contains_key(&key) && looks.filter(|kind| *kind == JobKind::Watch).count() < 4 {
+            tick.starts.push(Start::of(tx, work_item, JobKind::Watch, None)?);
         }
         Ok(())
     }

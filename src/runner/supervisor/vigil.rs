@@ -9,7 +9,7 @@ use crate::runner::process::Stop;
 use crate::store::now;
 
 /// The wall clock is read at least this often, since a laptop's timers stand still while it sleeps.
-const GLANCE: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 type Watch = Option<(Timestamp, Vec<Stop>)>;
 
@@ -21,7 +21,7 @@ impl Vigil {
         thread::spawn(move || {
             let mut watch: Watch = None;
             loop {
-                match orders.recv_timeout(if watch.is_some() { GLANCE } else { Duration::MAX }) {
+                match orders.recv_timeout(if watch.is_some() { POLL_INTERVAL } else { Duration::MAX }) {
                     Ok(next) => watch = next,
                     Err(RecvTimeoutError::Disconnected) => return,
                     Err(RecvTimeoutError::Timeout) => {}

@@ -13,14 +13,14 @@ use crate::model::{Counts, Item, Key, Status};
 
 /// An item with what follows from the rest of the map.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Entry {
+pub struct MapItem {
     pub item: Item,
     pub status: Status,
     /// A blocker of its own, or of an ancestor, is unmet.
     pub waiting: bool,
 }
 
-impl Deref for Entry {
+impl Deref for MapItem {
     type Target = Item;
 
     fn deref(&self) -> &Item {
@@ -127,17 +127,17 @@ impl ItemFilter {
 const SHOWN: usize = 5;
 
 impl Map<'_> {
-    pub fn entry(&self, key: Key) -> Result<Option<Entry>> {
+    pub fn entry(&self, key: Key) -> Result<Option<MapItem>> {
         let sql = "SELECT item, status, waiting FROM items JOIN folds USING (key) WHERE key = ?";
-        self.first(sql, [key], |row| Ok(Entry { item: row.get(0)?, status: row.get(1)?, waiting: row.get(2)? }))
+        self.first(sql, [key], |row| Ok(MapItem { item: row.get(0)?, status: row.get(1)?, waiting: row.get(2)? }))
     }
 
-    pub fn get(&self, key: Key) -> Result<Entry> {
+    pub fn get(&self, key: Key) -> Result<MapItem> {
         self.entry(key)?.ok_or_else(|| Error::not_found(format!("no item has the key {key}")).hint("sync"))
     }
 
     /// Those of `keys` that name an item.
-    pub fn entries(&self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Entry>> {
+    pub fn entries(&self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<MapItem>> {
         keys.into_iter().filter_map(|key| self.entry(key).transpose()).collect()
     }
 
@@ -151,7 +151,7 @@ impl Map<'_> {
     }
 
     /// The item that a user names: by id, by key, by its id in an imported list, or by a unique prefix.
-    pub fn find(&self, name: &str) -> Result<Entry> {
+    pub fn find(&self, name: &str) -> Result<MapItem> {
         let wanted = name.trim().to_lowercase();
         if let Some(entry) = Key::of_id(&wanted).map(|key| self.entry(key)).transpose()?.flatten() {
             return Ok(entry);
@@ -182,7 +182,7 @@ impl Map<'_> {
         }
     }
 
-    pub fn list(&self, filter: &ItemFilter) -> Result<Vec<Entry>> {
+    pub fn list(&self, filter: &ItemFilter) -> Result<Vec<MapItem>> {
         let conditions = filter.conditions();
         self.entries(self.values::<Key>(&filter.query("key", &conditions), conditions.values())?)
     }

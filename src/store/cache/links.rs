@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use rusqlite::params;
 
 use super::columns::{limit, status_list, unsettled};
-use super::{Entry, ItemFilter, Map};
+use super::{ItemFilter, Map, MapItem};
 use crate::error::Result;
 use crate::model::graph::{Graph, Node};
 use crate::model::record::Relation;
@@ -74,7 +74,7 @@ impl Map<'_> {
     }
 
     /// Whether it, or an ancestor, waits for anything but `these`.
-    pub fn waits_beyond(&self, entry: &Entry, these: &BTreeSet<Key>) -> Result<bool> {
+    pub fn waits_beyond(&self, entry: &MapItem, these: &BTreeSet<Key>) -> Result<bool> {
         let enough = format!("{} LIMIT ?", unmet());
         for it in if entry.waiting { self.lineage(entry)? } else { Vec::new() } {
             let blockers = self.values::<Key>(&enough, params![it.key, limit(Some(these.len() + 1))])?;
@@ -90,7 +90,7 @@ impl Map<'_> {
     }
 
     /// The item and its ancestors, nearest first. Their blockers are all its own.
-    pub fn lineage(&self, entry: &Entry) -> Result<Vec<Entry>> {
+    pub fn lineage(&self, entry: &MapItem) -> Result<Vec<MapItem>> {
         let mut lineage = vec![entry.clone()];
         while let Some(parent) = lineage.last().filter(|it| it.spec.reviews.is_none()).and_then(|it| it.spec.parent) {
             let is_new = lineage.len() <= MAX_DEPTH as usize && lineage.iter().all(|it| it.key != parent);

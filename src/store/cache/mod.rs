@@ -3,10 +3,10 @@
 mod assigned;
 mod columns;
 mod damage;
+mod graph_summary;
 mod intake;
 mod items;
 mod links;
-mod outlook;
 mod pipeline;
 mod records;
 mod refresh;
@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub(super) use intake::load;
-pub use items::{Entry, ItemFilter, Row};
+pub use items::{ItemFilter, MapItem, Row};
 pub use records::{Problem, RecordFilter};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, Params};

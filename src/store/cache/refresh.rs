@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 
 use rusqlite::params;
 
-use super::{Entry, Map};
+use super::{Map, MapItem};
 use crate::error::Result;
 use crate::model::status::{Gates, MAX_DEPTH, standing};
 use crate::model::{Item, Key, Status};
@@ -19,7 +19,7 @@ impl Map<'_> {
             ON CONFLICT DO UPDATE SET rank = ?3, created = ?4, position = ?5, work_type = ?6, plan = ?7, holder = ?8,
             is_review = ?9, contested = ?10, approval = ?11, id = ?12, alias = ?13, doc = coalesce(?14, doc)";
         let approval = item.approval.as_ref().map(|approval| approval.status.word());
-        let is_same_row = before.as_ref().is_some_and(|Entry { item: old, .. }| {
+        let is_same_row = before.as_ref().is_some_and(|MapItem { item: old, .. }| {
             (&old.spec, old.created, old.contested, &old.approval)
                 == (spec, item.created, item.contested, &item.approval)
         });
@@ -103,7 +103,7 @@ impl Map<'_> {
 
     /// Tells which other items must be looked at in turn.
     fn reconsider(&self, key: Key) -> Result<Vec<Key>> {
-        let (Some(Entry { item, status: was, .. }), Some((was_depth, was_waiting))) =
+        let (Some(MapItem { item, status: was, .. }), Some((was_depth, was_waiting))) =
             (self.entry(key)?, self.place(key)?)
         else {
             return Ok(Vec::new());

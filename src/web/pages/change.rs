@@ -10,7 +10,7 @@ use crate::model::outcome::{Move, State};
 use crate::model::record::Decision;
 use crate::ops::approval::ApprovalReply;
 use crate::ops::item::Shown;
-use crate::ops::outcome::{ChangeView, Dossier, Following, ShowChange, ShowLogs};
+use crate::ops::outcome::{ChangeView, Following, ShowChange, ShowLogs, WorkItem};
 use crate::ops::seen::Work;
 use crate::ops::view::ApprovalView;
 use crate::ops::{Operation, Session};
@@ -19,7 +19,7 @@ const LOG_BYTES: usize = 32_000;
 
 /// `None` unless the item is assigned to agents.
 pub fn of(session: &Session, id: &str) -> Result<Option<ChangeView>> {
-    if !session.read(|map| Ok(Dossier::find(map, id)?.change.is_assigned()))? {
+    if !session.read(|map| Ok(WorkItem::find(map, id)?.change.is_assigned()))? {
         return Ok(None);
     }
     Ok(Some(ShowChange { item: id.to_owned() }.run(session)?.change))
@@ -59,8 +59,8 @@ pub fn panel(change: &ChangeView, decision: Markup) -> Markup {
 /// What its maker says of it, and what its checks and its reviewer found.
 pub fn evidence(session: &Session, id: &str) -> Result<Markup> {
     let (made, events) = session.read(|map| {
-        let dossier = Dossier::find(map, id)?;
-        Ok((dossier.change.made.clone(), Following::read(map, &session.places()?, &[dossier.key()])?.events))
+        let work_item = WorkItem::find(map, id)?;
+        Ok((work_item.change.made.clone(), Following::read(map, &session.state_dirs()?, &[work_item.key()])?.events))
     })?;
     let findings = events.iter().filter(|it| {
         ["checked", "check_failed", "reviewed", "ejected", "revision_requested"].contains(&it.kind.as_str())
@@ -88,8 +88,8 @@ pub fn facts(change: &ChangeView) -> Markup {
 /// The work that a decision on an item is about, and how its approval stands.
 pub fn to_decide(session: &Session, id: &str) -> Result<(Work, ApprovalView)> {
     session.read(|map| {
-        let dossier = Dossier::find(map, id)?;
-        Ok((Work::of(map, &dossier)?, ApprovalReply::of(map, &dossier.entry)?.approval))
+        let work_item = WorkItem::find(map, id)?;
+        Ok((Work::of(map, &work_item)?, ApprovalReply::of(map, &work_item.entry)?.approval))
     })
 }
 

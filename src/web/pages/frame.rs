@@ -52,7 +52,7 @@ impl Frame {
         Ok(Self {
             project: ShowProject {}.run(session)?,
             queue: Queue::read(session, &needs)?,
-            has_runner: session.read(|map| is_runner_active(map, &session.places()?))?,
+            has_runner: session.read(|map| is_runner_active(map, &session.state_dirs()?))?,
             needs,
         })
     }

@@ -23,7 +23,7 @@ pub fn show(nodes: &[Node]) -> Markup {
     let width = nodes.iter().map(|node| node.column + 1).max().unwrap_or(1);
     let height = rows.iter().max().map_or(1, |last| last + 1);
     let place = |index: usize| (nodes[index].column, rows[index]);
-    let places: Vec<_> = (0..nodes.len()).map(place).collect();
+    let state_dirs: Vec<_> = (0..nodes.len()).map(place).collect();
     html! {
         div.graph #graph tabindex="0" role="region" aria-label="The issues, in the order that they land" {
             div.columns {
@@ -31,7 +31,7 @@ pub fn show(nodes: &[Node]) -> Markup {
                     aria-hidden="true" {
                     @for (to, node) in nodes.iter().enumerate() {
                         @for from in node.after.iter().filter(|from| nodes[**from].column < node.column) {
-                            path.done[nodes[*from].is_done] d=(wire(place(*from), place(to), &places)) {}
+                            path.done[nodes[*from].is_done] d=(wire(place(*from), place(to), &state_dirs)) {}
                         }
                     }
                 }
@@ -40,7 +40,7 @@ pub fn show(nodes: &[Node]) -> Markup {
                         h3 { @if column == 0 { "Starts at once" } @else { "Step " (column + 1) } }
                         ol {
                             @for row in 0..height {
-                                @match places.iter().position(|place| *place == (column, row)) {
+                                @match state_dirs.iter().position(|place| *place == (column, row)) {
                                     Some(index) => li { (nodes[index].card) },
                                     None => li.gap aria-hidden="true" {},
                                 }

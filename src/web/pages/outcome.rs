@@ -9,7 +9,7 @@ use super::{change, graph, seen, state};
 use crate::error::Result;
 use crate::model::outcome::{Delivery, Move, State, Status};
 use crate::ops::Session;
-use crate::ops::outcome::{ChangeView, Dossier, Exchange, Following, Outcome, OutcomeEvent};
+use crate::ops::outcome::{ChangeView, Exchange, Following, Outcome, OutcomeEvent, WorkItem};
 use crate::ops::seen::Work;
 
 /// So many events show before the rest are unfolded.
@@ -160,7 +160,7 @@ impl Issues<'_> {
             ul.rows.card {
                 @for change in &waiting {
                     @let (id, can_retry) = (change.number.as_str(), change.next_move == Some(Move::Retry));
-                    @let work = session.read(|map| Ok(Work::of_change(&Dossier::find(map, id)?)))?;
+                    @let work = session.read(|map| Ok(Work::of_change(&WorkItem::find(map, id)?)))?;
                     @let to_land = change.commit.as_ref().filter(|_| change.state == State::Ready);
                     li id={ "need-" (id) } data-seen=[to_land.map(|_| work.version())] {
                         span.mark { (state::icon(change.state)) }

@@ -17,7 +17,7 @@ use crate::ops::outcome::ChangeView;
 use crate::ops::seen::Work;
 use crate::ops::view::LogView;
 use crate::ops::{Operation, Session};
-use crate::store::{Entry, ItemFilter};
+use crate::store::{ItemFilter, MapItem};
 
 #[derive(Deserialize)]
 pub struct Choice {
@@ -113,7 +113,7 @@ pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
 }
 
 /// The item's open review, and the logs of its reviews and their fixes.
-fn reviews(session: &Session, id: &str) -> Result<(Option<Entry>, Vec<LogView>)> {
+fn reviews(session: &Session, id: &str) -> Result<(Option<MapItem>, Vec<LogView>)> {
     session.read(|map| {
         let key = map.find(id)?.key;
         let reviews = map.list(&ItemFilter { reviews: Some(key), ..ItemFilter::default() })?;
@@ -136,7 +136,7 @@ fn landing(change: &ChangeView, work: &Work) -> Markup {
     }
 }
 
-fn verdict(shown: &Shown, work: &Work, awaits_approval: bool, review: Option<&Entry>, logs: &[LogView]) -> Markup {
+fn verdict(shown: &Shown, work: &Work, awaits_approval: bool, review: Option<&MapItem>, logs: &[LogView]) -> Markup {
     let panel = |state, label, text: &str, actions: Markup| {
         html! {
             section.card.panel #verdict data-tone=(state::tone(state)) aria-label="Verdict" {

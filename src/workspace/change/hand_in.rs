@@ -1,6 +1,6 @@
 //! Making a change's one commit, and putting it in place of the last on the remote.
 
-use super::{Upstream, Version, Work, Workplace, Worktree};
+use super::{ChangeCheckout, ChangeRepo, Upstream, Version, Work};
 use crate::error::{Code, Error, Result};
 use crate::git::Oid;
 use crate::model::outcome::{Branch, Made, Message};
@@ -19,17 +19,17 @@ pub enum Handed {
     Conflict(Work),
 }
 
-impl Workplace<'_> {
+impl ChangeRepo<'_> {
     /// Commits all that there is of the change, and pushes it as long as `may_push` holds.
     pub fn hand_in(
         &self,
-        worktree: &mut Worktree,
+        checkout: &mut ChangeCheckout,
         summary: Option<&str>,
         may_push: &dyn Fn() -> bool,
     ) -> Result<Handed> {
         loop {
             let (upstream, tip) = (self.upstream()?, self.tip()?);
-            let mut work = self.gather_onto(worktree, upstream)?;
+            let mut work = self.gather_onto(checkout, upstream)?;
             // The branch must not bring back what the target has dropped.
             if work.conflict.is_none() && !self.repo.contains(tip, work.version.base)? {
                 work = work.version.on(self.repo, tip)?;
@@ -37,7 +37,7 @@ impl Workplace<'_> {
             if work.conflict.is_some() {
                 return Ok(Handed::Conflict(work));
             }
-            let edited = worktree.edited_submodules()?.into_iter();
+            let edited = checkout.edited_submodules()?.into_iter();
             let edited = edited
                 .map(|path| format!("{} is a submodule with edits, which no commit here can hold.", path.display()));
             let findings = [self.screen(work.version)?, self.not_overruled(edited.collect())].concat();
@@ -47,10 +47,10 @@ impl Workplace<'_> {
             if work.version.is_empty(self.repo)? {
                 return Ok(Handed::Empty);
             }
-            let (version, kept) = self.seal(work.version, upstream, summary)?;
-            worktree.note_offer(version.commit)?;
+            let (version, kept) = self.make_commit(work.version, upstream, summary)?;
+            checkout.note_offer(version.commit)?;
             if let Some(branch) = self.publish(version, upstream, may_push)? {
-                let left_out = worktree.left_out()?.into_iter().take(MOST_LEFT_OUT).collect();
+                let left_out = checkout.left_out()?.into_iter().take(MOST_LEFT_OUT).collect();
                 return Ok(Handed::Made(Made { left_out, ..self.describe(version, kept, branch)? }));
             }
         }
@@ -59,7 +59,7 @@ impl Workplace<'_> {
     /// Puts the recorded version, replayed as `version`, in its place. `None` if a person has pushed meanwhile.
     pub fn replace(&self, version: Version, may_push: &dyn Fn() -> bool) -> Result<Option<Made>> {
         let Some(upstream) = self.upstream()?.filter(|upstream| upstream.is_recorded) else { return Ok(None) };
-        let (version, kept) = self.seal(version, Some(upstream), None)?;
+        let (version, kept) = self.make_commit(version, Some(upstream), None)?;
         self.publish(version, Some(upstream), may_push)?.map(|branch| self.describe(version, kept, branch)).transpose()
     }
 
@@ -79,7 +79,7 @@ impl Workplace<'_> {
     }
 
     /// The real commit of `version`, and the person's commit that it keeps in its history.
-    fn seal(
+    fn make_commit(
         &self,
         version: Version,
         upstream: Option<Upstream>,

@@ -1,16 +1,16 @@
 //! A change's commits: in its folder, in this clone, on the remote and in its record.
 
+mod checkout;
 mod hand_in;
 mod pins;
 mod screen;
-mod worktree;
 
+pub use self::checkout::ChangeCheckout;
 pub use self::hand_in::Handed;
 pub use self::pins::{unpin, versions};
-pub use self::worktree::Worktree;
-use super::{KnownSecrets, Places, Target, oid};
+use super::{KnownSecrets, StateDirs, Target, oid};
 use crate::error::{Error, Result};
-use crate::git::{Entry, Oid, Repo};
+use crate::git::{IndexEntry, Oid, Repo};
 use crate::model::outcome::{Branch, CHANGE_TRAILER, Change};
 
 /// The difference from `base` to `commit`.
@@ -24,7 +24,7 @@ pub struct Version {
 pub struct Work {
     pub version: Version,
     /// The sides of each conflict, if its files hold the markers of one.
-    pub conflict: Option<Vec<Entry>>,
+    pub conflict: Option<Vec<IndexEntry>>,
 }
 
 /// The change as it is known outside its folder.
@@ -37,9 +37,9 @@ struct Upstream {
 }
 
 #[derive(Clone, Copy)]
-pub struct Workplace<'a> {
+pub struct ChangeRepo<'a> {
     pub repo: &'a Repo,
-    pub places: &'a Places,
+    pub state_dirs: &'a StateDirs,
     pub target: &'a Target,
     pub branch: &'a Branch,
     pub change: &'a Change,
@@ -75,9 +75,9 @@ impl Version {
     }
 }
 
-impl Workplace<'_> {
-    pub fn worktree(&self) -> Result<Worktree> {
-        Worktree::open(self)
+impl ChangeRepo<'_> {
+    pub fn checkout(&self) -> Result<ChangeCheckout> {
+        ChangeCheckout::open(self)
     }
 
     pub fn secrets(&self) -> KnownSecrets {
@@ -139,33 +139,33 @@ impl Workplace<'_> {
     }
 
     /// All that there is of the change: what is new in its folder, on top of what is known elsewhere.
-    pub fn gather(&self, worktree: &mut Worktree) -> Result<Work> {
+    pub fn gather(&self, checkout: &mut ChangeCheckout) -> Result<Work> {
         let upstream = self.upstream()?;
-        self.gather_onto(worktree, upstream)
+        self.gather_onto(checkout, upstream)
     }
 
-    fn gather_onto(&self, worktree: &mut Worktree, upstream: Option<Upstream>) -> Result<Work> {
+    fn gather_onto(&self, checkout: &mut ChangeCheckout, upstream: Option<Upstream>) -> Result<Work> {
         let (repo, tip) = (self.repo, self.tip()?);
         let known = upstream.map_or(Version { base: tip, commit: tip }, |upstream| upstream.version);
-        let Some(found) = worktree.read(tip)? else { return Ok(known.into()) };
+        let Some(found) = checkout.read(tip)? else { return Ok(known.into()) };
         let Some(upstream) = upstream else { return Ok(found.into()) };
         let is_upstream = |commit: Oid| match upstream.is_recorded {
             true => self.change.stands_for(&commit.to_string()),
             false => commit == known.commit,
         };
         let is_recorded = |commit: Oid| self.change.stands_for(&commit.to_string());
-        let offered = worktree.offered().filter(|(commit, _)| is_recorded(*commit)).map(|(_, folder)| folder);
-        let since = offered.or(worktree.given_from());
+        let offered = checkout.offered().filter(|(commit, _)| is_recorded(*commit)).map(|(_, folder)| folder);
+        let since = offered.or(checkout.given_from());
         if since.map(|since| since.is_like(found, repo)).transpose()? == Some(true) {
-            worktree.forget_conflicts();
+            checkout.forget_conflicts();
             return Ok(known.into());
         }
         if offered.is_none() && since.is_some_and(|since| is_upstream(since.commit)) {
             return Ok(found.into());
         }
-        if offered.is_none() && upstream.is_recorded && !worktree.is_lent() {
+        if offered.is_none() && upstream.is_recorded && !checkout.is_lent() {
             // Another machine has carried on meanwhile.
-            worktree.set_aside()?;
+            checkout.set_aside()?;
             return Ok(known.into());
         }
         let base = newer(repo, Some(found.base), Some(known.base))?.unwrap_or(found.base);
@@ -177,13 +177,13 @@ impl Workplace<'_> {
     }
 
     /// Fills the change's folder with `work`, for a maker.
-    pub fn give(&self, worktree: &mut Worktree, work: &Work) -> Result<()> {
-        worktree.give(self, work, self.upstream()?.map(|upstream| upstream.version), false)
+    pub fn give(&self, checkout: &mut ChangeCheckout, work: &Work) -> Result<()> {
+        checkout.give(self, work, self.upstream()?.map(|upstream| upstream.version), false)
     }
 
     /// Likewise for a person. From now on, whatever is there is theirs.
-    pub fn lend(&self, worktree: &mut Worktree, work: &Work) -> Result<()> {
-        worktree.give(self, work, self.upstream()?.map(|upstream| upstream.version), true)
+    pub fn lend(&self, checkout: &mut ChangeCheckout, work: &Work) -> Result<()> {
+        checkout.give(self, work, self.upstream()?.map(|upstream| upstream.version), true)
     }
 }
 

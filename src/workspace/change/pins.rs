@@ -1,8 +1,8 @@
 //! The refs that this clone has for a change: a pin whose reflog lists its versions, and a branch for people.
 
-use super::Workplace;
+use super::ChangeRepo;
 use crate::error::Result;
-use crate::git::{Oid, Repo, Seat};
+use crate::git::{Oid, Repo, Worktree};
 use crate::model::outcome::Branch;
 use crate::workspace::{MIRROR_REFS, oid};
 
@@ -21,7 +21,7 @@ pub fn unpin(repo: &Repo, branch: &Branch) -> Result<()> {
     repo.set_ref(&pin_of(branch), None)
 }
 
-impl Workplace<'_> {
+impl ChangeRepo<'_> {
     /// Earlier versions are in the reflog alone, which no push sends.
     pub(super) fn pin(&self, commit: Oid) -> Result<()> {
         let (repo, pin, branch) = (self.repo, pin_of(self.branch), self.branch.first().full());
@@ -35,7 +35,8 @@ impl Workplace<'_> {
             update(&pin).checked()?;
         }
         let is_ours = local.is_none() || local == pinned || local == self.change.head().map(oid);
-        let is_in_use = Seat::all(repo).iter().any(|seat| seat.is_on(&branch) || seat.is_rebasing(&branch));
+        let is_in_use =
+            Worktree::all(repo).iter().any(|worktree| worktree.is_on(&branch) || worktree.is_rebasing(&branch));
         if local != Some(commit) && is_ours && !is_in_use {
             // Nothing depends on the branch, and one called `planr` may be in its way.
             update(&branch).arg(local.map(|id| id.to_string()).unwrap_or_default()).output()?;

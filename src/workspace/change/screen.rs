@@ -1,6 +1,6 @@
 //! What must not leave the machine. Each finding is a sentence, by which a person can overrule it.
 
-use super::{Version, Workplace};
+use super::{ChangeRepo, Version};
 use crate::error::Result;
 use crate::git::{Delta, Mode};
 use crate::workspace::KnownSecrets;
@@ -9,7 +9,7 @@ use crate::workspace::checkout::is_published;
 /// GitHub refuses a larger file.
 const LARGEST_MIB: u64 = 100;
 
-impl Workplace<'_> {
+impl ChangeRepo<'_> {
     /// The findings on `version` that nobody has overruled.
     pub fn screen(&self, version: Version) -> Result<Vec<String>> {
         let (deltas, secrets) = (self.repo.deltas(version.base, version.commit)?, self.secrets());
@@ -19,7 +19,9 @@ impl Workplace<'_> {
         for delta in deltas.iter().filter(|delta| !before.contains(&delta.new.1)) {
             let faults = match delta.new.0 {
                 Mode::ABSENT => continue,
-                Mode::SUBMODULE if is_published(self.repo, self.places, version.commit, &delta.path, delta.new.1)? => {
+                Mode::SUBMODULE
+                    if is_published(self.repo, self.state_dirs, version.commit, &delta.path, delta.new.1)? =>
+                {
                     continue;
                 }
                 Mode::SUBMODULE => vec![format!(

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::repository::{Refs, made_from};
 pub use self::submodules::is_published;
-use super::{Origin, Places, folders};
+use super::{Origin, StateDirs, folders};
 use crate::error::{Error, Result};
 use crate::git::{Git, Oid, Repo, paths};
 
@@ -39,7 +39,7 @@ pub struct Checkout {
     source: Repo,
     /// What the URLs of its submodules are relative to.
     url: String,
-    places: Places,
+    state_dirs: StateDirs,
 }
 
 /// What happens to all that is in a folder besides its commit.
@@ -54,9 +54,9 @@ pub enum Keep {
 
 impl Checkout {
     /// Neither of its folders need exist yet.
-    pub fn named(repo: &Repo, places: &Places, name: &str) -> Self {
-        let (dir, side) = (places.worktrees().join(name), places.checkouts().join(name));
-        Self { dir, side, source: repo.clone(), url: url_of(repo), places: places.clone() }
+    pub fn named(repo: &Repo, state_dirs: &StateDirs, name: &str) -> Self {
+        let (dir, side) = (state_dirs.worktrees().join(name), state_dirs.checkouts().join(name));
+        Self { dir, side, source: repo.clone(), url: url_of(repo), state_dirs: state_dirs.clone() }
     }
 
     pub fn exists(&self) -> bool {

@@ -5,29 +5,29 @@ use std::path::{Path, PathBuf};
 
 use super::{Checkout, is_inside};
 use crate::error::Result;
-use crate::git::{Entry, Mode, Oid, nul_separated};
+use crate::git::{IndexEntry, Mode, Oid, nul_separated};
 use crate::workspace::folders;
 
-type Index = BTreeMap<PathBuf, Entry>;
+type Index = BTreeMap<PathBuf, IndexEntry>;
 
 impl Checkout {
     /// The tree of all files that are tracked there or not ignored. No new file is taken for which `is_private` holds.
     pub fn read(&self, is_private: &dyn Fn(&Path) -> bool) -> Result<Oid> {
         self.unjam()?;
-        let by_path = |entries: Vec<Entry>| Index::from_iter(entries.into_iter().map(|it| (it.path.clone(), it)));
+        let by_path = |entries: Vec<IndexEntry>| Index::from_iter(entries.into_iter().map(|it| (it.path.clone(), it)));
         let ours = by_path(self.files().index_entries()?);
         // Its own index tells which ignored files are meant, and which files a sparse checkout hides.
         let theirs = self.own_git().index_entries().ok().filter(|entries| !entries.is_empty()).map(by_path);
         let theirs = theirs.as_ref().unwrap_or(&ours);
         let is_hidden = |path: &Path| theirs.get(path).is_some_and(|it| it.is_skipped) && !self.has_file(path);
-        let removal = |entry: &Entry| Entry::new(&entry.path, Mode::ABSENT, entry.id);
+        let removal = |entry: &IndexEntry| IndexEntry::new(&entry.path, Mode::ABSENT, entry.id);
 
         let mut edits: Vec<_> = ours.values().filter(|it| !theirs.contains_key(&it.path)).map(removal).collect();
         let mut changed = Vec::new();
         for delta in self.files().args(["diff-files", "--ignore-submodules=all"]).deltas()? {
             match self.has_file(&delta.path) {
                 true if theirs.contains_key(&delta.path) => changed.push(delta.path),
-                false if !is_hidden(&delta.path) => edits.push(Entry::new(delta.path, Mode::ABSENT, delta.old.1)),
+                false if !is_hidden(&delta.path) => edits.push(IndexEntry::new(delta.path, Mode::ABSENT, delta.old.1)),
                 _ => {}
             }
         }
@@ -46,7 +46,7 @@ impl Checkout {
             {
                 let is_there = folders::is_real_folder(&self.dir.join(path)) || entry.is_skipped;
                 let id = self.moved_submodule(path).unwrap_or(entry.id);
-                edits.push(if is_there { Entry::new(path, Mode::SUBMODULE, id) } else { removal(entry) });
+                edits.push(if is_there { IndexEntry::new(path, Mode::SUBMODULE, id) } else { removal(entry) });
             }
         }
         self.files().put_entries(&edits)?;
@@ -60,7 +60,8 @@ impl Checkout {
 
     /// A scaffold often comes with a `.git` of its own. Its files count, unless it is declared as a submodule.
     fn new_files(&self, declared: &[PathBuf], is_private: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
-        let (mut seeds, mut opened) = (Vec::<Entry>::new(), self.filled_submodules().into_keys().collect::<Vec<_>>());
+        let (mut seeds, mut opened) =
+            (Vec::<IndexEntry>::new(), self.filled_submodules().into_keys().collect::<Vec<_>>());
         loop {
             let others = self.others(&["--exclude-standard"])?.into_iter().filter(|path| !is_private(path));
             let (files, nested): (Vec<_>, Vec<_>) = others.partition(|path| self.has_file(path));
@@ -72,9 +73,9 @@ impl Checkout {
             }
             let empty = self.files().args(["hash-object", "-w", "--stdin"]).input("").oid()?;
             let entry = |path: &PathBuf| match declared.contains(path).then(|| self.moved_submodule(path)).flatten() {
-                Some(head) => Entry::new(path, Mode::SUBMODULE, head),
+                Some(head) => IndexEntry::new(path, Mode::SUBMODULE, head),
                 // Git looks into a folder that its index has an entry in.
-                None => Entry::new(path.join(".planr-seed"), Mode::FILE, empty),
+                None => IndexEntry::new(path.join(".planr-seed"), Mode::FILE, empty),
             };
             let entries: Vec<_> = nested.iter().map(entry).collect();
             self.files().put_entries(&entries)?;

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use super::{Checkout, Keep};
 use crate::error::{Error, Result};
-use crate::git::{Entry, Mode, Oid, Repo, config_value, parse_oid};
+use crate::git::{IndexEntry, Mode, Oid, Repo, config_value, parse_oid};
 use crate::workspace::folders;
 
 /// Names the repository that a checkout came from, where the map is.
@@ -122,7 +122,7 @@ impl Checkout {
         }
         set("gc.auto", "0");
         set("submodule.active", ".");
-        set(REPOSITORY_SETTING, &self.places.repository().to_string_lossy());
+        set(REPOSITORY_SETTING, &self.state_dirs.repository().to_string_lossy());
         refs.committer.into_iter().for_each(|name| set("committer.name", name));
 
         Ok(settings.iter().fold(String::new(), |mut text, (key, value)| {
@@ -135,9 +135,9 @@ impl Checkout {
     }
 
     /// Has the repository show a merge of `theirs` that stopped at these conflicts.
-    pub fn stage_conflict(&self, theirs: Oid, sides: &[Entry]) -> Result<()> {
+    pub fn stage_conflict(&self, theirs: Oid, sides: &[IndexEntry]) -> Result<()> {
         let git_dir = self.dir.join(".git");
-        let cleared = sides.iter().map(|side| Entry::new(&side.path, Mode::ABSENT, side.id));
+        let cleared = sides.iter().map(|side| IndexEntry::new(&side.path, Mode::ABSENT, side.id));
         let entries: Vec<_> = cleared.chain(sides.iter().cloned()).collect();
         self.files().env("GIT_INDEX_FILE", git_dir.join("index")).put_entries(&entries)?;
         fs::write(git_dir.join("MERGE_MSG"), "Resolve the conflicts\n")?;

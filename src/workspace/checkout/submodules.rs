@@ -13,7 +13,7 @@ use crate::git::{Git, Mode, Oid, Repo};
 use crate::model::Key;
 use crate::model::outcome::Commit;
 use crate::workspace::origin::PATIENT;
-use crate::workspace::{Places, Saved, commit, folders, oid};
+use crate::workspace::{Saved, StateDirs, commit, folders, oid};
 
 const GITMODULES: &str = ".gitmodules";
 
@@ -82,13 +82,13 @@ impl Checkout {
     }
 
     fn set_aside(&self, path: &Path) -> Result<()> {
-        let name = self.dir.strip_prefix(self.places.worktrees()).ok().and_then(|dir| dir.iter().next());
-        Saved::of(&self.places, &name.unwrap_or_default().to_string_lossy()).take(&self.dir, path)
+        let name = self.dir.strip_prefix(self.state_dirs.worktrees()).ok().and_then(|dir| dir.iter().next());
+        Saved::of(&self.state_dirs, &name.unwrap_or_default().to_string_lossy()).take(&self.dir, path)
     }
 
     fn submodule(&self, path: &Path, source: Repo, url: &str) -> Self {
         let side = self.side.join(Key::derived(&[&path.to_string_lossy()]).to_string());
-        Self { dir: self.dir.join(path), side, source, url: url.to_owned(), places: self.places.clone() }
+        Self { dir: self.dir.join(path), side, source, url: url.to_owned(), state_dirs: self.state_dirs.clone() }
     }
 
     pub(super) fn filled_submodules(&self) -> BTreeMap<PathBuf, Filled> {
@@ -167,21 +167,23 @@ impl Checkout {
         let kept = [self.source.git_dir(), self.source.common_dir()].map(|dir| dir.join("modules").join(&module.name));
         let in_place = self.source.workdir().map(|top| top.join(&module.path).join(".git"));
         let mut copies = kept.into_iter().chain(in_place).filter(|dir| dir.is_dir()).flat_map(|dir| Repo::open(&dir));
-        copies.find(|copy| copy.has_object(id)).map_or_else(|| fetched(&self.places, module, id), |copy| Ok(Some(copy)))
+        copies
+            .find(|copy| copy.has_object(id))
+            .map_or_else(|| fetched(&self.state_dirs, module, id), |copy| Ok(Some(copy)))
     }
 }
 
 /// Whether the submodule at `path` in `head` can be cloned at the commit `id`.
-pub fn is_published(repo: &Repo, places: &Places, head: Oid, path: &Path, id: Oid) -> Result<bool> {
+pub fn is_published(repo: &Repo, state_dirs: &StateDirs, head: Oid, path: &Path, id: Oid) -> Result<bool> {
     let module = modules_at(repo, &url_of(repo), head)?.into_iter().find(|module| module.path == path);
-    module.map_or(Ok(false), |module| Ok(fetched(places, &module, id)?.is_some()))
+    module.map_or(Ok(false), |module| Ok(fetched(state_dirs, &module, id)?.is_some()))
 }
 
 /// A mirror of the module's URL, if that has the commit. It holds nothing from anywhere else.
-fn fetched(places: &Places, module: &Module, id: Oid) -> Result<Option<Repo>> {
+fn fetched(state_dirs: &StateDirs, module: &Module, id: Oid) -> Result<Option<Repo>> {
     let key = Key::derived(&[&module.url]);
-    let _alone = places.lock(format!("submodule-{key}")).take()?;
-    let mirror = Repo::open_or_create_bare(&places.submodules().join(key.to_string()))?;
+    let _alone = state_dirs.lock(format!("submodule-{key}")).take()?;
+    let mirror = Repo::open_or_create_bare(&state_dirs.submodules().join(key.to_string()))?;
     for refspecs in
         [&["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"][..], &[&format!("{id}:refs/kept/{id}")]]
     {

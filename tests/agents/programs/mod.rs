@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use git_planr::runner::agent::{Report, Task};
+use git_planr::runner::agent::{Task, TurnReport};
 
 use crate::workshop::{Workshop, this_test_again, write};
 use dialect::Program;
@@ -46,7 +46,7 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn run(&self, task: &Task) -> Report {
+    pub fn run(&self, task: &Task) -> TurnReport {
         let report = self.shop.run(&self.program.name(), task);
         println!("{}{report:?}", self.shop.log());
         report

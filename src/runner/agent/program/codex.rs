@@ -77,8 +77,8 @@ impl Adapter for Codex {
             }
             ("item.completed", "error") => transcript.tool_failed(string(&item["message"])),
             ("item.completed", _) if item["status"] == "failed" => {
-                let places = ["/error/message", "/result/content/0/text", "/aggregated_output"];
-                let why = places.iter().find_map(|place| item.pointer(place)?.as_str()?.trim().lines().next_back());
+                let state_dirs = ["/error/message", "/result/content/0/text", "/aggregated_output"];
+                let why = state_dirs.iter().find_map(|place| item.pointer(place)?.as_str()?.trim().lines().next_back());
                 transcript.tool_failed(why.unwrap_or("It failed"));
             }
             ("error", _) => transcript.retries(string(&event["message"]), None),

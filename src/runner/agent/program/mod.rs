@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::prompt::{self, Reply};
 use super::turn::last_words;
-use super::{PROBE_TIMEOUT, Report, Turn};
+use super::{PROBE_TIMEOUT, Turn, TurnReport};
 use crate::runner::process::{Confinement, Finished, Process};
 use launch::Launch;
 use transcript::Transcript;
@@ -90,7 +90,7 @@ impl<'a> Program<'a> {
         self.adapter.check_sign_in(&probe)
     }
 
-    pub fn run(&self, turn: &Turn) -> Result<Report> {
+    pub fn run(&self, turn: &Turn) -> Result<TurnReport> {
         let mut launch = Launch::new(turn, prompt::write(turn, Reply::LastMessage)?)?;
         self.adapter.configure(&mut launch)?;
 

@@ -9,7 +9,7 @@ use super::Adapter;
 use crate::model::clip;
 use crate::runner::agent::report::Answer;
 use crate::runner::agent::turn::failure;
-use crate::runner::agent::{Ending, Report, Role, Turn};
+use crate::runner::agent::{Ending, Role, Turn, TurnReport};
 use crate::runner::process::{Exit, Finished, Listener, Stream};
 
 /// The wait at a rate limit whose end is not stated. A try that comes too early costs nothing.
@@ -126,8 +126,8 @@ impl Transcript {
         self.note(&format!("! {why}"));
     }
 
-    pub fn report(self, finished: &Finished) -> Report {
-        Report {
+    pub fn report(self, finished: &Finished) -> TurnReport {
+        TurnReport {
             ending: self.ending(finished),
             // A program that knows no price for its model says 0.
             cost_usd: Some(self.cost_usd).filter(|cost| *cost > 0.0),

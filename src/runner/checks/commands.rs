@@ -10,13 +10,13 @@ use crate::error::{Error, Result};
 use crate::model::Key;
 use crate::model::outcome::{Check, Rules};
 use crate::runner::process::{Confinement, Exit, Finished, Process, Stop};
-use crate::workspace::{LockFile, Places};
+use crate::workspace::{LockFile, StateDirs};
 
 const LOCK_POLL: Duration = Duration::from_millis(25);
 
-pub struct Tools<'a> {
+pub struct RepoCommands<'a> {
     pub rules: &'a Rules,
-    pub places: &'a Places,
+    pub state_dirs: &'a StateDirs,
     /// The user's checkout, which has the files to copy.
     pub origin: Option<&'a Path>,
     pub confinement: &'a Confinement,
@@ -35,18 +35,23 @@ pub enum Verdict {
     Stopped,
 }
 
-impl<'a> Tools<'a> {
-    pub fn new(site: &'a crate::runner::Site, rules: &'a Rules, stop: &'a Stop, subject: Key) -> Result<Self> {
-        let places = &site.places;
+impl<'a> RepoCommands<'a> {
+    pub fn new(
+        config: &'a crate::runner::RunnerConfig,
+        rules: &'a Rules,
+        stop: &'a Stop,
+        subject: Key,
+    ) -> Result<Self> {
+        let state_dirs = &config.state_dirs;
         let mut slot = 0;
         let _slot_lock = loop {
-            match places.machine_lock(format!("slot-{slot}")).try_take()? {
+            match state_dirs.machine_lock(format!("slot-{slot}")).try_take()? {
                 Some(lock) => break lock,
                 None => slot += 1,
             }
         };
-        let (origin, confinement) = (site.checkout.as_deref(), &site.confinement);
-        Ok(Self { rules, places, origin, confinement, stop, log: places.log(subject), slot, _slot_lock })
+        let (origin, confinement) = (config.checkout.as_deref(), &config.confinement);
+        Ok(Self { rules, state_dirs, origin, confinement, stop, log: state_dirs.log(subject), slot, _slot_lock })
     }
 
     /// Starts a part of the log.
@@ -80,7 +85,8 @@ impl<'a> Tools<'a> {
     }
 
     pub fn check(&self, check: &Check, dir: &Path, lock: &File) -> Result<Verdict> {
-        let turn = check.exclusive.then(|| self.places.machine_lock(format!("check-{}", Key::derived(&[&check.name]))));
+        let turn =
+            check.exclusive.then(|| self.state_dirs.machine_lock(format!("check-{}", Key::derived(&[&check.name]))));
         let _alone = turn.map(|turn| self.wait_for(&turn)).transpose()?;
         let mut retries = 0;
         loop {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Version, Work, Workplace, newer};
+use super::{ChangeRepo, Version, Work, newer};
 use crate::error::Result;
 use crate::git::{Oid, Repo, nul_separated, paths};
 use crate::model::outcome::Commit;
@@ -17,7 +17,7 @@ const STATE: &str = "state.json";
 /// Lists the untracked files of `setup`. What is written after this file is the maker's.
 const SET_UP: &str = "set-up";
 
-pub struct Worktree {
+pub struct ChangeCheckout {
     checkout: Checkout,
     repo: Repo,
     saved: Saved,
@@ -68,30 +68,31 @@ impl Noted {
     }
 }
 
-impl Worktree {
-    pub(super) fn open(place: &Workplace) -> Result<Self> {
-        let checkout = Checkout::named(place.repo, place.places, place.branch.word());
+impl ChangeCheckout {
+    pub(super) fn open(change_repo: &ChangeRepo) -> Result<Self> {
+        let checkout = Checkout::named(change_repo.repo, change_repo.state_dirs, change_repo.branch.word());
         let noted = fs::read(checkout.side.join(STATE)).ok().filter(|_| checkout.exists());
-        let mut worktree = Self {
+        let mut checkout = Self {
             state: noted.and_then(|noted| serde_json::from_slice(&noted).ok()),
             checkout,
-            repo: place.repo.clone(),
-            saved: Saved::of(place.places, place.branch.word()),
-            copied: place.target.rules.copy.iter().map(PathBuf::from).collect(),
+            repo: change_repo.repo.clone(),
+            saved: Saved::of(change_repo.state_dirs, change_repo.branch.word()),
+            copied: change_repo.target.rules.copy.iter().map(PathBuf::from).collect(),
             last_read: None,
         };
-        if worktree.state.is_none() {
-            worktree.adopt_linked(place)?;
+        if checkout.state.is_none() {
+            checkout.adopt_linked(change_repo)?;
         }
-        Ok(worktree)
+        Ok(checkout)
     }
 
     /// Takes in a worktree of version 0.1 as it is. It gets a repository of its own when it is next filled.
-    fn adopt_linked(&mut self, place: &Workplace) -> Result<()> {
+    fn adopt_linked(&mut self, change_repo: &ChangeRepo) -> Result<()> {
         let git_dir = self.checkout.linked_git_dir().filter(|git_dir| git_dir.join("planr-complete").exists());
-        let (Some(git_dir), tip) = (git_dir, place.target.tip) else { return Ok(()) };
+        let (Some(git_dir), tip) = (git_dir, change_repo.target.tip) else { return Ok(()) };
         let Some(head) = self.checkout.head() else { return Ok(()) };
-        let recorded = place.recorded().ok().flatten().filter(|it| self.repo.contains(head, it.commit) == Ok(true));
+        let recorded =
+            change_repo.recorded().ok().flatten().filter(|it| self.repo.contains(head, it.commit) == Ok(true));
         let base = recorded.map(|it| it.base).or_else(|| self.checkout.shared_with(tip)).unwrap_or(tip);
         self.checkout.expect(head)?;
         if git_dir.join("planr-set-up").exists() {
@@ -158,12 +159,18 @@ impl Worktree {
         format!("planr {}", self.dir().file_name().unwrap_or_default().display())
     }
 
-    pub(super) fn give(&mut self, place: &Workplace, work: &Work, from: Option<Version>, is_lent: bool) -> Result<()> {
+    pub(super) fn give(
+        &mut self,
+        change_repo: &ChangeRepo,
+        work: &Work,
+        from: Option<Version>,
+        is_lent: bool,
+    ) -> Result<()> {
         let (Version { base, commit: content }, committer) = (work.version, self.committer());
         // On a commit of its own, an amend or a reset takes nothing of the target's.
         let name = if is_lent { "planr" } else { &committer };
-        let head = self.repo.scratch_commit(self.repo.tree_of(content)?, base, name, place.title)?;
-        let (branch, mut others) = (place.branch.first().full(), place.target.refs_at(base));
+        let head = self.repo.scratch_commit(self.repo.tree_of(content)?, base, name, change_repo.title)?;
+        let (branch, mut others) = (change_repo.branch.first().full(), change_repo.target.refs_at(base));
         let mut conflicts: Vec<_> = work.conflict.iter().flatten().map(|it| it.path.display().to_string()).collect();
         conflicts.dedup();
         match &self.state {
@@ -184,7 +191,7 @@ impl Worktree {
             }
         }
         let (given, given_from) = (Noted::of(Version { base, commit: head }), from.map(Noted::of));
-        let target = commit(place.tip()?);
+        let target = commit(change_repo.tip()?);
         self.store(State { phase: Phase::Filling, given, given_from, offered: None, target, conflicts, is_lent })?;
         self.checkout.fill(head, Keep::Everything)?;
         let refs = Refs { head, branch: Some(branch), others, committer: (!is_lent).then_some(&committer) };

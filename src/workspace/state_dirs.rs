@@ -17,7 +17,7 @@ const POINTER: &str = "planr/state-folder";
 const OWNER: &str = "repository";
 
 #[derive(Clone, Debug)]
-pub struct Places {
+pub struct StateDirs {
     machine: PathBuf,
     own: PathBuf,
     worktrees: PathBuf,
@@ -27,7 +27,7 @@ pub struct Places {
     pub clone: String,
 }
 
-impl Places {
+impl StateDirs {
     pub fn of(repo: &Repo) -> Result<Self> {
         let state = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
         let state = state.or_else(dirs::state_dir).or_else(dirs::data_local_dir);

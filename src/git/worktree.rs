@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use super::{Git, Repo, reftable};
 
 /// A checkout, which is only looked at.
-pub struct Seat {
+pub struct Worktree {
     pub dir: PathBuf,
     git_dir: PathBuf,
 }
 
-impl Seat {
+impl Worktree {
     /// Read from git's files, since `git worktree list` tells nothing of a rebase.
     pub fn all(repo: &Repo) -> Vec<Self> {
         let common = repo.common_dir();

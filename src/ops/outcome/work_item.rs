@@ -2,15 +2,15 @@
 
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::model::outcome::{Assign, Branch, Change, Draft, Mailbox, Progress, Standing, Step, Talk, total};
+use crate::model::outcome::{Assign, Branch, Change, Mailbox, PlanningState, Progress, Standing, Step, Talk, total};
 use crate::model::record::{Activity, Area, RecordId, Subject};
 use crate::model::{Ending, History, Hold, Key, Status, Timestamp};
 use crate::ops::rules;
-use crate::store::{Entry, ItemFilter, Map, Tx};
-use crate::workspace::{Places, Target, Workplace};
+use crate::store::{ItemFilter, Map, MapItem, Tx};
+use crate::workspace::{ChangeRepo, StateDirs, Target};
 
-pub struct Dossier {
-    pub entry: Entry,
+pub struct WorkItem {
+    pub entry: MapItem,
     pub change: Change,
     pub mailbox: Mailbox,
     /// As it was when loaded.
@@ -19,7 +19,7 @@ pub struct Dossier {
     pub last_put: Option<RecordId>,
 }
 
-impl Dossier {
+impl WorkItem {
     pub fn load(map: &Map, key: Key) -> Result<Self> {
         Self::of(map, map.get(key)?)
     }
@@ -28,7 +28,7 @@ impl Dossier {
         Self::of(map, map.find(name)?)
     }
 
-    pub fn of(map: &Map, entry: Entry) -> Result<Self> {
+    pub fn of(map: &Map, entry: MapItem) -> Result<Self> {
         let (history, entry) = (map.history(entry.key)?, map.timed_here(entry));
         Ok(Self { change: Change::fold(&history), mailbox: Mailbox::fold(&history), entry, history, last_put: None })
     }
@@ -64,14 +64,14 @@ impl Dossier {
             .hint(format!("item show {id}")))
     }
 
-    pub fn workplace<'a>(
+    pub fn change_repo<'a>(
         &'a self,
         repo: &'a Repo,
-        places: &'a Places,
+        state_dirs: &'a StateDirs,
         target: &'a Target,
         branch: &'a Branch,
-    ) -> Workplace<'a> {
-        Workplace { repo, places, target, branch, change: &self.change, title: &self.entry.spec.title }
+    ) -> ChangeRepo<'a> {
+        ChangeRepo { repo, state_dirs, target, branch, change: &self.change, title: &self.entry.spec.title }
     }
 
     /// Records `step`, unless events have overtaken it. Tells whether it did.
@@ -115,10 +115,10 @@ impl Dossier {
     }
 
     /// Whether a live runner is working on it.
-    pub fn is_claimed(&self, places: &Places, now: Timestamp) -> bool {
+    pub fn is_claimed(&self, state_dirs: &StateDirs, now: Timestamp) -> bool {
         let Some(hold) = self.runners_hold().filter(|hold| hold.activity != Activity::Paused) else { return false };
-        match self.change.claim.as_ref().is_some_and(|claim| claim.clone == places.clone) {
-            true => places.lock(self.key()).is_taken(),
+        match self.change.claim.as_ref().is_some_and(|claim| claim.clone == state_dirs.clone) {
+            true => state_dirs.lock(self.key()).is_taken(),
             false => !hold.is_stale(now, None),
         }
     }
@@ -137,11 +137,11 @@ impl Dossier {
         if self.entry.status.is_settled() { Ok(Vec::new()) } else { rules::waits_for(map, &self.entry) }
     }
 
-    pub fn progress(&self, map: &Map, places: &Places, now: Timestamp) -> Result<Progress> {
-        Ok(Progress::of(&self.entry.id(), &self.standing(map, places, now)?, &self.change, now))
+    pub fn progress(&self, map: &Map, state_dirs: &StateDirs, now: Timestamp) -> Result<Progress> {
+        Ok(Progress::of(&self.entry.id(), &self.standing(map, state_dirs, now)?, &self.change, now))
     }
 
-    fn standing(&self, map: &Map, places: &Places, now: Timestamp) -> Result<Standing> {
+    fn standing(&self, map: &Map, state_dirs: &StateDirs, now: Timestamp) -> Result<Standing> {
         let (entry, id) = (&self.entry, self.entry.id());
         let gated = |why: &str, answer| Standing::Gated { why: why.to_owned(), answer };
         let ids = |keys: Vec<Key>| keys.into_iter().map(|key| map.id(key)).collect::<Result<Vec<_>>>();
@@ -162,7 +162,7 @@ impl Dossier {
                 gated("It waits for an approval.", format!("approval approve {id}"))
             }
             _ if self.is_picked_by_hand() => Standing::Picked { by: entry.worker().unwrap_or_default().to_owned() },
-            _ if self.is_claimed(places, now) => Standing::Claimed,
+            _ if self.is_claimed(state_dirs, now) => Standing::Claimed,
             _ if entry.waiting => {
                 let blockers = self.blockers(map)?;
                 let is_cancelled = |key: &Key| map.status(*key) == Ok(Some(Status::Cancelled));
@@ -176,7 +176,8 @@ impl Dossier {
     /// What its outcome or plan has cost so far, or else the item alone.
     pub fn budget_spent(&self, map: &Map) -> Result<Option<f64>> {
         let Some(plan) = self.entry.spec.plan else { return Ok(self.change.cost_usd) };
-        let mut costs = vec![Draft::fold(&map.history(outcome_subject(plan))?).and_then(|draft| draft.cost_usd)];
+        let mut costs =
+            vec![PlanningState::fold(&map.history(outcome_subject(plan))?).and_then(|draft| draft.cost_usd)];
         for row in map.rows(&ItemFilter { plan: Some(plan), ..ItemFilter::default() })? {
             costs.push(Change::fold(&map.history(row.key)?).cost_usd);
         }

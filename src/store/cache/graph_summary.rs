@@ -60,21 +60,21 @@ impl Map<'_> {
         self.exists("SELECT 1 FROM shifted", [])
     }
 
-    pub(in crate::store) fn update_outlook(&self) -> Result<()> {
+    pub(in crate::store) fn update_graph_summary(&self) -> Result<()> {
         let shifted: HashSet<Key> = self.values("SELECT key FROM shifted", [])?.into_iter().collect();
         let counts = self.counts(None)?;
         // Item by item it costs several times as much, so past this share it is quicker to do them all.
         let most = 64 + (counts.total - counts.settled) as usize / 8;
-        let outdated = self.spread(shifted, &format!("{} {}", blockers(), family()), most)?;
+        let outdated = self.spread(shifted, &format!("{} {}", blockers(), tree()), most)?;
         let ahead =
-            outdated.as_ref().map(|keys| self.spread(keys.clone(), &format!("{} {}", dependents(), family()), most));
+            outdated.as_ref().map(|keys| self.spread(keys.clone(), &format!("{} {}", dependents(), tree()), most));
         let graph = ahead.transpose()?.flatten().map_or_else(|| self.graph(None), |keys| self.graph_of(&keys))?;
         match &outdated {
             Some(keys) => keys.iter().try_for_each(|key| self.execute("DELETE FROM outlook WHERE key = ?", [key]))?,
             None => self.execute("DELETE FROM outlook", [])?,
         }
         let mut outlooks = graph.outlooks(|key| outdated.as_ref().is_none_or(|keys| keys.contains(&key)));
-        outlooks.sort_by_key(|outlook| outlook.key);
+        outlooks.sort_by_key(|graph_summary| graph_summary.key);
         let insert = "INSERT INTO outlook SELECT key, ?, ?, ?, ?, rank, created, position FROM items WHERE key = ?";
         for it in outlooks {
             self.execute(insert, params![it.chain, it.next, it.holds_up as i64, it.is_on_loop, it.key])?;
@@ -116,7 +116,7 @@ fn blockers() -> String {
 }
 
 /// A holder starts before those that it holds and ends after them, so they lead to each other.
-fn family() -> String {
+fn tree() -> String {
     let open = unsettled();
     format!(
         "UNION ALL SELECT key FROM items WHERE holder = ?1 AND +status IN ({open}) UNION ALL SELECT b.key

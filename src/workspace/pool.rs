@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use super::checkout::{Checkout, Keep, Refs};
-use super::{Places, Target};
+use super::{StateDirs, Target};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
 
@@ -18,18 +18,18 @@ pub enum Purpose {
     Reading,
 }
 
-pub struct Bench {
+pub struct PooledCheckout {
     checkout: Checkout,
     pub lock: File,
 }
 
-impl Bench {
-    pub fn at(repo: &Repo, places: &Places, target: &Target, purpose: Purpose, commit: Oid) -> Result<Self> {
+impl PooledCheckout {
+    pub fn at(repo: &Repo, state_dirs: &StateDirs, target: &Target, purpose: Purpose, commit: Oid) -> Result<Self> {
         let (kind, keep) = if purpose == Purpose::Testing { ("test", Keep::Ignored) } else { ("read", Keep::Nothing) };
         let mut number = 0;
-        let bench = loop {
-            match Self::idle(repo, places, &format!("{PREFIX}{kind}-{number}"))? {
-                Some(bench) => break bench,
+        let pooled = loop {
+            match Self::idle(repo, state_dirs, &format!("{PREFIX}{kind}-{number}"))? {
+                Some(pooled) => break pooled,
                 None => number += 1,
             }
         };
@@ -39,24 +39,27 @@ impl Bench {
             checkout.clean_at(&target.rules.copy)?;
             checkout.lay_repository(&Refs { others: target.refs_at(target.tip), ..Refs::detached(commit) }, keep)
         };
-        if prepare(&bench.checkout).is_err() {
-            bench.checkout.remove()?;
-            prepare(&bench.checkout)?;
+        if prepare(&pooled.checkout).is_err() {
+            pooled.checkout.remove()?;
+            prepare(&pooled.checkout)?;
         }
-        Ok(bench)
+        Ok(pooled)
     }
 
     pub fn dir(&self) -> &Path {
         &self.checkout.dir
     }
 
-    pub fn is_bench(folder: &str) -> bool {
+    pub fn is_pooled(folder: &str) -> bool {
         folder.starts_with(PREFIX)
     }
 
     /// The bench in `folder`, unless it is in use.
-    pub fn idle(repo: &Repo, places: &Places, folder: &str) -> Result<Option<Self>> {
-        Ok(places.lock(folder).try_take()?.map(|lock| Self { checkout: Checkout::named(repo, places, folder), lock }))
+    pub fn idle(repo: &Repo, state_dirs: &StateDirs, folder: &str) -> Result<Option<Self>> {
+        Ok(state_dirs
+            .lock(folder)
+            .try_take()?
+            .map(|lock| Self { checkout: Checkout::named(repo, state_dirs, folder), lock }))
     }
 
     pub fn remove(self) -> Result<()> {

@@ -9,12 +9,12 @@ use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 
 /// The ending is left to `watchdog.sh`, so that it goes the same way when this process is killed.
 #[cfg(unix)]
-pub struct Family {
+pub struct ProcessTree {
     watchdog: Child,
 }
 
 #[cfg(unix)]
-impl Family {
+impl ProcessTree {
     pub fn start(mut command: Command, lock: Option<&File>) -> io::Result<(Self, Box<dyn ChildWrapper>)> {
         use std::os::unix::process::CommandExt;
 
@@ -28,17 +28,17 @@ impl Family {
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        let mut family = Self { watchdog };
+        let mut tree = Self { watchdog };
 
         // The random part is in the name, so that a runner inside a check adds its mark to ours.
         let mark =
             format!("PLANR_FAMILY_{:016X}", getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?);
-        family.tell(&mark)?;
+        tree.tell(&mark)?;
         command.env(mark, "1");
         // In a session of its own it has no terminal, so a password prompt fails at once and stalls nothing.
         let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?.into_inner();
-        family.tell(&child.id().to_string())?;
-        Ok((family, child))
+        tree.tell(&child.id().to_string())?;
+        Ok((tree, child))
     }
 
     fn tell(&mut self, line: &str) -> io::Result<()> {
@@ -48,7 +48,7 @@ impl Family {
 }
 
 #[cfg(unix)]
-impl Drop for Family {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         // `wait` closes the watchdog's input first, which is its cue.
         let _ = self.watchdog.wait();
@@ -57,12 +57,12 @@ impl Drop for Family {
 
 /// Without process groups, only the tree of a command that still runs can be ended.
 #[cfg(not(unix))]
-pub struct Family {
+pub struct ProcessTree {
     root: u32,
 }
 
 #[cfg(not(unix))]
-impl Family {
+impl ProcessTree {
     pub fn start(mut command: Command, _lock: Option<&File>) -> io::Result<(Self, Child)> {
         let child = command.spawn()?;
         Ok((Self { root: child.id() }, child))
@@ -70,7 +70,7 @@ impl Family {
 }
 
 #[cfg(not(unix))]
-impl Drop for Family {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         let arguments = ["/T", "/F", "/PID", &self.root.to_string()];
         let _ = Command::new("taskkill").args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).status();

@@ -8,31 +8,31 @@ use super::process::Confinement;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::ops::Session;
-use crate::workspace::{Origin, Places};
+use crate::workspace::{Origin, StateDirs};
 
 /// All of it comes from the user's own configuration, and none from the map.
-pub struct Site {
+pub struct RunnerConfig {
     git_dir: PathBuf,
     pub checkout: Option<PathBuf>,
-    pub places: Places,
+    pub state_dirs: StateDirs,
     pub confinement: Confinement,
     pub notify: Option<String>,
     pub db: Option<PathBuf>,
     agents: [Option<String>; 3],
 }
 
-impl Site {
+impl RunnerConfig {
     pub fn of(session: &Session) -> Result<Self> {
         let repo = session.code_repo()?;
         let setting = |name: &str| repo.config(&format!("planr.{name}")).filter(|value| !value.trim().is_empty());
         let passed = repo.config_values("planr.passEnv");
         let passed = passed.iter().flat_map(|names| names.split([' ', ','])).map(String::from).collect();
-        let places = Places::of(repo)?;
-        places.settle()?;
+        let state_dirs = StateDirs::of(repo)?;
+        state_dirs.settle()?;
         Ok(Self {
             git_dir: repo.git_dir().to_owned(),
             checkout: repo.workdir().map(PathBuf::from),
-            places,
+            state_dirs,
             confinement: Confinement { sandbox: setting("sandbox"), passed },
             notify: setting("notify"),
             db: session.setting().db.as_ref().map(|db| session.setting().dir.join(db)),

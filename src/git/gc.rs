@@ -19,7 +19,7 @@ pub(super) fn retrying<T>(write: impl Fn() -> Result<T>, may_be_passing: impl Fn
 }
 
 impl Repo {
-    pub(super) fn is_collecting(&self) -> bool {
+    pub(super) fn is_gc_running(&self) -> bool {
         let Ok(owner) = std::fs::read_to_string(self.common_dir().join("gc.pid")) else { return false };
         owner.split(' ').next().and_then(|pid| pid.parse().ok()).is_none_or(is_alive)
     }
