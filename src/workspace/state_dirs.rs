@@ -78,6 +78,10 @@ impl StateDirs {
         &self.worktrees
     }
 
+    pub fn held_up(&self) -> PathBuf {
+        self.own.join("held-up.json")
+    }
+
     pub fn logs(&self) -> PathBuf {
         self.own.join("logs")
     }

@@ -11,7 +11,7 @@ use crate::workspace::StateDirs;
 
 /// The plans and changes that wait for a person, each with the command that answers it.
 pub fn needs(map: &Map, state_dirs: &StateDirs) -> Result<Vec<Need>> {
-    let mut needs = Vec::new();
+    let mut needs = Vec::from_iter(super::held_up(map, state_dirs)?);
     for key in outcome_keys(map)? {
         let draft = draft(map, key)?;
         let (why, verb) = match status(map, key, &draft, state_dirs) {
