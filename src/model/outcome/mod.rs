@@ -18,7 +18,7 @@ pub use change::{Change, Halt, Pull, Stage, total};
 pub use draft::{Attempt, Opened, Planning, PlanningState, Status};
 pub use message::{CHANGE_TRAILER, Message};
 pub use names::{Branch, Commit};
-pub use progress::{Move, Progress, Standing, State};
+pub use progress::{Move, Progress, State};
 pub use proposal::Issue;
 pub use queue::QueueClaim;
 pub use rules::{Check, Landing, MergeMethod, RULES_FILE, Rules};

@@ -1,4 +1,4 @@
-//! The state that people see: an item's standing in the map, joined with its change's stage.
+//! The state that people see. It is never stored: it follows from an item's status and its change's stage.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -51,7 +51,7 @@ impl State {
         )
     }
 
-    /// A ready change counts: where `auto_merge` is on, none stays ready.
+    /// A ready change counts, because with `auto_merge` on it would have been queued already.
     pub fn waits_for_a_person(self) -> bool {
         matches!(self, Self::NeedsYou | Self::Ready)
     }
@@ -61,36 +61,7 @@ impl State {
     }
 }
 
-/// What the rest of the map says of a change's item. Items are named by their ids.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Standing {
-    Landed {
-        commit: String,
-        branch: String,
-    },
-    Closed,
-    Cancelled,
-    Failed,
-    /// It waits for `on`, and would wait for ever for those of them that are `cancelled`.
-    Blocked {
-        on: Vec<String>,
-        cancelled: Vec<String>,
-    },
-    /// A review, an approval or a child holds it; `answer` shows or clears that.
-    Gated {
-        why: String,
-        answer: String,
-    },
-    /// A worker other than a runner has picked it.
-    Picked {
-        by: String,
-    },
-    /// A live runner holds it.
-    Claimed,
-    Free,
-}
-
-/// What a person can do to a change with one word.
+/// A command that moves a change on, and needs no argument but its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
     Assign,
@@ -114,34 +85,24 @@ pub struct Progress {
     pub detail: String,
     /// The words after `git planr` that move it on, where a person has to.
     pub answer: Option<String>,
-    /// The answer, where it is one of these.
+    /// The same answer, where a page can offer it as a button.
     pub next_move: Option<Move>,
 }
 
 impl Progress {
-    pub fn of(id: &str, standing: &Standing, change: &Change, now: Timestamp) -> Self {
-        match standing {
-            Standing::Landed { commit, branch } => Self::new(State::Landed, how_landed(commit, branch, change)),
-            Standing::Closed => Self::new(State::Closed, "Closed without landing."),
-            Standing::Cancelled => Self::new(State::Closed, "Cancelled."),
-            Standing::Failed => Self::needs_you("It was marked as failed.", format!("item reopen {id}")),
-            Standing::Blocked { on, cancelled } => match cancelled.first() {
-                Some(gone) => Self::needs_you(
-                    format!("It waits for {gone}, which was cancelled."),
-                    format!("link remove {gone} {id}"),
-                ),
-                None => Self::new(State::Blocked, format!("Waits for {} to land.", on.join(", "))),
-            },
-            Standing::Gated { why, answer } => Self::needs_you(why, answer.clone()),
-            Standing::Picked { by } => Self::new(State::Working, format!("{by} has picked it.")),
-            Standing::Free if !change.is_assigned() => {
-                Self::new(State::Open, "Nobody is working on it.").calling_for(Move::Assign, id)
-            }
-            Standing::Free | Standing::Claimed => Self::of_change(id, *standing == Standing::Claimed, change, now),
-        }
+    pub fn landed(commit: &str, branch: &str, change: &Change) -> Self {
+        Self::new(State::Landed, how_landed(commit, branch, change))
     }
 
-    fn of_change(id: &str, is_claimed: bool, change: &Change, now: Timestamp) -> Self {
+    pub fn blocked(blockers: &[String]) -> Self {
+        Self::new(State::Blocked, format!("Waits for {} to land.", blockers.join(", ")))
+    }
+
+    /// The progress of a change that nothing else in the map holds up. `is_claimed` means that a live runner has it.
+    pub fn of_change(id: &str, is_claimed: bool, change: &Change, now: Timestamp) -> Self {
+        if !is_claimed && !change.is_assigned() {
+            return Self::new(State::Open, "Nobody is working on it.").calling_for(Move::Assign, id);
+        }
         let halted = |why: &str| Self::new(State::NeedsYou, why).calling_for(Move::Retry, id);
         match (&change.halt, &change.wait) {
             (Some(Halt::Stopped), _) => return halted("It was stopped."),
@@ -183,7 +144,7 @@ impl Progress {
         }
     }
 
-    fn new(state: State, detail: impl Into<String>) -> Self {
+    pub fn new(state: State, detail: impl Into<String>) -> Self {
         Self { state, detail: detail.into(), answer: None, next_move: None }
     }
 
@@ -191,7 +152,7 @@ impl Progress {
         Self { answer: Some(format!("{} {id}", next.verb())), next_move: Some(next), ..self }
     }
 
-    fn needs_you(why: impl Into<String>, answer: String) -> Self {
+    pub fn needs_you(why: impl Into<String>, answer: String) -> Self {
         Self { answer: Some(answer), ..Self::new(State::NeedsYou, why) }
     }
 }

@@ -43,7 +43,7 @@ fn after(steps: &[Step], auto_merge: bool) -> Change {
 }
 
 fn state(change: &Change) -> State {
-    Progress::of("x", &Standing::Claimed, change, Timestamp::default()).state
+    Progress::of_change("x", true, change, Timestamp::default()).state
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::model::outcome::{Assign, Branch, Change, Mailbox, PlanningState, Progress, Standing, Step, Talk, total};
+use crate::model::outcome::{Assign, Branch, Change, Mailbox, PlanningState, Step, Talk, total};
 use crate::model::record::{Activity, Area, RecordId, Subject};
-use crate::model::{Ending, History, Hold, Key, Status, Timestamp};
+use crate::model::{History, Hold, Key, Status, Timestamp};
 use crate::ops::rules;
 use crate::store::{ItemFilter, Map, MapItem, Tx};
 use crate::workspace::{ChangeRepo, StateDirs, Target};
@@ -135,42 +135,6 @@ impl WorkItem {
 
     pub fn blockers(&self, map: &Map) -> Result<Vec<Key>> {
         if self.entry.status.is_settled() { Ok(Vec::new()) } else { rules::waits_for(map, &self.entry) }
-    }
-
-    pub fn progress(&self, map: &Map, state_dirs: &StateDirs, now: Timestamp) -> Result<Progress> {
-        Ok(Progress::of(&self.entry.id(), &self.standing(map, state_dirs, now)?, &self.change, now))
-    }
-
-    fn standing(&self, map: &Map, state_dirs: &StateDirs, now: Timestamp) -> Result<Standing> {
-        let (entry, id) = (&self.entry, self.entry.id());
-        let gated = |why: &str, answer| Standing::Gated { why: why.to_owned(), answer };
-        let ids = |keys: Vec<Key>| keys.into_iter().map(|key| map.id(key)).collect::<Result<Vec<_>>>();
-        Ok(match (&entry.ending, entry.status) {
-            (Some(Ending::Landed { branch }), _) => {
-                Standing::Landed { commit: entry.commit.clone().unwrap_or_default(), branch: branch.clone() }
-            }
-            (_, Status::Closed | Status::ClosedPartial) => Standing::Closed,
-            (_, Status::Cancelled) => Standing::Cancelled,
-            (_, Status::Failed) => Standing::Failed,
-            (_, Status::InReview) => gated("It waits for a review.", format!("trace item {id}")),
-            (_, Status::Blocked) if map.gates(entry.key)?.open_child => {
-                let children = map.entries(map.held_by(entry.key)?)?;
-                let open = children.iter().filter(|child| !child.status.is_settled());
-                Standing::Blocked { on: open.map(|child| child.id()).collect(), cancelled: Vec::new() }
-            }
-            _ if self.awaits_approval() && (entry.status == Status::Blocked || self.change.stage.is_offered()) => {
-                gated("It waits for an approval.", format!("approval approve {id}"))
-            }
-            _ if self.is_picked_by_hand() => Standing::Picked { by: entry.worker().unwrap_or_default().to_owned() },
-            _ if self.is_claimed(state_dirs, now) => Standing::Claimed,
-            _ if entry.waiting => {
-                let blockers = self.blockers(map)?;
-                let is_cancelled = |key: &Key| map.status(*key) == Ok(Some(Status::Cancelled));
-                let cancelled = ids(blockers.iter().copied().filter(is_cancelled).collect())?;
-                Standing::Blocked { on: ids(blockers)?, cancelled }
-            }
-            _ => Standing::Free,
-        })
     }
 
     /// What its outcome or plan has cost so far, or else the item alone.
