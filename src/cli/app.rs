@@ -13,7 +13,7 @@ use super::screen::{BAD, DIM, Render, Screen, WARN};
 use crate::error::{Code, Error, Result};
 use crate::formats::{TextFile, limits};
 use crate::git::Network;
-use crate::ops::{Operation, Role, Session, Setting};
+use crate::ops::{Caller, Operation, Session, Setting};
 
 pub struct App {
     global: Global,
@@ -37,7 +37,9 @@ impl App {
 
     pub fn setting(&self) -> Result<Setting> {
         let worker = std::env::var("PLANR_WORKER_ID").ok();
-        Ok(Setting { dir: std::env::current_dir()?, db: self.global.db.clone(), worker })
+        let variable = |name| std::env::var_os(name).unwrap_or_default().to_string_lossy().into_owned();
+        let caller = Caller::from_contract(&variable("PLANR_ROLE"), &variable("PLANR_ITEM"));
+        Ok(Setting { dir: std::env::current_dir()?, db: self.global.db.clone(), worker, caller })
     }
 
     pub fn session(&self) -> Result<&Session> {
@@ -49,10 +51,6 @@ impl App {
             self.was_behind.set(session.unsent() > 0 && !session.store.is_exchanging());
             // A person may have a password to type, and can press Ctrl-C.
             session.store.set_network(Network { timeout: Duration::from_secs(120), deadline: None, may_prompt: true });
-        }
-        // A runner sets this for its agents.
-        if std::env::var_os("PLANR_ROLE").is_some_and(|role| !role.is_empty()) {
-            session.act_as(Role::Write);
         }
         Ok(self.session.get_or_init(|| session))
     }

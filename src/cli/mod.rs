@@ -3,9 +3,11 @@
 pub mod app;
 mod clients;
 mod commands;
+mod diagnostics;
 mod groups;
 mod hook;
 pub mod live;
+mod log_file;
 mod manual;
 mod outcome;
 mod plans;
@@ -77,8 +79,11 @@ pub fn main() -> ExitCode {
     let db = cli.global.db.as_ref().map(|db| format!(" --db {}", quoted(&db.to_string_lossy())));
     set_program(format!("{program}{}", db.unwrap_or_default()));
 
+    diagnostics::start();
     let app = App::new(cli.global);
     if let Err(error) = cli.command.run(&app) {
+        // Nobody reads the standard error of a detached planner.
+        tracing::error!(code = ?error.code, cause = error.message, "failed");
         app.fail(&error);
     }
     app.finish();

@@ -7,6 +7,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::app::App;
+use super::diagnostics;
 use super::groups::{Run, group};
 use super::outcome::interruption;
 use super::screen::{BOLD, DIM, ID, PLAIN, Render, Screen, WARN, ago};
@@ -54,6 +55,9 @@ impl Run for Serve {
         session.require_map()?;
         // Nobody watches this terminal for a password prompt.
         session.store.set_network(Default::default());
+        if self.run {
+            diagnostics::log_to_file(session, "serve --run");
+        }
         let warn = |text: &str| app.remark(|screen| screen.styled(WARN, "note: ").line(text));
         let (scope, jobs) = (Scope::User(session.user()), self.jobs.map(usize::from));
         let options = Options { scope, until_idle: false, jobs, with_agents: true };

@@ -5,8 +5,9 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use super::invocation::subcommand;
 use super::patience::{Patience, is_progress};
 use super::prompts::spawn_unattended;
 use crate::error::{Error, Result};
@@ -136,7 +137,25 @@ impl Git {
     }
 
     /// The output, whatever the exit status.
-    pub fn output(mut self) -> Result<Output> {
+    pub fn output(self) -> Result<Output> {
+        let (_span, began) = (self.span().entered(), Instant::now());
+        let output = self.wait();
+        let ms = began.elapsed().as_millis();
+        match &output {
+            Ok(Output { status: Some(status), .. }) => tracing::debug!(ms, status, "exited"),
+            Ok(_) => tracing::warn!(ms, "ended by a signal"),
+            Err(error) => tracing::warn!(ms, code = ?error.code, "failed"),
+        }
+        output
+    }
+
+    /// It names only the subcommand. Arguments and output can hold a credential or a user's text.
+    fn span(&self) -> tracing::Span {
+        let words = || Vec::from_iter(self.command.get_args().map(|word| word.to_string_lossy().into_owned()));
+        tracing::warn_span!("git", command = subcommand(&words()).map_or("", |(name, _)| name))
+    }
+
+    fn wait(mut self) -> Result<Output> {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let spawned = match self.may_prompt {
@@ -161,10 +180,12 @@ impl Git {
 
     /// Starts git and lets it outlive this process.
     pub fn detach(mut self) -> Result<()> {
+        let _span = self.span().entered();
         self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
         let mut child = self.command.spawn().map_err(not_started)?;
+        tracing::debug!(pid = child.id(), "detached");
         thread::spawn(move || child.wait());
         Ok(())
     }

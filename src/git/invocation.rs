@@ -29,19 +29,22 @@ fn process(id: u32) -> Option<(u32, Vec<String>)> {
 
 /// What follows `push`, if this is a `git push`.
 fn push_arguments(words: &[String]) -> Option<&[String]> {
-    let (program, mut rest) = words.split_first()?;
+    let (program, rest) = words.split_first()?;
     match std::path::Path::new(program).file_stem()?.to_str()? {
-        "git-push" => return Some(rest),
-        "git" => {}
-        _ => return None,
+        "git-push" => Some(rest),
+        "git" => subcommand(rest).filter(|(name, _)| *name == "push").map(|(_, arguments)| arguments),
+        _ => None,
     }
+}
+
+/// The subcommand among git's arguments, and what follows it.
+pub(super) fn subcommand(mut arguments: &[String]) -> Option<(&str, &[String])> {
     loop {
-        let (word, after) = rest.split_first()?;
-        rest = match word.as_str() {
-            "push" => return Some(after),
+        let (word, after) = arguments.split_first()?;
+        arguments = match word.as_str() {
             "-C" | "-c" | "--git-dir" | "--work-tree" | "--namespace" | "--config-env" => after.get(1..)?,
-            option if option.starts_with('-') => after,
-            _ => return None,
+            option if option.starts_with('-') && option != "--version" => after,
+            name => return Some((name, after)),
         };
     }
 }

@@ -6,6 +6,7 @@
 mod code;
 mod command;
 mod config;
+mod credential;
 mod durable;
 mod gc;
 mod home;
@@ -25,6 +26,7 @@ mod worktree;
 
 pub use code::*;
 pub use command::{Git, Output, REPOSITORY_VARIABLES, version};
+pub use credential::Credential;
 pub use gix::ObjectId as Oid;
 pub use home::HomeRemote;
 pub use inventory::Described;

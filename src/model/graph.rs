@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::convert::Infallible;
+use std::hash::Hash;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -23,10 +25,22 @@ pub struct Node {
 pub struct Graph {
     nodes: Vec<Node>,
     moments: DiGraph<(), ()>,
-    /// Its strongly connected parts, each before those that lead to it.
-    parts: Vec<Vec<NodeIndex>>,
-    /// For each moment, the place of its part.
-    places: Vec<usize>,
+    /// Its strongly connected components, in reverse topological order.
+    components: Vec<Vec<NodeIndex>>,
+    /// For each moment, the index of its component.
+    component_of: Vec<usize>,
+}
+
+/// A graph that is read one item at a time.
+pub trait Links {
+    type Error;
+
+    /// The items that `key` blocks.
+    fn dependents(&self, key: Key) -> Result<Vec<Key>, Self::Error>;
+    /// Its reviews are not among them.
+    fn children(&self, key: Key) -> Result<Vec<Key>, Self::Error>;
+    /// As [`Node::holder`].
+    fn holder(&self, key: Key) -> Result<Option<Key>, Self::Error>;
 }
 
 /// How much waits for one item.
@@ -85,11 +99,11 @@ impl Graph {
             blocks.into_iter().filter_map(|(from, to)| Some((end(*index.get(&from)?), start(*index.get(&to)?)))),
         );
         let moments = DiGraph::from_edges(edges);
-        let (parts, mut places) = (kosaraju_scc(&moments), vec![0; moments.node_count()]);
-        for (place, part) in parts.iter().enumerate() {
-            part.iter().for_each(|moment| places[moment.index()] = place);
+        let (components, mut component_of) = (kosaraju_scc(&moments), vec![0; moments.node_count()]);
+        for (place, component) in components.iter().enumerate() {
+            component.iter().for_each(|moment| component_of[moment.index()] = place);
         }
-        Self { nodes, moments, parts, places }
+        Self { nodes, moments, components, component_of }
     }
 
     pub fn nodes(&self) -> &[Node] {
@@ -103,8 +117,8 @@ impl Graph {
 
     fn chains(&self) -> Chains {
         let mut chains = vec![(0, None); self.moments.node_count()];
-        for part in &self.parts {
-            let [moment] = part[..] else { continue };
+        for component in &self.components {
+            let [moment] = component[..] else { continue };
             let length = |next: NodeIndex| chains[next.index()].0 + u32::from(self.is_work(moment, next));
             let onward = self.moments.neighbors(moment).filter(|next| *next != moment);
             let best = onward.max_by_key(|next| (length(*next), Reverse(*next)));
@@ -122,7 +136,7 @@ impl Graph {
     /// For each item, how many rounds of work must end before it can start. One on or behind a loop is left out.
     pub fn steps(&self) -> HashMap<Key, usize> {
         let mut steps = vec![Some(0); self.moments.node_count()];
-        for moment in self.parts.iter().rev().flatten().copied() {
+        for moment in self.components.iter().rev().flatten().copied() {
             if self.is_on_loop(moment) {
                 steps[moment.index()] = None;
             }
@@ -153,8 +167,8 @@ impl Graph {
         steps.filter(|moment| is_start(*moment)).map(item_of).find(|item| self.is_worked(chains, *item))
     }
 
-    /// The outlook of each item that is `wanted`.
-    pub fn outlooks(&self, wanted: impl Fn(Key) -> bool) -> Vec<GraphSummary> {
+    /// The summary of each item that is `wanted`.
+    pub fn summaries(&self, wanted: impl Fn(Key) -> bool) -> Vec<GraphSummary> {
         let items: Vec<_> = (0..self.nodes.len()).filter(|item| wanted(self.nodes[*item].key)).collect();
         let (chains, totals) = (self.chains(), HashMap::<_, _>::from_iter(self.held_up_by(items.iter().copied())));
         let graph_summary = |item: usize| {
@@ -196,20 +210,20 @@ impl Graph {
             |item: &usize| self.nodes[*item].status != Status::Pending && self.dependents(*item).next().is_some();
         let mut fronts: Vec<_> = items.filter(is_front).collect();
         // Items that lie close together hold up much the same ones, and so share more of a pass.
-        fronts.sort_by_key(|item| self.places[end(*item).index()]);
+        fronts.sort_by_key(|item| self.component_of[end(*item).index()]);
         fronts.chunks(128).flat_map(|items| self.count_downstream(items)).collect()
     }
 
-    /// One pass serves 128 items: each is a bit that flows along the edges, through the parts that it reaches.
+    /// One pass serves 128 items: each is a bit that flows along the edges, through the components that it reaches.
     fn count_downstream(&self, items: &[usize]) -> Vec<(usize, usize)> {
         let mut reached = BTreeMap::<usize, u128>::new();
         for (bit, item) in items.iter().enumerate() {
-            *reached.entry(self.places[end(*item).index()]).or_default() |= 1 << bit;
+            *reached.entry(self.component_of[end(*item).index()]).or_default() |= 1 << bit;
         }
         let mut totals: Vec<_> = items.iter().map(|item| (*item, 0)).collect();
         while let Some((place, bits)) = reached.pop_last() {
-            for moment in &self.parts[place] {
-                let onward = self.moments.neighbors(*moment).map(|next| self.places[next.index()]);
+            for moment in &self.components[place] {
+                let onward = self.moments.neighbors(*moment).map(|next| self.component_of[next.index()]);
                 onward.filter(|next| *next != place).for_each(|next| *reached.entry(next).or_default() |= bits);
                 let mut left = if is_start(*moment) { bits } else { 0 };
                 while left != 0 {
@@ -221,11 +235,11 @@ impl Graph {
         totals
     }
 
-    /// One shortest loop from each knot of items that wait for each other. Each item comes before the next.
+    /// One shortest loop from each group of items that wait for each other. Each item comes before the next.
     pub fn loops(&self) -> Vec<Vec<Key>> {
-        let knots = self.parts.iter().filter(|part| self.is_on_loop(part[0]));
-        let mut loops: Vec<_> = knots.filter_map(|part| self.loop_in(part)).collect();
-        // A loop of parents is a knot of starts and a knot of ends.
+        let cyclic = self.components.iter().filter(|component| self.is_on_loop(component[0]));
+        let mut loops: Vec<_> = cyclic.filter_map(|component| self.loop_in(component)).collect();
+        // A loop of parents shows twice: among the starts, and among the ends.
         let members = |keys: &Vec<Key>| keys.iter().copied().collect::<std::collections::BTreeSet<_>>();
         loops.sort_by_cached_key(members);
         loops.dedup_by_key(|keys| members(keys));
@@ -233,31 +247,56 @@ impl Graph {
     }
 
     fn is_on_loop(&self, moment: NodeIndex) -> bool {
-        self.parts[self.places[moment.index()]].len() > 1 || self.moments.contains_edge(moment, moment)
+        self.components[self.component_of[moment.index()]].len() > 1 || self.moments.contains_edge(moment, moment)
     }
 
-    fn loop_in(&self, part: &[NodeIndex]) -> Option<Vec<Key>> {
-        let first = *part.iter().min()?;
-        let mut came_from: HashMap<_, Option<NodeIndex>> = part.iter().map(|moment| (*moment, None)).collect();
-        let mut queue = VecDeque::from([first]);
-        while came_from[&first].is_none() {
-            let moment = queue.pop_front()?;
-            for next in self.moments.neighbors(moment) {
-                if let Some(unseen @ None) = came_from.get_mut(&next) {
-                    *unseen = Some(moment);
-                    queue.push_back(next);
-                }
-            }
-        }
-        let back = std::iter::successors(came_from[&first], |moment| came_from[moment]).take_while(|it| *it != first);
-        let mut keys: Vec<_> = back.chain([first]).map(|moment| self.nodes[item_of(moment)].key).collect();
-        keys.reverse();
-        keys.dedup();
-        if keys.len() > 1 && keys.first() == keys.last() {
-            keys.pop();
-        }
-        Some(keys)
+    fn loop_in(&self, component: &[NodeIndex]) -> Option<Vec<Key>> {
+        let first = *component.iter().min()?;
+        let is_inside = |moment: &NodeIndex| self.component_of[moment.index()] == self.component_of[first.index()];
+        let next = |moment| Ok::<_, Infallible>(self.moments.neighbors(moment).filter(is_inside).collect());
+        let Ok(found) = shortest_loop(first, next, |moment| self.nodes[item_of(moment)].key);
+        found
     }
+
+    /// The shortest loop that `key` is on, starting with it. It follows the edges of [`Self::new`], but reads only
+    /// what comes after `key`, so a write can ask without loading the whole graph.
+    pub fn loop_through<L: Links>(key: Key, links: &L) -> Result<Option<Vec<Key>>, L::Error> {
+        let next = |(key, is_end): (Key, bool)| {
+            let (starts, end) =
+                if is_end { (links.dependents(key)?, links.holder(key)?) } else { (links.children(key)?, Some(key)) };
+            Ok(starts.into_iter().map(|key| (key, false)).chain(end.map(|key| (key, true))).collect())
+        };
+        match shortest_loop((key, false), next, |(key, _)| key)? {
+            None => shortest_loop((key, true), next, |(key, _)| key),
+            found => Ok(found),
+        }
+    }
+}
+
+/// The items on the shortest way from the moment `first` back to it, by a breadth-first search.
+fn shortest_loop<M: Copy + Eq + Hash, E>(
+    first: M,
+    next: impl Fn(M) -> Result<Vec<M>, E>,
+    key_of: impl Fn(M) -> Key,
+) -> Result<Option<Vec<Key>>, E> {
+    let (mut came_from, mut queue) = (HashMap::new(), VecDeque::from([first]));
+    while !came_from.contains_key(&first) {
+        let Some(moment) = queue.pop_front() else { return Ok(None) };
+        for later in next(moment)? {
+            came_from.entry(later).or_insert_with(|| {
+                queue.push_back(later);
+                moment
+            });
+        }
+    }
+    let back = std::iter::successors(Some(came_from[&first]), |moment| Some(came_from[moment]));
+    let mut keys: Vec<_> = back.take_while(|moment| *moment != first).chain([first]).map(key_of).collect();
+    keys.reverse();
+    keys.dedup();
+    if keys.len() > 1 && keys.first() == keys.last() {
+        keys.pop();
+    }
+    Ok(Some(keys))
 }
 
 #[cfg(test)]
@@ -294,6 +333,41 @@ mod tests {
         let steps = graph(8, &[(0, 1), (2, 3), (1, 4), (5, 6), (6, 5), (6, 7)], &[(2, 1), (3, 1)]).steps();
         let found: Vec<_> = (0..8).map(|n| steps.get(&Key::from_bits(n)).copied()).collect();
         assert_eq!(found, [Some(0), Some(1), Some(1), Some(2), Some(3), None, None, None]);
+    }
+
+    struct Pairs<'a> {
+        blocks: &'a [(u64, u64)],
+        parents: &'a [(u64, u64)],
+    }
+
+    impl Links for Pairs<'_> {
+        type Error = Infallible;
+
+        fn dependents(&self, key: Key) -> Result<Vec<Key>, Infallible> {
+            Ok(self.blocks.iter().filter(|pair| pair.0 == key.bits()).map(|pair| Key::from_bits(pair.1)).collect())
+        }
+
+        fn children(&self, key: Key) -> Result<Vec<Key>, Infallible> {
+            Ok(self.parents.iter().filter(|pair| pair.1 == key.bits()).map(|pair| Key::from_bits(pair.0)).collect())
+        }
+
+        fn holder(&self, key: Key) -> Result<Option<Key>, Infallible> {
+            Ok(self.parents.iter().find(|pair| pair.0 == key.bits()).map(|pair| Key::from_bits(pair.1)))
+        }
+    }
+
+    #[test]
+    fn a_search_from_one_item_finds_a_loop_where_the_whole_graph_has_one() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let blocks: Vec<_> = (0..4).map(|_| (random.u64(..8), random.u64(..8))).collect();
+            let parents: Vec<_> = (0..3).map(|child| (child, random.u64(..8))).collect();
+            for summary in graph(8, &blocks, &parents).summaries(|_| true) {
+                let Ok(found) = Graph::loop_through(summary.key, &Pairs { blocks: &blocks, parents: &parents });
+                let expected = summary.is_on_loop.then_some(summary.key);
+                assert_eq!(found.map(|keys| keys[0]), expected, "{blocks:?} {parents:?}");
+            }
+        }
     }
 
     #[test]

@@ -191,6 +191,12 @@ impl Document {
         self.with_texts(|_, text| secrets.scrub(text))
     }
 
+    /// A new record with `mask` applied to every text but its writer's name. `None` if that changes nothing.
+    pub fn masked(&self, mask: impl Fn(&str) -> String) -> Result<Option<RecordFile>> {
+        let masked = self.with_texts(|place, text| if place == "by" { text.to_owned() } else { mask(text) });
+        (masked != *self).then(|| self.file(&masked.fields)).transpose()
+    }
+
     /// Two clones may each take another secret out of one record. Only the lines that both stubs have are safe.
     pub fn shared_with(&self, twin: &Self) -> Self {
         let theirs = twin.texts();
@@ -214,10 +220,14 @@ impl Document {
         // With the nonce, a guess at the secret could be checked against the record's id.
         fields.shift_remove("nonce");
         fields.insert("stands_for".to_owned(), self.id().to_string().into());
+        self.file(&fields)
+    }
+
+    fn file(&self, fields: &Map<String, Value>) -> Result<RecordFile> {
         let text = if RecordPath::is_json(&self.path.kind) {
-            serde_json::to_string_pretty(&fields)? + "\n"
+            serde_json::to_string_pretty(fields)? + "\n"
         } else {
-            toml::to_string(&fields).map_err(|error| Error::internal(error.to_string()))?
+            toml::to_string(fields).map_err(|error| Error::internal(error.to_string()))?
         };
         let path = RecordPath { hash: RecordId::of(text.as_bytes()), ..self.path.clone() };
         Ok(RecordFile { path: path.to_string(), text })

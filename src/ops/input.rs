@@ -1,7 +1,7 @@
 //! Checks and parts that many requests share.
 
+use super::plan::find_plan;
 use super::prelude::*;
-use crate::model::record::{Area, Plan, Subject};
 
 pub const MAX_LINE_CHARS: usize = 1000;
 pub const DEFAULT_LIMIT: usize = 50;
@@ -35,32 +35,8 @@ pub fn optional(given: Option<&str>) -> Option<String> {
     given.map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
-/// The key of the plan or outcome that a user names, by its id or a unique prefix.
-pub fn plan(map: &Map, name: &str) -> Result<Key> {
-    let wanted = name.trim().to_lowercase();
-    let key_part = Key::of_id(&wanted).map(|key| key.to_string());
-    let starting = |prefix: &str| -> Result<Vec<Key>> {
-        Ok([map.subjects_starting(Area::Plans, prefix)?, map.subjects_starting(Area::Outcomes, prefix)?].concat())
-    };
-    if let Some([key]) = key_part.as_deref().map(starting).transpose()?.as_deref() {
-        return Ok(*key);
-    }
-    let mut keys = starting(&wanted)?;
-    for key in map.subjects_with::<Plan>(Area::Plans)? {
-        let history = map.history(Subject::new(Area::Plans, key))?;
-        let is_named = history.latest::<Plan>().is_some_and(|(_, plan)| key.id(&plan.title).starts_with(&wanted));
-        keys.extend((is_named && !wanted.is_empty() && !keys.contains(&key)).then_some(key));
-    }
-    keys.extend(super::outcome::find_outcome(map, name).ok().filter(|key| !keys.contains(key)));
-    match keys[..] {
-        [key] => Ok(key),
-        [] => Err(Error::not_found(format!("no plan matches \"{name}\"")).hint("plan list")),
-        _ => Err(Error::bad_request(format!("\"{name}\" matches {} plans", keys.len())).hint("plan list")),
-    }
-}
-
 pub fn optional_plan(map: &Map, name: Option<&str>) -> Result<Option<Key>> {
-    name.map(|name| plan(map, name)).transpose()
+    name.map(|name| find_plan(map, name)).transpose()
 }
 
 #[derive(Debug, Clone, Copy, Default, Args, Deserialize, JsonSchema)]

@@ -3,6 +3,7 @@
 //! A request's doc comments are its help text and its schema's descriptions.
 
 pub mod approval;
+mod caller;
 mod catalog;
 pub mod clients;
 pub mod conflicts;
@@ -38,6 +39,7 @@ pub mod view;
 pub mod why;
 pub mod working_copy;
 
+pub use caller::Caller;
 pub use catalog::{Endpoint, Role, catalog};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -57,6 +59,7 @@ pub(crate) mod prelude {
     pub use schemars::JsonSchema;
     pub use serde::{Deserialize, Serialize};
 
+    pub use super::view::MemoryView;
     pub use super::{Operation, Session};
     pub use crate::error::{Code, Error, Result, command};
     pub use crate::model::{Counts, Key, Status, Timestamp};

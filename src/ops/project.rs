@@ -68,7 +68,7 @@ impl Operation for Init {
     fn run(self, session: &Session) -> Result<Initialized> {
         let name = self.name.as_deref().map(|name| input::line("name", name)).transpose()?;
         if self.local && session.store.repo().config_flag("planr.share") != Some(false) {
-            session.store.repo().git().args(["config", "planr.share", "false"]).run()?;
+            session.store.repo().set_config("planr.share", "false")?;
             return Self { local: false, ..self }.run(&Session::open(session.setting())?);
         }
         let start = match session.store.tip()? {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::outcome::deliver_mail;
 use super::prelude::*;
-use super::{Role, conflicts, plan, project};
+use super::{Caller, Role, conflicts, plan, project, shareable};
 use crate::git::{Oid, Repo};
 use crate::model::counted;
 use crate::store::{Confirmation, Store};
@@ -22,6 +22,7 @@ pub struct Setting {
     pub db: Option<PathBuf>,
     /// `None` for the name that is stable for this user, host and worktree.
     pub worker: Option<String>,
+    pub caller: Caller,
 }
 
 pub struct Session {
@@ -69,9 +70,14 @@ impl Session {
             None => usual_worker(code.as_ref().unwrap_or(&repo)),
         };
         let git_dir = users_repo.as_ref().or(code.as_ref()).unwrap_or(&repo).git_dir().to_owned();
-        let store = Store::new(repo).also_scrubbing(move || transcripts(&git_dir).unwrap_or_default());
+        let mut store = Store::new(repo).also_scrubbing(move || transcripts(&git_dir).unwrap_or_default());
+        if setting.caller.is_runners_agent() {
+            let repo = users_repo.as_ref().or(code.as_ref()).unwrap_or(store.repo());
+            let mask = shareable::agents_mask(repo.clone(), store.is_shared());
+            store = store.masking(mask);
+        }
         let (notices, is_urgent, has_kept_back, has_seen_copies) = Default::default();
-        let role = Cell::new(Role::Person);
+        let role = Cell::new(if setting.caller.is_runners_agent() { Role::Write } else { Role::Person });
         let setting = setting.clone();
         Ok(Self { store, setting, code, users_repo, worker, role, notices, is_urgent, has_kept_back, has_seen_copies })
     }
@@ -84,7 +90,11 @@ impl Session {
         &self.worker
     }
 
-    /// The caller counts as a person until its interface says otherwise.
+    pub fn caller(&self) -> Caller {
+        self.setting.caller
+    }
+
+    /// Any caller but a runner's agent counts as a person until its interface says otherwise.
     pub fn act_as(&self, role: Role) {
         self.role.set(role);
     }

@@ -1,13 +1,15 @@
 //! Paths and URLs as other clones should see them: without this machine's folders, or anyone's password.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::{Session, input};
-use crate::workspace::{KnownSecrets, StateDirs};
+use crate::git::Repo;
+use crate::workspace::{Freshness, KnownSecrets, StateDirs, Target};
 
 /// A token often stands alone as the user of an HTTP URL. Other schemes need their user, as in `ssh://git@host`.
 static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,10 +31,29 @@ fn strip_credentials(text: &str) -> Cow<'_, str> {
     if text.contains('@') { CREDENTIALS.replace_all(text, "$1$2$3") } else { text.into() }
 }
 
+/// `text` without known secrets, and without the credentials of its URLs.
+pub fn without_secrets(secrets: &KnownSecrets, text: &str) -> String {
+    secrets.mask(&strip_credentials(text))
+}
+
+/// Does to what a runner's agent writes into the map what the runner does to its summaries. `repo` is the user's.
+pub(super) fn agents_mask(repo: Repo, is_shared: bool) -> impl Fn(&str) -> String {
+    // Most of an agent's calls write nothing, and need none of this.
+    let known = LazyCell::new(move || {
+        let target = Target::find(&repo, is_shared, Freshness::LastFetched);
+        let copied = target.map(|target| target.rules.copy).unwrap_or_default();
+        (StateDirs::of(&repo).ok(), KnownSecrets::here(repo.workdir(), &copied))
+    });
+    move |text| match &*known {
+        (Some(state_dirs), secrets) => output(state_dirs, secrets, text),
+        (None, secrets) => without_secrets(secrets, text),
+    }
+}
+
 /// What an agent or a check printed, with paths from the top of its worktree or from `~`, and no secret.
 pub fn output(state_dirs: &StateDirs, secrets: &KnownSecrets, text: &str) -> String {
     let in_worktree =
-        shorten(&secrets.mask(&strip_credentials(text)), state_dirs.worktrees(), r"/[0-9A-Za-z_.-]*[0-9A-Za-z]", ".");
+        shorten(&without_secrets(secrets, text), state_dirs.worktrees(), r"/[0-9A-Za-z_.-]*[0-9A-Za-z]", ".");
     match dirs::home_dir() {
         Some(home) => shorten(&in_worktree, &home, "", "~"),
         None => in_worktree,

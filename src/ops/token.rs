@@ -80,10 +80,8 @@ impl Tokens {
         let (hash, expires_at) = (hash(&token), lifetime_seconds.map(|seconds| created_at.plus_seconds(seconds)));
         let grant = Grant { id: hash[..ID_CHARS].to_owned(), role, name, created_at, expires_at };
         fs::create_dir_all(&self.folder)?;
-        let file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        serde_json::to_writer(&file, &Stored { grant: grant.clone(), is_no_cookie: true })?;
-        file.as_file().sync_all()?;
-        file.persist(self.folder.join(hash)).map_err(|failure| failure.error)?;
+        let stored = serde_json::to_string(&Stored { grant: grant.clone(), is_no_cookie: true })?;
+        crate::whole_file::write_private(&self.folder.join(hash), &stored)?;
         Ok(Issued { token, grant })
     }
 

@@ -46,10 +46,8 @@ impl Note {
     }
 
     fn write(&self, folder: &Path, key: Key) -> Result<()> {
-        let draft = folder.join("clocks/draft");
         fs::create_dir_all(folder.join("clocks"))?;
-        fs::write(&draft, serde_json::to_vec(self)?)?;
-        Ok(fs::rename(draft, Self::path(folder, key))?)
+        Ok(crate::whole_file::write_unsynced(&Self::path(folder, key), &serde_json::to_string(self)?)?)
     }
 
     fn sign(&self, stated: Timestamp) -> Sign {

@@ -8,6 +8,7 @@ mod forget;
 mod home;
 mod hooks;
 mod lock;
+mod mask;
 mod merge;
 pub mod notes;
 mod outbox;
@@ -50,6 +51,7 @@ pub struct Store {
     /// An open cache that no call is using.
     idle: RefCell<Option<Cache>>,
     more_to_scrub: scrub::FileLister,
+    mask: mask::Mask,
 }
 
 impl Store {
@@ -62,6 +64,7 @@ impl Store {
             deadline: Cell::default(),
             idle: RefCell::default(),
             more_to_scrub: Box::new(Vec::new),
+            mask: mask::Mask::default(),
         }
     }
 

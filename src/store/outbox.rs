@@ -219,8 +219,6 @@ impl Store {
 
     /// It needs no flush, since it means nothing once its workers are gone.
     fn save(&self, outbox: &Outbox) -> Result<()> {
-        let draft = self.folder.join("outbox-draft");
-        std::fs::write(&draft, serde_json::to_vec(outbox)?)?;
-        Ok(std::fs::rename(draft, self.folder.join("outbox"))?)
+        Ok(crate::whole_file::write_unsynced(&self.folder.join("outbox"), &serde_json::to_string(outbox)?)?)
     }
 }

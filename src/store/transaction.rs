@@ -2,10 +2,11 @@
 
 use std::ops::Deref;
 
+use super::mask::Mask;
 use super::{MAP_REF, Map, Store};
 use crate::error::{Code, Error, Result, quoted};
 use crate::git::{Author, Batch, Oid, Repo};
-use crate::model::record::{Body, FORMAT, Header, RecordFile, RecordId, RecordPath, Subject};
+use crate::model::record::{Body, FORMAT, Header, Record, RecordFile, RecordId, RecordPath, Subject};
 use crate::model::{Key, Timestamp};
 
 /// Writers of one clone queue on a lock, so only something else that moves the ref costs a try.
@@ -22,6 +23,7 @@ pub fn random_key() -> Result<Key> {
 /// A change in the making. It reads as the map with what has been put so far.
 pub struct Tx<'a> {
     map: &'a Map<'a>,
+    mask: &'a Mask,
     by: &'a str,
     now: Timestamp,
     confirmed: bool,
@@ -72,15 +74,26 @@ impl Tx<'_> {
         body: impl Into<Body>,
         replaces: Vec<RecordId>,
     ) -> Result<RecordId> {
-        let subject = subject.into();
+        let file = self.next_file(subject.into(), &body.into(), replaces)?;
+        let id = RecordId::of(file.text.as_bytes());
+        self.add_files(vec![file])?;
+        Ok(id)
+    }
+
+    /// Like [`Self::put`], but gives the record as it is stored.
+    pub fn put_and_read(&mut self, subject: impl Into<Subject>, body: impl Into<Body>) -> Result<Record> {
+        let file = self.next_file(subject.into(), &body.into(), Vec::new())?;
+        let record = file.read().map_err(|cause| Error::internal(format!("a new record is unreadable: {cause}")))?;
+        self.add_files(vec![file])?;
+        Ok(record)
+    }
+
+    fn next_file(&self, subject: Subject, body: &Body, replaces: Vec<RecordId>) -> Result<RecordFile> {
         if self.map.has_newer_records(subject)? {
             return Err(Error::invalid(format!("a newer git-planr wrote to {}; upgrade to change it", subject.key)));
         }
         let header = Header { replaces, ..self.header(self.map.last_seq(subject)?.saturating_add(1))? };
-        let file = RecordFile::new(subject, &header, &body.into())?;
-        let id = RecordId::of(file.text.as_bytes());
-        self.put_files(vec![file])?;
-        Ok(id)
+        self.mask.apply(RecordFile::new(subject, &header, body)?)
     }
 
     /// A header that says who writes now, for a file to give to [`Self::put_files`].
@@ -91,7 +104,11 @@ impl Tx<'_> {
 
     /// Adds finished files, such as derived records, in one step. Those that the map has or has redacted are
     /// passed over. Tells how many were new.
-    pub fn put_files(&mut self, mut files: Vec<RecordFile>) -> Result<usize> {
+    pub fn put_files(&mut self, files: Vec<RecordFile>) -> Result<usize> {
+        self.add_files(files.into_iter().map(|file| self.mask.apply(file)).collect::<Result<_>>()?)
+    }
+
+    fn add_files(&mut self, mut files: Vec<RecordFile>) -> Result<usize> {
         if let Some(stray) = files.iter().find(|file| RecordPath::parse(&file.path).is_none()) {
             return Err(Error::bad_request(format!("no record can have the path {}", stray.path)));
         }
@@ -127,11 +144,12 @@ pub(super) struct PendingWrite {
 impl PendingWrite {
     pub fn of<T>(
         map: &Map,
+        mask: &Mask,
         by: &str,
         confirmed: bool,
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
     ) -> Result<(T, Self)> {
-        let mut tx = Tx { map, by, now: now(), confirmed, files: Vec::new(), offered: None, has_assumed: false };
+        let mut tx = Tx { map, mask, by, now: now(), confirmed, files: Vec::new(), offered: None, has_assumed: false };
         let reply = change(&mut tx)?;
         Ok((reply, Self { files: tx.files, by: by.to_owned(), at: tx.now, has_assumed: tx.has_assumed }))
     }
@@ -190,7 +208,7 @@ impl Store {
             for _ in 0..TRIES {
                 let tip = self.tip()?;
                 let map = cache.begin_write_at(&self.repo, tip)?;
-                let (reply, draft) = PendingWrite::of(&map, by, false, &mut change)?;
+                let (reply, draft) = PendingWrite::of(&map, &self.mask, by, false, &mut change)?;
                 if draft.files.is_empty() {
                     return Ok(reply);
                 }
@@ -226,7 +244,8 @@ impl Store {
         self.with_cache(|cache| {
             let _lock = self.write_lock();
             let tip = self.tip()?;
-            let (reply, draft) = PendingWrite::of(&cache.begin_write_at(&self.repo, tip)?, by, confirmed, change)?;
+            let (reply, draft) =
+                PendingWrite::of(&cache.begin_write_at(&self.repo, tip)?, &self.mask, by, confirmed, change)?;
             Ok((reply, draft, tip))
         })
     }

@@ -91,6 +91,11 @@ impl StateDirs {
         self.logs().join(format!("{key}.log"))
     }
 
+    /// The diagnostics of this clone's runners and detached planners.
+    pub fn runner_log(&self) -> PathBuf {
+        self.logs().join("runner.log")
+    }
+
     pub fn scratch(&self, key: Key) -> PathBuf {
         self.own.join("turns").join(key.to_string())
     }

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod diagnostics;
 #[cfg(unix)]
 mod fold;
 mod gates;

@@ -42,3 +42,37 @@ fn urls_lose_their_credentials_and_nothing_else() {
     }
     assert!(is_in_map(&here, "db.invalid") && !is_in_map(&here, "hunter2"));
 }
+
+#[test]
+fn every_text_that_a_runners_agent_writes_is_masked() {
+    let here = solo().with_variable("MY_TOKEN", "Zx81hsQ0plmN77aa");
+    here.commit(".planr/config.toml", "copy = ['.env']");
+    here.write(".env", "DB_PASSWORD=battery-staple-7");
+    let (id, agent) = (here.create("Work"), here.with_variable("PLANR_ROLE", "maker"));
+    let (said, kept) = ("'with Zx81hsQ0plmN77aa or battery-staple-7'", "with [redacted] or [redacted]");
+
+    let context = agent.json(&format!("context add {said}"))["context"].clone();
+    assert_eq!((&context["content"], &context), (&json!(kept), &here.json("context list")["contexts"][0]));
+    let made = agent.json(&format!("item create {said} --description {said}"))["item"].clone();
+    assert!(made["title"] == kept && text(&made["id"]).starts_with("with-redacted-or-"), "{made}");
+    agent.write("list.md", format!("- [ ] Imported {said}\n"));
+    for line in [
+        format!("note add {said} --item {id}"),
+        format!("story add {said} --text {said}"),
+        format!("artifact add {said} --text {said}"),
+        format!("item update {id} --description {said}"),
+        format!("pick {id}"),
+        format!("log add --summary {said} --cmd {said} --tests {said}"),
+        format!("done --summary {said} --review"),
+        format!("plan new {said}"),
+        "import list.md --confirm".to_owned(),
+    ] {
+        agent.json(&line);
+    }
+    agent.as_worker("reviewer").json(&format!("review close {id} --verdict not-complete --findings {said}"));
+    assert_eq!(here.sh("git cat-file --batch-all-objects --batch | grep -aci -e Zx81hs -e battery-staple || :"), "0\n");
+
+    // A person's words are stored as they are given.
+    here.json(&format!("context add {said}"));
+    assert!(is_in_map(&here, "Zx81hsQ0plmN77aa"));
+}

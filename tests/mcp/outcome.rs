@@ -39,8 +39,8 @@ fn a_ready_change_waits_for_a_person_to_land_it() {
 fn a_maker_gets_a_message_once_on_its_next_call() {
     let place = with_agent("");
     let items = assigned_issues(&place);
-    let maker_of =
-        |item: &str| Client::of(&place.as_worker(&format!("maker-{}", item.rsplit('-').next().unwrap())), "write");
+    let maker = place.with_variable("PLANR_ROLE", "maker");
+    let maker_of = |item: &str| Client::of(&maker.with_variable("PLANR_ITEM", item), "write");
     let (mut asker, mut asked) = (maker_of(&items[0]), maker_of(&items[1]));
     let id = text(&asker.call("message ask", json!({"item": items[1], "text": "Which flag?"}))["message"]["id"]);
 

@@ -6,6 +6,7 @@ mod agents;
 mod branches;
 mod checks;
 mod crashes;
+mod diagnostics;
 #[path = "../forge/harness/mod.rs"]
 mod forges;
 mod landing;

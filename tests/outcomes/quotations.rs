@@ -41,6 +41,18 @@ fn secrets_that_are_printed_reach_neither_the_map_nor_a_commit() {
 }
 
 #[test]
+fn a_makers_message_is_masked_before_it_is_pushed() {
+    let script = r#"maker() { [ $name = b ] || git planr message ask b- "Is $DEPLOY_KEY right?" || exit 1; write; }"#;
+    let mut project = Project::new("", script).shared();
+    project.variables.push(("DEPLOY_KEY".into(), "correct-horse-9".into()));
+    project.assign(&[("a", &[]), ("b", &[1])]);
+    project.run();
+    let message = project.json(&["message", "list"])["messages"][0].take();
+    assert!(message["text"] == "Is [redacted] right?" && message["from"] == project.id("a"), "{message}");
+    assert!(!project.remote("cat-file --batch-all-objects --batch").contains("correct-horse"));
+}
+
+#[test]
 fn a_log_longer_than_one_piece_keeps_its_letters_whole() {
     let script = r#"planner() { yes 世界世界世界 | head -n 150000; cp "$WORLD/plan.json" "$PLANR_RESULT"; }"#;
     let project = Project::new("", script);

@@ -10,6 +10,7 @@ use super::run::supervise;
 use super::watch::{Subject, Watcher};
 use super::{INTERRUPTED, interruption, render};
 use crate::cli::app::{App, print_json, read_text};
+use crate::cli::diagnostics;
 use crate::cli::groups::{Run, group};
 use crate::error::{Error, Result, command, quoted};
 use crate::model::Key;
@@ -116,6 +117,7 @@ pub struct Detached {
 
 impl Run for Detached {
     fn run(self, app: &App) -> Result<()> {
+        diagnostics::log_to_file(app.session()?, "outcome plan");
         planner::plan(app.session()?, self.key, interruption())
     }
 }
@@ -174,6 +176,7 @@ impl Run for Go {
             let cause = "there is no terminal to ask which issues to keep, so go needs --yes";
             return Err(Error::bad_request(cause).hint(format!("go --yes -- {}", quoted(&request.brief))));
         }
+        diagnostics::log_to_file(session, "go");
         let options = |scope| Options { scope, until_idle: true, jobs: None, with_agents: true };
         // A plan that could not be carried out is not worth paying for.
         Runner::prepare(session, options(Scope::Any), interruption(), &|_| {})?;

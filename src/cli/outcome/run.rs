@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::watch::Subject;
 use super::{INTERRUPTED, interruption, picture};
 use crate::cli::app::App;
+use crate::cli::diagnostics;
 use crate::cli::groups::Run;
 use crate::cli::screen::{Render, Screen, counted};
 use crate::error::{Result, command};
@@ -72,6 +73,7 @@ impl Run for RunAgents {
 /// Runs a runner under the live view.
 pub fn supervise(app: &App, options: Options) -> Result<Ran> {
     let (session, scope) = (app.session()?, options.scope.clone());
+    diagnostics::log_to_file(session, if options.with_agents { "run" } else { "land" });
     // Nobody can type a password under a picture that is being redrawn.
     session.store.set_network(Default::default());
     let subject = Subject::of(session, &scope);

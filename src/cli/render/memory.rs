@@ -6,6 +6,7 @@ use crate::cli::screen::*;
 use crate::ops::events::EventList;
 use crate::ops::memory::*;
 use crate::ops::search::Results;
+use crate::ops::view::StoryView;
 
 impl Render for LogReply {
     fn render(&self, screen: &mut Screen) {

@@ -88,7 +88,8 @@ impl Client {
             Self::OpenCode => json!({"type": "local", "command": words}),
             // It passes on only the variables that are named, and a pick pushes to the remote.
             Self::Codex => {
-                json!({"command": "git", "args": words[1..], "env_vars": ["PLANR_WORKER_ID", "SSH_AUTH_SOCK"]})
+                let passed = ["PLANR_WORKER_ID", "PLANR_ROLE", "PLANR_ITEM", "SSH_AUTH_SOCK"];
+                json!({"command": "git", "args": words[1..], "env_vars": passed})
             }
             _ => json!({"command": "git", "args": words[1..]}),
         }

@@ -1,10 +1,10 @@
 //! Artifacts: text files kept with the map, such as a report or a test's output.
 
-use super::{Selection, subject_for};
+use super::{Selection, add};
 use crate::model::record::Artifact;
 use crate::ops::input::{self, Paging};
 use crate::ops::prelude::*;
-use crate::ops::view::{ArtifactView, item_id, record_named};
+use crate::ops::view::ArtifactView;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ArtifactReply {
@@ -42,12 +42,8 @@ impl Operation for AddArtifact {
             mime_type: input::line("media type", self.mime.as_deref().unwrap_or("text/plain"))?,
             text: self.text,
         };
-        session.write(|tx| {
-            let subject = subject_for(session, tx, self.item.as_deref())?;
-            let id = tx.put(subject, artifact.clone())?;
-            let view = ArtifactView::new(item_id(tx, subject)?, id, tx.now(), artifact.clone());
-            Ok(ArtifactReply { artifact: ArtifactView { content: None, ..view } })
-        })
+        let added: ArtifactView = session.write(|tx| add(session, tx, self.item.as_deref(), &artifact))?;
+        Ok(ArtifactReply { artifact: added.listed() })
     }
 }
 
@@ -63,8 +59,7 @@ impl Operation for ShowArtifact {
     type Reply = ArtifactReply;
 
     fn run(self, session: &Session) -> Result<ArtifactReply> {
-        let show = |map: &Map| ArtifactView::of(map, &record_named::<Artifact>(map, &self.id)?);
-        Ok(ArtifactReply { artifact: session.read(show)? })
+        Ok(ArtifactReply { artifact: session.read(|map| ArtifactView::find(map, &self.id))? })
     }
 }
 
@@ -88,10 +83,7 @@ impl Operation for ListArtifacts {
     type Reply = ArtifactList;
 
     fn run(self, session: &Session) -> Result<ArtifactList> {
-        session.read(|map| {
-            let (records, paging) = self.selection.records::<Artifact>(map, None)?;
-            let bare = |record| ArtifactView::of(map, record).map(|view| ArtifactView { content: None, ..view });
-            Ok(ArtifactList { artifacts: records.iter().map(bare).collect::<Result<_>>()?, paging })
-        })
+        let (artifacts, paging) = session.read(|map| self.selection.list(map, None))?;
+        Ok(ArtifactList { artifacts, paging })
     }
 }

@@ -1,10 +1,10 @@
 //! Contexts and notes: what a later worker may need to know.
 
-use super::{Selection, subject_for};
-use crate::model::record::{Context, NOTE_TAG, Subject};
+use super::{Selection, add};
+use crate::model::record::{Context, NOTE_TAG};
 use crate::ops::input::{self, Paging};
 use crate::ops::prelude::*;
-use crate::ops::view::{ContextView, item_id};
+use crate::ops::view::ContextView;
 
 /// Record a discovery or decision; picks of related items recall it
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -47,8 +47,7 @@ impl Operation for AddContext {
             if context.tag == NOTE_TAG && session.is_person() {
                 session.share_soon();
             }
-            let subject = subject_for(session, tx, self.item.as_deref())?;
-            Ok(ContextReply { context: put_context(tx, subject, context.clone())? })
+            Ok(ContextReply { context: add(session, tx, self.item.as_deref(), &context)? })
         })
     }
 }
@@ -59,11 +58,6 @@ impl Operation for AddNote {
     fn run(self, session: &Session) -> Result<ContextReply> {
         AddContext { text: self.text, item: self.item, tag: Some(NOTE_TAG.to_owned()) }.run(session)
     }
-}
-
-pub fn put_context(tx: &mut Tx, subject: Subject, context: Context) -> Result<ContextView> {
-    let id = tx.put(subject, context.clone())?;
-    Ok(ContextView::new(item_id(tx, subject)?, id, tx.by(), tx.now(), context))
 }
 
 /// List contexts, newest first
@@ -98,10 +92,8 @@ impl Operation for ListContexts {
     type Reply = ContextList;
 
     fn run(self, session: &Session) -> Result<ContextList> {
-        session.read(|map| {
-            let (records, paging) = self.selection.records::<Context>(map, self.tag.as_deref())?;
-            Ok(ContextList { contexts: ContextView::list(map, &records)?, paging })
-        })
+        let (contexts, paging) = session.read(|map| self.selection.list(map, self.tag.as_deref()))?;
+        Ok(ContextList { contexts, paging })
     }
 }
 

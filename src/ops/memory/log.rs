@@ -1,11 +1,11 @@
 //! Logs: evidence that work happened.
 
-use super::Selection;
+use super::{Selection, add_to};
 use crate::model::record::{COMPLETION_LOG, Log, RecordId};
 use crate::ops::input::{self, Paging};
 use crate::ops::prelude::*;
-use crate::ops::view::LogView;
-use crate::ops::{pick, shareable};
+use crate::ops::shareable;
+use crate::ops::view::{LogView, Provenance};
 
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 pub struct Evidence {
@@ -68,17 +68,11 @@ impl Operation for AddLog {
         let log = self.evidence.log(session, &category)?;
         let (log, entry) = session.write(|tx| {
             let entry = session.named_or_held(tx, self.item.as_deref())?;
-            pick::touch(session, tx, &entry)?;
-            Ok((put_log(tx, &entry, log.clone())?, entry))
+            Ok((add_to(session, tx, &entry, &log)?, entry))
         })?;
         tie_commit(session, &entry);
         Ok(LogReply { log })
     }
-}
-
-pub fn put_log(tx: &mut Tx, entry: &MapItem, log: Log) -> Result<LogView> {
-    let id = tx.put(entry.key, log.clone())?;
-    Ok(LogView::new(Some(entry.id()), id, tx.by(), tx.now(), log))
 }
 
 /// Notes on the checked-out commit that it holds work on `entry`, unless it was there before that work began.
@@ -103,9 +97,10 @@ pub fn roll_up_log(map: &Map, entry: &MapItem) -> Result<Option<LogView>> {
     let children = map.list(&ItemFilter { parent: Some(entry.key), ..Default::default() })?;
     let closed = children.iter().filter(|child| child.status.satisfies()).count();
     let summary = format!("Closed with its children: {closed} closed, {} cancelled", children.len() - closed);
-    let at = children.iter().map(|child| child.updated).fold(entry.updated, Ord::max);
+    let created_at = children.iter().map(|child| child.updated).fold(entry.updated, Ord::max);
     let log = Log { category: COMPLETION_LOG.to_owned(), summary, ..Log::default() };
-    Ok(Some(LogView::new(Some(entry.id()), RecordId::of(entry.key.to_string().as_bytes()), "git-planr", at, log)))
+    let (id, worker_id) = (RecordId::of(entry.key.to_string().as_bytes()), "git-planr".to_owned());
+    Ok(Some(LogView::new(Provenance { id, item_id: Some(entry.id()), worker_id, created_at }, log)))
 }
 
 /// List logs, newest first
@@ -129,10 +124,10 @@ impl Operation for ListLogs {
 
     fn run(self, session: &Session) -> Result<LogList> {
         session.read(|map| {
-            let (records, paging) = self.selection.records::<Log>(map, None)?;
+            let (logs, paging) = self.selection.list::<LogView>(map, None)?;
             let named = self.selection.item.as_deref().filter(|_| self.selection.page.offset == 0);
             let rolled_up = named.map(|name| roll_up_log(map, &map.find(name)?)).transpose()?.flatten();
-            Ok(LogList { logs: rolled_up.into_iter().chain(LogView::list(map, &records)?).collect(), paging })
+            Ok(LogList { logs: rolled_up.into_iter().chain(logs).collect(), paging })
         })
     }
 }

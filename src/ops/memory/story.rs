@@ -1,29 +1,10 @@
 //! Stories: longer accounts of how and why the work went as it did.
 
-use super::{Selection, subject_for};
-use crate::model::record::{Record, RecordId, Story};
+use super::{Selection, add};
+use crate::model::record::Story;
 use crate::ops::input::{self, Paging};
 use crate::ops::prelude::*;
-use crate::ops::view::{clip, item_id, record_named};
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct StoryView {
-    pub id: RecordId,
-    pub item_id: Option<String>,
-    pub title: String,
-    /// Only its start, in a list.
-    pub text: String,
-    pub worker_id: String,
-    pub created_at: Timestamp,
-}
-
-impl StoryView {
-    fn of(map: &Map, record: &Record) -> Result<Self> {
-        let Story { title, text } = record.get().cloned().unwrap_or_default();
-        let (item_id, worker_id) = (item_id(map, record.subject)?, record.by().to_owned());
-        Ok(Self { id: record.id, item_id, title, text, worker_id, created_at: record.at() })
-    }
-}
+use crate::ops::view::StoryView;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct StoryReply {
@@ -49,12 +30,7 @@ impl Operation for AddStory {
 
     fn run(self, session: &Session) -> Result<StoryReply> {
         let story = Story { title: input::line("title", &self.title)?, text: input::text("text", &self.text)? };
-        session.write(|tx| {
-            let subject = subject_for(session, tx, self.item.as_deref())?;
-            let (id, Story { title, text }) = (tx.put(subject, story.clone())?, story.clone());
-            let (item_id, worker_id) = (item_id(tx, subject)?, tx.by().to_owned());
-            Ok(StoryReply { story: StoryView { id, item_id, title, text, worker_id, created_at: tx.now() } })
-        })
+        Ok(StoryReply { story: session.write(|tx| add(session, tx, self.item.as_deref(), &story))? })
     }
 }
 
@@ -70,7 +46,7 @@ impl Operation for ShowStory {
     type Reply = StoryReply;
 
     fn run(self, session: &Session) -> Result<StoryReply> {
-        session.read(|map| Ok(StoryReply { story: StoryView::of(map, &record_named::<Story>(map, &self.id)?)? }))
+        Ok(StoryReply { story: session.read(|map| StoryView::find(map, &self.id))? })
     }
 }
 
@@ -94,10 +70,7 @@ impl Operation for ListStories {
     type Reply = StoryList;
 
     fn run(self, session: &Session) -> Result<StoryList> {
-        session.read(|map| {
-            let (records, paging) = self.selection.records::<Story>(map, None)?;
-            let short = |record| StoryView::of(map, record).map(|it| StoryView { text: clip(&it.text, 200), ..it });
-            Ok(StoryList { stories: records.iter().map(short).collect::<Result<_>>()?, paging })
-        })
+        let (stories, paging) = session.read(|map| self.selection.list(map, None))?;
+        Ok(StoryList { stories, paging })
     }
 }

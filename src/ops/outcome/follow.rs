@@ -6,9 +6,10 @@ use super::lookup::status;
 use super::view::*;
 use super::{WorkItem, draft, outcome_subject};
 use crate::error::{Result, command};
+use crate::model::graph::{Graph, Node};
 use crate::model::outcome::{Assign, Mail, State, Topic, gist, total};
 use crate::model::record::{Body, Record};
-use crate::model::{Key, clip};
+use crate::model::{Key, Status, clip};
 use crate::store::{ItemFilter, Map, now};
 use crate::workspace::StateDirs;
 
@@ -71,7 +72,9 @@ impl Following {
         let work_items = work_items.collect::<Result<Vec<_>>>()?;
         let (steps, mut all, mut events) = (steps(&work_items), Self::default(), Vec::new());
         for work_item in &work_items {
-            let view = ChangeView { step: steps[&work_item.key()], ..ChangeView::of(map, state_dirs, work_item)? };
+            // What is on or behind a loop comes last.
+            let step = steps.get(&work_item.key()).map_or(work_items.len(), |step| step + 1);
+            let view = ChangeView { step, ..ChangeView::of(map, state_dirs, work_item)? };
             all.totals.landed += usize::from(view.state == State::Landed);
             all.totals.agents_at_work += usize::from(view.state.is_at_work());
             all.totals.needs_you += usize::from(view.state.waits_for_a_person());
@@ -102,22 +105,11 @@ impl Following {
     }
 }
 
-/// The column of each, counting only links among them. It ends even on a loop.
+/// The step of each from 0, counting only links among them. An item that has ended keeps its step.
 fn steps(work_items: &[WorkItem]) -> HashMap<Key, usize> {
-    let mut steps: HashMap<_, _> = work_items.iter().map(|work_item| (work_item.key(), 1)).collect();
-    for _ in work_items {
-        let mut has_grown = false;
-        for work_item in work_items {
-            let after =
-                work_item.entry.spec.after.iter().filter_map(|key| steps.get(key)).max().map_or(1, |step| step + 1);
-            has_grown |=
-                steps.insert(work_item.key(), after.min(work_items.len())) != Some(after.min(work_items.len()));
-        }
-        if !has_grown {
-            break;
-        }
-    }
-    steps
+    let node = |it: &WorkItem| Node { key: it.key(), status: Status::Ready, holder: None, is_review: false };
+    let blocks = work_items.iter().flat_map(|it| it.entry.spec.after.iter().map(|blocker| (*blocker, it.key())));
+    Graph::new(work_items.iter().map(node).collect(), blocks).steps()
 }
 
 impl ChangeView {

@@ -1,11 +1,12 @@
-//! Finding an outcome in the map, and telling its status.
+//! Reading the state of an outcome's planning, and its status.
 
 use super::outcome_subject;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result};
 use crate::model::Key;
 use crate::model::outcome::{Attempt, Planning, PlanningState, Status};
-use crate::model::record::{Area, Plan, Subject};
+use crate::model::record::Area;
 use crate::ops::Session;
+use crate::ops::plan::find_outcome;
 use crate::store::{Map, now};
 use crate::workspace::StateDirs;
 
@@ -17,32 +18,6 @@ pub fn draft(map: &Map, key: Key) -> Result<PlanningState> {
 /// Oldest first.
 pub fn outcome_keys(map: &Map) -> Result<Vec<Key>> {
     map.subjects_with::<Planning>(Area::Outcomes)
-}
-
-/// The outcome that a user names: by id, by key, or by a unique prefix of either.
-pub fn find_outcome(map: &Map, name: &str) -> Result<Key> {
-    let wanted = name.trim().to_lowercase();
-    if let Some(key) = Key::of_id(&wanted).filter(|key| draft(map, *key).is_ok()) {
-        return Ok(key);
-    }
-    let ids = outcome_keys(map)?.into_iter().map(|key| Ok((key, plan_id(map, key)?))).collect::<Result<Vec<_>>>()?;
-    let fits = |(key, id): &&(Key, String)| {
-        !wanted.is_empty() && (id.starts_with(&wanted) || key.to_string().starts_with(&wanted))
-    };
-    match ids.iter().filter(fits).collect::<Vec<_>>()[..] {
-        [(key, _)] => Ok(*key),
-        [] => Err(Error::not_found(format!("no outcome matches {}", quoted(name))).hint("outcome list")),
-        _ => Err(Error::bad_request(format!("{} matches several outcomes", quoted(name))).hint("outcome list")),
-    }
-}
-
-/// The id of the outcome or the written plan with this key.
-pub fn plan_id(map: &Map, key: Key) -> Result<String> {
-    if let Some(draft) = PlanningState::fold(&map.history(outcome_subject(key))?) {
-        return Ok(key.id(&draft.brief));
-    }
-    let written = map.history(Subject::new(Area::Plans, key))?;
-    Ok(key.id(written.latest::<Plan>().map_or("", |(_, plan)| &plan.title)))
 }
 
 /// The status, and why a failed plan failed.

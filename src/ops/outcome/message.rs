@@ -86,14 +86,14 @@ impl Operation for DeclineMessage {
     }
 }
 
-/// The item that the caller makes, if the caller is a runner's maker.
-fn own_item(session: &Session) -> Option<Key> {
-    session.worker().strip_prefix("maker-")?.parse().ok()
-}
-
 /// A letter's id ends with the key of the item whose mailbox has it.
 fn letter(session: &Session, to: Key, topic: Topic, text: String) -> Result<Letter> {
-    Ok(Letter { id: format!("{}-{to}", &random_key()?.to_string()[..5]), topic, from: own_item(session), text })
+    Ok(Letter {
+        id: format!("{}-{to}", &random_key()?.to_string()[..5]),
+        topic,
+        from: session.caller().own_item(),
+        text,
+    })
 }
 
 fn send(session: &Session, item: &str, topic: Topic, text: &str) -> Result<MessageReply> {
@@ -101,7 +101,7 @@ fn send(session: &Session, item: &str, topic: Topic, text: &str) -> Result<Messa
     session.write_and_push(|tx| {
         let to = WorkItem::find(tx, item)?;
         to.require_assigned()?;
-        if own_item(session) == Some(to.key()) {
+        if session.caller().own_item() == Some(to.key()) {
             return Err(Error::bad_request(format!("{} is your own item", to.entry.id())));
         }
         let letter = letter(session, to.key(), topic, text.clone())?;
@@ -113,7 +113,7 @@ fn send(session: &Session, item: &str, topic: Topic, text: &str) -> Result<Messa
 fn reply(session: &Session, id: &str, declined: bool, text: Option<String>) -> Result<MessageReply> {
     session.write_and_push(|tx| {
         let (to, message) = find(tx, id)?;
-        if own_item(session).is_some_and(|own| own != to.key()) {
+        if session.caller().own_item().is_some_and(|own| own != to.key()) {
             return Err(Error::new(Code::Forbidden, format!("{id} is for the maker of {}", message.to)));
         }
         let Some(mail) = to.mailbox.open().find(|mail| mail.letter.id == message.id && message.kind != Topic::Answer)
@@ -174,7 +174,7 @@ impl Operation for ListMessages {
                 .map(|name| map.find(name))
                 .transpose()?
                 .map(|entry| entry.key)
-                .or(own_item(session));
+                .or(session.caller().own_item());
             let mut messages = Vec::new();
             for entry in map.entries(map.subjects_with::<Talk>(Area::Items)?)? {
                 let to = WorkItem::of(map, entry)?;
@@ -193,7 +193,7 @@ impl Operation for ListMessages {
 
 /// Hands a maker its unread messages, as notices on the reply to whatever it called.
 pub fn deliver_mail(session: &Session) -> Result<()> {
-    let Some(key) = own_item(session) else { return Ok(()) };
+    let Some(key) = session.caller().own_item() else { return Ok(()) };
     let unread = session.store.write(session.worker(), |tx| {
         let mut work_item = WorkItem::load(tx, key)?;
         let unread =

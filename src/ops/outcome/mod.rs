@@ -23,7 +23,7 @@ pub use evidence::{Diff, Logs, ShowDiff, ShowLogs, fetch_commits};
 pub use hand_back::{LETTING_GO, wait_for_lock};
 pub use held_up::{held_up, note_held_up};
 pub use land::LandChange;
-pub use lookup::{draft, find_outcome, plan_id};
+pub use lookup::draft;
 pub use message::{AnswerMessage, Ask, DeclineMessage, Handoff, ListMessages, MessageList, MessageReply, deliver_mail};
 pub use needs::{is_runner_active, needs};
 pub use plan::{AskForPlan, NewOutcome, ReplanOutcome, RetryOutcome};
@@ -34,6 +34,7 @@ pub use view::*;
 pub use work_item::{WorkItem, outcome_subject};
 
 use super::Session;
+pub use super::plan::{find_outcome, plan_id};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::store::Store;

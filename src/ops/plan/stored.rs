@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::find_plan;
 use crate::formats::TextFile;
 use crate::model::record::{Area, Plan, PlanFile, RecordId, Stage, Subject};
 use crate::model::versions::{Versions, overlap_line};
-use crate::ops::input;
 use crate::ops::prelude::*;
 use crate::ops::view::PROJECT_ID;
 
@@ -39,10 +39,8 @@ impl Stored {
         map.subjects_with::<Plan>(Area::Plans)?.into_iter().filter_map(|key| Self::at(map, key).transpose()).collect()
     }
 
-    /// By its id, a unique prefix of that, or the path of its working copy.
     pub fn find(map: &Map, name: &str) -> Result<Self> {
-        let below = name.split_once(".planr/plans/").and_then(|(_, below)| below.split('/').next());
-        let key = input::plan(map, below.map_or(name, |below| below.trim_end_matches(".md")))?;
+        let key = find_plan(map, name)?;
         let is_outcome = || {
             Error::bad_request(format!("{name} is an outcome, which has no files")).hint(format!("outcome show {key}"))
         };

@@ -84,8 +84,7 @@ pub(super) fn put(
     }
     let name = format!("{}.review.md", review.id());
     let artifact = Artifact { name, category: CATEGORY.to_owned(), mime_type: "text/markdown".to_owned(), text };
-    let id = tx.put(review.key, artifact.clone())?;
-    Ok(ArtifactView::new(Some(review.id()), id, tx.now(), artifact))
+    ArtifactView::put(tx, review.key, artifact)
 }
 
 fn bullets(lines: &[String]) -> String {

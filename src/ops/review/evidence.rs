@@ -6,7 +6,6 @@ use super::feedback::reviewed;
 use super::request::with_fixes;
 use crate::git::{Git, Oid, Repo, parse_oid};
 use crate::model::record::{Context, Log};
-use crate::ops::memory::put_context;
 use crate::ops::patch::{self, ChangedFile, Excerpt};
 use crate::ops::prelude::*;
 use crate::ops::seen::Work;
@@ -222,8 +221,8 @@ impl Operation for GatherEvidence {
         let (log, pr_context) = session.write(|tx| {
             let entry = reviewed(session, tx, &self.item)?;
             let pull = url.clone().map(|content| Context { tag: PULL_TAG.to_owned(), content, annotation: None });
-            let pull = pull.map(|pull| put_context(tx, entry.key.into(), pull)).transpose()?;
-            Ok((crate::ops::memory::put_log(tx, &entry, log.clone())?, pull))
+            let pull = pull.map(|pull| ContextView::put(tx, entry.key, pull)).transpose()?;
+            Ok((LogView::put(tx, entry.key, log.clone())?, pull))
         })?;
         let urls = &mut evidence.provenance.pr_urls;
         urls.extend(url.filter(|url| !urls.contains(url)));

@@ -1,7 +1,6 @@
 //! Remarks on work under review. They never close or approve anything.
 
 use crate::model::record::{ANNOTATION_TAG, Annotation, Context, Log, REVIEW_LOG, Severity};
-use crate::ops::memory::{put_context, put_log};
 use crate::ops::prelude::*;
 use crate::ops::view::{ContextView, LogView};
 use crate::ops::{input, shareable};
@@ -40,7 +39,7 @@ impl Remark {
         let author = input::optional(self.author.as_deref().or(reviewer));
         let annotation = Some(Annotation { severity: self.severity, file, line: self.line, author });
         let content = input::text("message", &self.message)?;
-        put_context(tx, key.into(), Context { tag: ANNOTATION_TAG.to_owned(), content, annotation })
+        ContextView::put(tx, key, Context { tag: ANNOTATION_TAG.to_owned(), content, annotation })
     }
 }
 
@@ -130,7 +129,7 @@ impl Operation for Ingest {
                 verdict: verdict.clone(),
                 findings: findings.clone(),
                 annotations,
-                log: put_log(tx, &entry, log)?,
+                log: LogView::put(tx, entry.key, log)?,
                 auto_closed: false,
                 auto_approved: false,
                 next: vec![command(format!("trace item {}", entry.id()))],

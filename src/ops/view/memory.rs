@@ -1,7 +1,7 @@
-//! Logs, contexts and artifacts, as replies show them.
+//! Logs, contexts, stories and artifacts, as replies show them.
 
 use super::{PROJECT_ID, clip, clip_name};
-use crate::model::record::{Area, Artifact, Context, Kind, Log, Record, RecordId, Subject};
+use crate::model::record::{Area, Artifact, Context, Kind, Log, Record, RecordId, Story, Subject};
 use crate::ops::prelude::*;
 
 /// The id of the item that a record is about, if any.
@@ -9,15 +9,58 @@ pub fn item_id(map: &Map, subject: Subject) -> Result<Option<String>> {
     (subject.area == Area::Items).then(|| map.id(subject.key)).transpose()
 }
 
-/// The record of one kind whose id starts with `prefix`.
-pub fn record_named<T: Kind>(map: &Map, prefix: &str) -> Result<Record> {
-    let (kind, mut found) = (T::NAME, map.records_starting::<T>(&prefix.trim().to_lowercase())?);
-    match found.pop() {
-        Some(record) if found.is_empty() => Ok(record),
-        Some(_) => Err(Error::bad_request(format!("\"{prefix}\" matches more than one {kind}"))),
-        None => Err(Error::not_found(format!("no {kind} matches \"{prefix}\""))),
+/// What every piece of memory has beside its body.
+pub struct Provenance {
+    pub id: RecordId,
+    pub item_id: Option<String>,
+    pub worker_id: String,
+    pub created_at: Timestamp,
+}
+
+/// One kind of memory. A kind says how it is shown, and all are written and read in the same way.
+pub trait MemoryView: Sized {
+    type Body: Kind + Clone + Default;
+
+    fn new(provenance: Provenance, body: Self::Body) -> Self;
+
+    /// What a list shows of it.
+    fn listed(self) -> Self {
+        self
     }
-    .map_err(|error| error.hint(format!("{kind} list")))
+
+    fn of(map: &Map, record: &Record) -> Result<Self> {
+        let (item_id, worker_id) = (item_id(map, record.subject)?, record.by().to_owned());
+        let provenance = Provenance { id: record.id, item_id, worker_id, created_at: record.at() };
+        Ok(Self::new(provenance, record.get().cloned().unwrap_or_default()))
+    }
+
+    /// The record is read back, since an agent's text may have been masked on its way in.
+    fn put(tx: &mut Tx, subject: impl Into<Subject>, body: Self::Body) -> Result<Self> {
+        let record = tx.put_and_read(subject, body)?;
+        Self::of(tx, &record)
+    }
+
+    /// Those of `records` that are of this kind.
+    fn list(map: &Map, records: &[Record]) -> Result<Vec<Self>> {
+        let own = records.iter().filter(|record| record.get::<Self::Body>().is_some());
+        own.map(|record| Self::of(map, record).map(Self::listed)).collect()
+    }
+
+    /// The last `most` of an item, newest first.
+    fn latest(map: &Map, key: Key, most: usize) -> Result<Vec<Self>> {
+        Self::list(map, &map.records(&RecordFilter::of::<Self::Body>().on(key).at_most(most))?)
+    }
+
+    /// The one whose id starts with `prefix`.
+    fn find(map: &Map, prefix: &str) -> Result<Self> {
+        let kind = Self::Body::NAME;
+        let error = match &map.records_starting::<Self::Body>(&prefix.trim().to_lowercase())?[..] {
+            [record] => return Self::of(map, record),
+            [] => Error::not_found(format!("no {kind} matches \"{prefix}\"")),
+            _ => Error::bad_request(format!("\"{prefix}\" matches more than one {kind}")),
+        };
+        Err(error.hint(format!("{kind} list")))
+    }
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -35,23 +78,16 @@ pub struct LogView {
     pub created_at: Timestamp,
 }
 
-impl LogView {
-    pub fn new(item_id: Option<String>, id: RecordId, by: &str, at: Timestamp, log: Log) -> Self {
+impl MemoryView for LogView {
+    type Body = Log;
+
+    fn new(Provenance { id, item_id, worker_id, created_at }: Provenance, log: Log) -> Self {
         let Log { category: kind, summary, files, commands, tests, findings: review_findings, commit } = log;
-        let worker_id = by.to_owned();
-        Self { id, item_id, kind, summary, files, commands, tests, review_findings, commit, worker_id, created_at: at }
+        Self { id, item_id, kind, summary, files, commands, tests, review_findings, commit, worker_id, created_at }
     }
+}
 
-    pub fn list(map: &Map, records: &[Record]) -> Result<Vec<Self>> {
-        let logs = records.iter().filter_map(|record| Some((record, record.get::<Log>()?.clone())));
-        logs.map(|(it, log)| Ok(Self::new(item_id(map, it.subject)?, it.id, it.by(), it.at(), log))).collect()
-    }
-
-    /// The last `most` of an item, newest first.
-    pub fn latest(map: &Map, key: Key, most: usize) -> Result<Vec<Self>> {
-        Self::list(map, &map.records(&RecordFilter::of::<Log>().on(key).at_most(most))?)
-    }
-
+impl LogView {
     /// Cut down for a packet. Findings get the most room, since a fix works from them.
     pub fn abridged(self) -> Self {
         let few = |lines: &[String], count: usize, bytes: usize| -> Vec<String> {
@@ -98,29 +134,23 @@ pub struct Remark {
     pub author: String,
 }
 
-impl ContextView {
-    pub fn new(item_id: Option<String>, id: RecordId, by: &str, at: Timestamp, context: Context) -> Self {
+impl MemoryView for ContextView {
+    type Body = Context;
+
+    fn new(Provenance { id, item_id, worker_id, created_at }: Provenance, context: Context) -> Self {
         let Context { tag: kind, content, annotation } = context;
         let remark = annotation.map(|it| Remark {
             message: content.clone(),
             severity: it.severity,
             file: it.file,
             line: it.line,
-            author: it.author.unwrap_or_else(|| by.to_owned()),
+            author: it.author.unwrap_or_else(|| worker_id.clone()),
         });
-        Self { id, item_id, kind, content, worker_id: by.to_owned(), created_at: at, remark, score: None }
+        Self { id, item_id, kind, content, worker_id, created_at, remark, score: None }
     }
+}
 
-    pub fn list(map: &Map, records: &[Record]) -> Result<Vec<Self>> {
-        let contexts = records.iter().filter_map(|record| Some((record, record.get::<Context>()?.clone())));
-        contexts.map(|(it, body)| Ok(Self::new(item_id(map, it.subject)?, it.id, it.by(), it.at(), body))).collect()
-    }
-
-    /// The last `most` of an item, newest first.
-    pub fn latest(map: &Map, key: Key, most: usize) -> Result<Vec<Self>> {
-        Self::list(map, &map.records(&RecordFilter::of::<Context>().on(key).at_most(most))?)
-    }
-
+impl ContextView {
     pub fn abridged(self) -> Self {
         let remark = self.remark.map(|remark| Remark {
             message: clip(&remark.message, 120),
@@ -150,15 +180,39 @@ pub struct ArtifactView {
     pub content: Option<String>,
 }
 
-impl ArtifactView {
-    pub fn new(item_id: Option<String>, id: RecordId, at: Timestamp, artifact: Artifact) -> Self {
+impl MemoryView for ArtifactView {
+    type Body = Artifact;
+
+    fn new(Provenance { id, item_id, created_at, .. }: Provenance, artifact: Artifact) -> Self {
         let Artifact { name, category: kind, mime_type, text } = artifact;
         let (project_id, size_bytes, content) = (PROJECT_ID, text.len(), Some(text));
-        Self { id, item_id, project_id, name, kind, mime_type, size_bytes, path: None, created_at: at, content }
+        Self { id, item_id, project_id, name, kind, mime_type, size_bytes, path: None, created_at, content }
     }
 
-    pub fn of(map: &Map, record: &Record) -> Result<Self> {
-        let artifact = record.get().cloned().unwrap_or_default();
-        Ok(Self::new(item_id(map, record.subject)?, record.id, record.at(), artifact))
+    fn listed(self) -> Self {
+        Self { content: None, ..self }
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct StoryView {
+    pub id: RecordId,
+    pub item_id: Option<String>,
+    pub title: String,
+    /// Only its start, in a list.
+    pub text: String,
+    pub worker_id: String,
+    pub created_at: Timestamp,
+}
+
+impl MemoryView for StoryView {
+    type Body = Story;
+
+    fn new(Provenance { id, item_id, worker_id, created_at }: Provenance, Story { title, text }: Story) -> Self {
+        Self { id, item_id, title, text, worker_id, created_at }
+    }
+
+    fn listed(self) -> Self {
+        Self { text: clip(&self.text, 200), ..self }
     }
 }

@@ -5,7 +5,7 @@ mod memory;
 mod state;
 
 pub use item::{Brief, ItemReply, ItemView, LinkView, Unlocked};
-pub use memory::{ArtifactView, ContextView, LogView, item_id, record_named};
+pub use memory::{ArtifactView, ContextView, LogView, MemoryView, Provenance, StoryView, item_id};
 pub use state::{ApprovalView, Conditions, Recovery, Runtime, State};
 
 pub use crate::model::clip;

@@ -1,12 +1,10 @@
 //! Finding the token that is meant for a host.
 
-use std::time::Duration;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::address::{Address, Kind, Origin};
 use super::{Error, Result, Settings};
-use crate::git::Git;
+use crate::git::Credential;
 
 /// Not `Debug`, so that it cannot reach a log.
 #[derive(Clone, PartialEq)]
@@ -79,10 +77,9 @@ fn from_git(address: &Address, settings: &Settings) -> Option<Token> {
         Some((origin, _)) if origin == address.site => remote.into(),
         _ => format!("{}{}/{}.git", address.site, address.prefix, address.repository),
     };
-    let answer = fill(&url, settings)?;
-    let field = |name| answer.lines().find_map(|line| line.strip_prefix(name)).filter(|value| !value.is_empty());
-    let secret = field("password=")?;
-    Some(match (address.kind, field("username=")) {
+    let Credential { username, password } = Credential::stored_for(&url, &settings.directory, &settings.environment)?;
+    let secret = password.as_str();
+    Some(match (address.kind, username) {
         // This form takes a real password as well as a token.
         (Kind::Gitea, Some(user)) => Token {
             scheme: "Basic",
@@ -91,13 +88,6 @@ fn from_git(address: &Address, settings: &Settings) -> Option<Token> {
         },
         _ => Token::bearer(secret, SOURCE),
     })
-}
-
-/// Runs `git credential fill` with every way of asking a person turned off.
-fn fill(url: &str, settings: &Settings) -> Option<String> {
-    let git = Git::in_dir(&settings.directory).only_env(&settings.environment).timeout(Duration::from_secs(60));
-    let git = git.env("GIT_TERMINAL_PROMPT", "0").env("GIT_ASKPASS", "").env("GCM_INTERACTIVE", "never");
-    git.args(["-c", "credential.interactive=false", "credential", "fill"]).input(format!("url={url}\n\n")).run().ok()
 }
 
 #[cfg(test)]

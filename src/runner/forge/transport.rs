@@ -1,6 +1,6 @@
 //! One exchange with a server, and what its status means.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -43,6 +43,19 @@ impl Transport {
     }
 
     pub fn exchange(&self, call: &Call, path: &str, token: &Token) -> Result<Reply> {
+        let span =
+            tracing::warn_span!("forge", host = %self.origin, method = %call.method, resource = resource(call.path));
+        let (_span, began) = (span.entered(), Instant::now());
+        let reply = self.send(call, path, token);
+        let ms = began.elapsed().as_millis();
+        match &reply {
+            Ok(reply) => tracing::debug!(ms, status = reply.status, "answered"),
+            Err(_) => tracing::warn!(ms, "no answer"),
+        }
+        reply
+    }
+
+    fn send(&self, call: &Call, path: &str, token: &Token) -> Result<Reply> {
         let unreachable = |reason: String| Error::Unreachable { host: self.origin.to_string(), reason };
         let mut request = Request::builder()
             .method(&call.method)
@@ -67,6 +80,15 @@ impl Transport {
             headers: head.headers,
             body: body.map_err(|error| unreachable(error.to_string()))?,
         })
+    }
+}
+
+/// What sort of thing a path is about, such as `pulls`. The rest may name a branch, which is made from a user's text.
+fn resource(path: &str) -> &str {
+    let path = path.split('?').next().unwrap_or_default();
+    match path.split_once("/repos/") {
+        Some((_, below)) => below.split('/').nth(2).unwrap_or("repository"),
+        None => path.rsplit('/').next().unwrap_or_default(),
     }
 }
 
@@ -169,5 +191,18 @@ impl Reply {
             Some(seconds) => Some(Duration::from_secs(seconds.clamp(1, LONGEST_WAIT_SECONDS))),
             None => (self.status == 429 || message.to_lowercase().contains("rate limit")).then_some(DEFAULT_WAIT),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::resource;
+
+    #[test]
+    fn diagnostics_name_no_branch_and_no_query() {
+        assert_eq!(resource("/api/v1/repos/acme/app/branches/planr%2Fsecret-title"), "branches");
+        assert_eq!(resource("/repos/acme/app/pulls?head=acme:planr/secret-title"), "pulls");
+        assert_eq!(resource("/repos/acme/app"), "repository");
+        assert_eq!(resource("/api/v1/user"), "user");
     }
 }

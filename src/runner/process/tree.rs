@@ -1,11 +1,20 @@
 //! A command with all its descendants. Dropping the value ends them.
 
+#[cfg(windows)]
+use std::any::Any;
 use std::fs::File;
 use std::io;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
+#[cfg(windows)]
+use std::process::ExitStatus;
+#[cfg(unix)]
+use std::process::{Child, Stdio};
 
 #[cfg(unix)]
-use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
+use process_wrap::std::ProcessSession;
+use process_wrap::std::{ChildWrapper, CommandWrap};
+#[cfg(windows)]
+use process_wrap::std::{JobObject, JobObjectChild, JobObjectHandle, KillOnDrop};
 
 /// The ending is left to `watchdog.sh`, so that it goes the same way when this process is killed.
 #[cfg(unix)]
@@ -55,24 +64,37 @@ impl Drop for ProcessTree {
     }
 }
 
-/// Without process groups, only the tree of a command that still runs can be ended.
-#[cfg(not(unix))]
+/// A job object. Windows also ends its processes when the last handle closes, so it needs no watchdog.
+#[cfg(windows)]
 pub struct ProcessTree {
-    root: u32,
+    job: JobObjectHandle,
 }
 
-#[cfg(not(unix))]
+/// The command itself, without its descendants.
+#[cfg(windows)]
+pub struct Leader(Box<JobObjectChild>);
+
+#[cfg(windows)]
 impl ProcessTree {
-    pub fn start(mut command: Command, _lock: Option<&File>) -> io::Result<(Self, Child)> {
-        let child = command.spawn()?;
-        Ok((Self { root: child.id() }, child))
+    pub fn start(command: Command, _lock: Option<&File>) -> io::Result<(Self, Leader)> {
+        // `KillOnDrop` is wanted only for the flag that it sets on the job, so its own layer is taken off.
+        let child: Box<dyn Any> = CommandWrap::from(command).wrap(JobObject).wrap(KillOnDrop).spawn()?.into_inner();
+        let child = child.downcast::<JobObjectChild>().map_err(|_| io::Error::other("it is in no job object"))?;
+        Ok((Self { job: child.job_handle().clone() }, Leader(child)))
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
+impl Leader {
+    /// The job's own `wait` would also wait for a server that the command left running.
+    pub fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.0.inner_mut().wait()
+    }
+}
+
+#[cfg(windows)]
 impl Drop for ProcessTree {
     fn drop(&mut self) {
-        let arguments = ["/T", "/F", "/PID", &self.root.to_string()];
-        let _ = Command::new("taskkill").args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).status();
+        let _ = self.job.terminate(1);
     }
 }

@@ -46,7 +46,7 @@ impl Map<'_> {
         self.every(ranked, [limit(Some(most))], |row| row.try_into())?.into_iter().map(pressure).collect()
     }
 
-    /// One loop from each knot of unsettled items that wait for each other.
+    /// One loop from each group of unsettled items that wait for each other.
     pub fn loops(&self) -> Result<Vec<Vec<Key>>> {
         let may_have_any = self.has_shifted()? || self.exists("SELECT 1 FROM outlook WHERE is_on_loop", [])?;
         Ok(if may_have_any { self.graph(None)?.loops() } else { Vec::new() })
@@ -73,10 +73,10 @@ impl Map<'_> {
             Some(keys) => keys.iter().try_for_each(|key| self.execute("DELETE FROM outlook WHERE key = ?", [key]))?,
             None => self.execute("DELETE FROM outlook", [])?,
         }
-        let mut outlooks = graph.outlooks(|key| outdated.as_ref().is_none_or(|keys| keys.contains(&key)));
-        outlooks.sort_by_key(|graph_summary| graph_summary.key);
+        let mut summaries = graph.summaries(|key| outdated.as_ref().is_none_or(|keys| keys.contains(&key)));
+        summaries.sort_by_key(|graph_summary| graph_summary.key);
         let insert = "INSERT INTO outlook SELECT key, ?, ?, ?, ?, rank, created, position FROM items WHERE key = ?";
-        for it in outlooks {
+        for it in summaries {
             self.execute(insert, params![it.chain, it.next, it.holds_up as i64, it.is_on_loop, it.key])?;
         }
         self.execute("DELETE FROM shifted", [])

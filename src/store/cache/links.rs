@@ -1,13 +1,13 @@
 //! What an item waits for, and what waits for it.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::BTreeSet;
 
 use rusqlite::params;
 
 use super::columns::{limit, status_list, unsettled};
 use super::{ItemFilter, Map, MapItem};
-use crate::error::Result;
-use crate::model::graph::{Graph, Node};
+use crate::error::{Error, Result};
+use crate::model::graph::{Graph, Links, Node};
 use crate::model::record::Relation;
 use crate::model::status::{Gates, MAX_DEPTH};
 use crate::model::{Key, Status};
@@ -131,37 +131,23 @@ impl Map<'_> {
     }
 
     /// A loop that `key` is on, settled items included, with each item before the one that waits for it.
-    /// It looks only at what comes after `key`. The moments are those of [`Graph`].
     pub fn loop_through(&self, key: Key) -> Result<Option<Vec<Key>>> {
-        for origin in [(key, false), (key, true)] {
-            let (mut came_from, mut queue) = (HashMap::new(), VecDeque::from([origin]));
-            while let Some(moment) = queue.pop_front().filter(|_| !came_from.contains_key(&origin)) {
-                for next in self.moments_after(moment)? {
-                    came_from.entry(next).or_insert_with(|| {
-                        queue.push_back(next);
-                        moment
-                    });
-                }
-            }
-            if let Some(last) = came_from.get(&origin) {
-                let back = std::iter::successors(Some(last), |moment| came_from.get(moment));
-                let mut keys: Vec<_> = back.take_while(|it| **it != origin).map(|it| it.0).collect();
-                keys.retain(|it| *it != key);
-                keys.push(key);
-                keys.reverse();
-                keys.dedup();
-                return Ok(Some(keys));
-            }
-        }
-        Ok(None)
+        Graph::loop_through(key, self)
+    }
+}
+
+impl Links for Map<'_> {
+    type Error = Error;
+
+    fn dependents(&self, key: Key) -> Result<Vec<Key>> {
+        Map::dependents(self, key)
     }
 
-    fn moments_after(&self, (key, is_end): (Key, bool)) -> Result<Vec<(Key, bool)>> {
-        let (starts, end) = if is_end {
-            (self.dependents(key)?, self.value("SELECT holder FROM items WHERE key = ?", [key])?.flatten())
-        } else {
-            (self.values("SELECT key FROM items WHERE holder = ? AND is_review = 0", [key])?, Some(key))
-        };
-        Ok(starts.into_iter().map(|key| (key, false)).chain(end.map(|key| (key, true))).collect())
+    fn children(&self, key: Key) -> Result<Vec<Key>> {
+        self.values("SELECT key FROM items WHERE holder = ? AND is_review = 0", [key])
+    }
+
+    fn holder(&self, key: Key) -> Result<Option<Key>> {
+        Ok(self.value("SELECT holder FROM items WHERE key = ?", [key])?.flatten())
     }
 }

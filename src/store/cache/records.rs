@@ -107,13 +107,6 @@ impl Map<'_> {
         self.values(sql, [T::NAME, area.word()])
     }
 
-    /// The subjects of an area whose keys start with `prefix`.
-    pub fn subjects_starting(&self, area: Area, prefix: &str) -> Result<Vec<Key>> {
-        let Some(range) = Key::range(prefix) else { return Ok(Vec::new()) };
-        let sql = "SELECT DISTINCT key FROM records WHERE key BETWEEN ? AND ? AND area = ?";
-        self.values(sql, params![range.start(), range.end(), area.word()])
-    }
-
     pub fn last_seq(&self, subject: Subject) -> Result<u32> {
         let sql = "SELECT max(seq) FROM records WHERE key = ? AND area = ? AND role = ?";
         let last = |role: u8| self.value::<Option<u32>>(sql, params![subject.key, subject.area.word(), role]);

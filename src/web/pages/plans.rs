@@ -88,7 +88,7 @@ fn outcome_row(row: &OutcomeRow) -> Markup {
 /// A link to an outcome or a written plan, by its name.
 pub fn link(session: &Session, id: &str) -> Result<Markup> {
     session.read(|map| {
-        let Ok(key) = input::plan(map, id) else { return Ok(html! { (id) }) };
+        let Ok(key) = crate::ops::plan::find_plan(map, id) else { return Ok(html! { (id) }) };
         let history = map.history(Subject::new(Area::Plans, key))?;
         let title = history.latest::<Plan>().map(|(_, plan)| plan.title.clone());
         let title = title.or_else(|| draft(map, key).ok().map(|draft| gist(&draft.brief)));

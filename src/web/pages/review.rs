@@ -15,7 +15,7 @@ use crate::model::record::Severity;
 use crate::ops::item::{ShowItem, Shown, TraceItem};
 use crate::ops::outcome::ChangeView;
 use crate::ops::seen::Work;
-use crate::ops::view::LogView;
+use crate::ops::view::{LogView, MemoryView};
 use crate::ops::{Operation, Session};
 use crate::store::{ItemFilter, MapItem};
 

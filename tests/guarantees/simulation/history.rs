@@ -104,7 +104,7 @@ impl History {
             let (dir, link) = (folder.path().join(name), folder.path().join(format!("{name}-link")));
             make_repository(&dir, &format!("[remote \"origin\"]\nurl = {}\n[planr]\nshare = true\n", link.display()));
             let (reader, mishap) = (Reader::new(&dir, &memory), Rc::<Cell<_>>::default());
-            let session = Session::open(&Setting { dir, db: None, worker: Some(name.to_owned()) }).unwrap();
+            let session = Session::open(&Setting { dir, worker: Some(name.to_owned()), ..Setting::default() }).unwrap();
             if network == Network::InProcess {
                 let (local, remote, remote_refs) = (reader.clone(), remote.clone(), remote_refs.clone());
                 let wire = Wire { local, remote, remote_refs, link: link.clone(), mishap: mishap.clone(), plant };
