@@ -126,7 +126,7 @@ impl App {
         });
     }
 
-    /// For a command that has answered, and whose answer is "no".
+    /// A command that has answered can still exit with a failure, as a check that found something does.
     pub fn set_exit_status(&self, status: u8) {
         self.status.set(status);
     }

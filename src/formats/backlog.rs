@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
-use super::graph::{Drafts, Duplicates, GraphBuilder};
+use super::graph::{Duplicates, ParsedTask, TaskListBuilder};
 use super::text::strip_prefix_ignoring_case;
 use super::{Cause, Format, ParseError, Reason, SkipKind, Skipped, Task, TaskList, TextFile, values};
 
@@ -34,32 +34,32 @@ pub fn is_task(file: &TextFile) -> bool {
 }
 
 pub fn read(folder: &str, files: Vec<Result<TextFile, ParseError>>) -> Result<TaskList, ParseError> {
-    let mut drafts = Drafts::new(folder, Format::BacklogMd);
+    let mut builder = TaskListBuilder::new(folder, Format::BacklogMd);
     let mut first_error = None;
     for file in files {
-        match file.and_then(|file| draft(&file, &mut drafts)) {
-            Ok(Some(draft)) => drafts.push(draft)?,
+        match file.and_then(|file| parsed_task(&file, &mut builder)) {
+            Ok(Some(parsed)) => builder.push(parsed)?,
             Ok(None) => {}
             Err(error) => {
-                drafts.skipped.push(error.clone().into());
+                builder.skipped.push(error.clone().into());
                 first_error.get_or_insert(error);
             }
         }
     }
-    if drafts.is_empty() {
+    if builder.is_empty() {
         return Err(first_error.unwrap_or_else(|| Cause::NoTaskFiles.in_file(folder)));
     }
-    drafts.finish(Some("backlog".into()), Duplicates::RevisionsIfTitledAlike)
+    builder.finish(Some("backlog".into()), Duplicates::RevisionsIfTitledAlike)
 }
 
-fn draft(file: &TextFile, drafts: &mut Drafts) -> Result<Option<GraphBuilder>, ParseError> {
+fn parsed_task(file: &TextFile, builder: &mut TaskListBuilder) -> Result<Option<ParsedTask>, ParseError> {
     let refuse = |why: &str, line| Cause::Syntax(why.to_owned()).at(&file.name, line);
     let Some((yaml, body)) = file.front_matter() else {
         if file.text.trim_start().starts_with("---") {
             return Err(refuse("the front matter has no closing `---`", 1));
         }
         let message = format!("{} has no front matter, so it is no task", file.name);
-        drafts.skipped.push(Skipped::new(SkipKind::File, &file.name, Reason::NotATask, message));
+        builder.skipped.push(Skipped::new(SkipKind::File, &file.name, Reason::NotATask, message));
         return Ok(None);
     };
     let fields: Fields = serde_saphyr::from_str(yaml).map_err(|error| {
@@ -80,7 +80,7 @@ fn draft(file: &TextFile, drafts: &mut Drafts) -> Result<Option<GraphBuilder>, P
         title,
         description: strip_prefix_ignoring_case(description, "## Description\n").unwrap_or(description).trim().into(),
         status: values::status(&fields.status.unwrap_or_default()),
-        priority: drafts.priority(&name, &fields.priority.unwrap_or_default()),
+        priority: builder.priority(&name, &fields.priority.unwrap_or_default()),
         labels: fields.labels.into_iter().chain(fields.milestone).collect(),
         after: fields.dependencies.iter().map(|id| number(id)).collect(),
         refs: fields.references,
@@ -88,10 +88,10 @@ fn draft(file: &TextFile, drafts: &mut Drafts) -> Result<Option<GraphBuilder>, P
         name: Some(name),
         ..Task::default()
     };
-    Ok(Some(GraphBuilder {
+    Ok(Some(ParsedTask {
         parents: fields.parent_task_id.iter().filter(|id| !id.trim().is_empty()).map(|id| number(id)).collect(),
         updated: fields.updated_date.as_deref().and_then(values::moment).or(task.created),
-        ..GraphBuilder::of(task)
+        ..ParsedTask::of(task)
     }))
 }
 

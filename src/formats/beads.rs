@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::graph::{Drafts, Duplicates, GraphBuilder};
+use super::graph::{Duplicates, ParsedTask, TaskListBuilder};
 use super::text::sections;
 use super::values::{self, Text, nullable};
 use super::{Cause, Comment, Format, ParseError, Reason, Task, TaskList, Warning, WarningCode};
@@ -62,13 +62,13 @@ struct Remark {
 }
 
 pub fn read_lines(file: &str, json: &str) -> Result<TaskList, ParseError> {
-    let mut drafts = Drafts::new(file, Format::Beads);
+    let mut builder = TaskListBuilder::new(file, Format::Beads);
     let mut issues = serde_json::Deserializer::from_str(json).into_iter();
     loop {
         let rest = &json[issues.byte_offset()..];
         match issues.next() {
-            None => return finish(drafts),
-            Some(Ok(issue)) => add(&mut drafts, issue)?,
+            None => return finish(builder),
+            Some(Ok(issue)) => add(&mut builder, issue)?,
             Some(Err(error)) if rest.trim_start().starts_with("<<<<<<<") => {
                 return Err(Cause::MergeConflict.at(file, error.line()));
             }
@@ -79,17 +79,17 @@ pub fn read_lines(file: &str, json: &str) -> Result<TaskList, ParseError> {
 
 pub fn read_array(file: &str, json: &str) -> Result<TaskList, ParseError> {
     let issues: Vec<Issue> = serde_json::from_str(json).map_err(|error| ParseError::json(file, &error))?;
-    let mut drafts = Drafts::new(file, Format::Beads);
-    issues.into_iter().try_for_each(|issue| add(&mut drafts, issue))?;
-    finish(drafts)
+    let mut builder = TaskListBuilder::new(file, Format::Beads);
+    issues.into_iter().try_for_each(|issue| add(&mut builder, issue))?;
+    finish(builder)
 }
 
 /// An id carries its project's prefix, so all files share a namespace and a later export meets an earlier one.
-fn finish(drafts: Drafts) -> Result<TaskList, ParseError> {
-    drafts.finish(Some("beads".into()), Duplicates::Revisions)
+fn finish(builder: TaskListBuilder) -> Result<TaskList, ParseError> {
+    builder.finish(Some("beads".into()), Duplicates::Revisions)
 }
 
-fn add(drafts: &mut Drafts, issue: Issue) -> Result<(), ParseError> {
+fn add(builder: &mut TaskListBuilder, issue: Issue) -> Result<(), ParseError> {
     let id = issue.id.trimmed();
     let kind = issue.issue_type.trim().to_lowercase();
     let skip = match issue.status.trim().eq_ignore_ascii_case("tombstone") {
@@ -103,7 +103,7 @@ fn add(drafts: &mut Drafts, issue: Issue) -> Result<(), ParseError> {
         text: remark.text.0,
         at: values::moment(&remark.created_at),
     };
-    let mut draft = GraphBuilder::of(Task {
+    let mut parsed = ParsedTask::of(Task {
         name: Some(id.clone()),
         title: issue.title.0,
         description: sections(&[
@@ -114,7 +114,7 @@ fn add(drafts: &mut Drafts, issue: Issue) -> Result<(), ParseError> {
             ("Close reason", &issue.close_reason),
         ]),
         status: values::status(&issue.status),
-        priority: drafts.priority(&id, &issue.priority),
+        priority: builder.priority(&id, &issue.priority),
         labels,
         refs: issue.external_ref.some().into_iter().collect(),
         created: values::moment(&issue.created_at),
@@ -125,19 +125,19 @@ fn add(drafts: &mut Drafts, issue: Issue) -> Result<(), ParseError> {
     for edge in issue.dependencies {
         let target = edge.depends_on_id.trimmed();
         match &*edge.kind.trim().to_lowercase().replace('_', "-") {
-            "" | "blocks" => draft.task.after.push(target),
-            "parent-child" => draft.parents.push(target),
+            "" | "blocks" => parsed.task.after.push(target),
+            "parent-child" => parsed.parents.push(target),
             kind @ ("blocked-by" | "waits-for") => {
-                let message = format!("{} has a `{kind}` link to {target}, read as a dependency", draft.task.id);
-                drafts.warnings.push(Warning::about(&draft.task.id, WarningCode::ReadAsBlocking, message));
-                draft.task.after.push(target);
+                let message = format!("{} has a `{kind}` link to {target}, read as a dependency", parsed.task.id);
+                builder.warnings.push(Warning::about(&parsed.task.id, WarningCode::ReadAsBlocking, message));
+                parsed.task.after.push(target);
             }
-            _ => draft.task.related.push(target),
+            _ => parsed.task.related.push(target),
         }
     }
     if let Some(parent) = issue.parent.some() {
-        draft.parents.retain(|other| *other != parent);
-        draft.parents.insert(0, parent);
+        parsed.parents.retain(|other| *other != parent);
+        parsed.parents.insert(0, parent);
     }
-    drafts.push(GraphBuilder { skip, updated: values::moment(&issue.updated_at), ..draft })
+    builder.push(ParsedTask { skip, updated: values::moment(&issue.updated_at), ..parsed })
 }

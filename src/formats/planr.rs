@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use time::OffsetDateTime;
 
-use super::graph::{Drafts, Duplicates, GraphBuilder};
+use super::graph::{Duplicates, ParsedTask, TaskListBuilder};
 use super::package::Template;
 use super::values::{self, Text, nullable};
 use super::{Format, ParseError, Reason, SkipKind, Skipped, Status, Task, TaskList};
@@ -162,7 +162,7 @@ pub(super) fn read(file: &str, json: &str) -> Result<(TaskList, Extras), ParseEr
         mut plans,
         plan_files,
     } = serde_json::from_str(json).map_err(|error| ParseError::json(file, &error))?;
-    let mut drafts = Drafts::new(file, Format::Planr);
+    let mut builder = TaskListBuilder::new(file, Format::Planr);
 
     for plan in &mut plans {
         let built = map.items.iter().filter(|item| item.plan_path.as_ref() == Some(&plan.path));
@@ -174,7 +174,7 @@ pub(super) fn read(file: &str, json: &str) -> Result<(TaskList, Extras), ParseEr
             Some(plan) => plan.files.push((name.to_owned(), content)),
             None => {
                 let message = format!("{name} belongs to the plan {plan_id}, which is not in the package");
-                drafts.skipped.push(Skipped::new(SkipKind::File, name, Reason::MissingTarget, message).to(&plan_id));
+                builder.skipped.push(Skipped::new(SkipKind::File, name, Reason::MissingTarget, message).to(&plan_id));
             }
         }
     }
@@ -187,20 +187,20 @@ pub(super) fn read(file: &str, json: &str) -> Result<(TaskList, Extras), ParseEr
         }
     }
 
-    add_map(&mut drafts, map)?;
+    add_map(&mut builder, map)?;
     let project = projects.first().map_or("", |project| &project.id);
-    let list = drafts.finish(Some(format!("planr:{project}")), Duplicates::Revisions)?;
+    let list = builder.finish(Some(format!("planr:{project}")), Duplicates::Revisions)?;
     Ok((list, Extras { template: planr_template, logs, contexts, artifacts, plans }))
 }
 
-fn add_map(drafts: &mut Drafts, Map { items, links }: Map) -> Result<(), ParseError> {
+fn add_map(builder: &mut TaskListBuilder, Map { items, links }: Map) -> Result<(), ParseError> {
     let places: HashMap<String, usize> = items.iter().map(|item| item.id.clone()).zip(0..).collect();
-    let mut tasks: Vec<GraphBuilder> = items.into_iter().map(draft).collect();
+    let mut tasks: Vec<ParsedTask> = items.into_iter().map(parsed_task).collect();
     for Link { from, to, kind } in links {
         let (owner, other) = if kind == "reviews" { (from, to) } else { (to, from) };
         let Some(task) = places.get(&owner).map(|place| &mut tasks[*place].task) else {
             let message = format!("{other} has a `{kind}` link with {owner}, which is not in the package");
-            drafts.skipped.push(Skipped::new(SkipKind::Dependency, &other, Reason::MissingTarget, message).to(&owner));
+            builder.skipped.push(Skipped::new(SkipKind::Dependency, &other, Reason::MissingTarget, message).to(&owner));
             continue;
         };
         match &*kind {
@@ -209,10 +209,10 @@ fn add_map(drafts: &mut Drafts, Map { items, links }: Map) -> Result<(), ParseEr
             _ => task.related.push(other),
         }
     }
-    tasks.into_iter().try_for_each(|draft| drafts.push(draft))
+    tasks.into_iter().try_for_each(|parsed| builder.push(parsed))
 }
 
-fn draft(item: Item) -> GraphBuilder {
+fn parsed_task(item: Item) -> ParsedTask {
     let task = Task {
         name: Some(item.id.clone()),
         id: item.id,
@@ -224,5 +224,5 @@ fn draft(item: Item) -> GraphBuilder {
         work_type: item.work_type,
         ..Task::default()
     };
-    GraphBuilder { parents: item.parent_item_id.into_iter().collect(), ..GraphBuilder::of(task) }
+    ParsedTask { parents: item.parent_item_id.into_iter().collect(), ..ParsedTask::of(task) }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 
-use super::graph::{Drafts, Duplicates, GraphBuilder};
+use super::graph::{Duplicates, ParsedTask, TaskListBuilder};
 use super::text::sections;
 use super::values::{self, Text, nullable};
 use super::{Cause, Format, ParseError, Task, TaskList};
@@ -49,7 +49,7 @@ pub fn read_tagged(file: &str, json: &str) -> Result<TaskList, ParseError> {
 }
 
 fn read(file: &str, tags: BTreeMap<String, Tag>) -> Result<TaskList, ParseError> {
-    let mut drafts = Drafts::new(file, Format::TaskMaster);
+    let mut builder = TaskListBuilder::new(file, Format::TaskMaster);
     for (tag, Tag { tasks }) in &tags {
         let tag = Some(tag).filter(|tag| *tag != DEFAULT_TAG);
         let in_tag = |number: &str| tag.map_or_else(|| number.to_owned(), |tag| format!("{tag}/{number}"));
@@ -70,7 +70,7 @@ fn read(file: &str, tags: BTreeMap<String, Tag>) -> Result<TaskList, ParseError>
             let id = in_tag(&number);
             let priority = match &*parent {
                 Some((_, inherited)) if entry.priority.is_empty() => *inherited,
-                _ => drafts.priority(&id, &entry.priority),
+                _ => builder.priority(&id, &entry.priority),
             };
             let task = Task {
                 name: Some(id.clone()),
@@ -87,9 +87,9 @@ fn read(file: &str, tags: BTreeMap<String, Tag>) -> Result<TaskList, ParseError>
                 after: entry.dependencies.iter().map(|number| in_tag(&blocker(number.trim()))).collect(),
                 ..Task::default()
             };
-            drafts.push(GraphBuilder {
+            builder.push(ParsedTask {
                 parents: parent.iter().map(|(number, _)| in_tag(number)).collect(),
-                ..GraphBuilder::of(task)
+                ..ParsedTask::of(task)
             })?;
             if !entry.subtasks.is_empty() {
                 let numbers = entry.subtasks.iter().map(|subtask| subtask.id.trim()).collect();
@@ -97,8 +97,8 @@ fn read(file: &str, tags: BTreeMap<String, Tag>) -> Result<TaskList, ParseError>
             }
         }
     }
-    if drafts.is_empty() {
+    if builder.is_empty() {
         return Err(Cause::Syntax("this Task Master file has no tasks".into()).in_file(file));
     }
-    drafts.finish(None, Duplicates::SeparateTasks)
+    builder.finish(None, Duplicates::SeparateTasks)
 }

@@ -7,9 +7,9 @@ use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::invocation::subcommand;
-use super::patience::{Patience, is_progress};
+use super::command_line::subcommand;
 use super::prompts::spawn_unattended;
+use super::time_limits::{TimeLimits, is_progress};
 use crate::error::{Error, Result};
 
 /// What git sets for a hook. A child that kept them would act on the hook's repository, wherever it runs.
@@ -30,7 +30,7 @@ pub struct Git {
     command: Command,
     input: Option<Vec<u8>>,
     may_prompt: bool,
-    patience: Patience,
+    limits: TimeLimits,
 }
 
 #[derive(Debug)]
@@ -67,7 +67,7 @@ impl Git {
         for name in REPOSITORY_VARIABLES {
             command.env_remove(name);
         }
-        Self { command, input: None, may_prompt: true, patience: Patience::default() }
+        Self { command, input: None, may_prompt: true, limits: TimeLimits::default() }
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
@@ -101,26 +101,26 @@ impl Git {
         Self { input: Some(bytes.into()), ..self }
     }
 
-    /// For a call that nobody attends: neither git nor ssh asks for anything, on the terminal or in a dialog.
+    /// Neither git nor ssh asks for anything, on the terminal or in a dialog.
     pub fn without_prompts(self) -> Self {
         Self { may_prompt: false, ..self }
     }
 
     /// Past this, git is ended and the call fails as `unreachable`.
     pub fn timeout(mut self, limit: Duration) -> Self {
-        self.patience.total = Some(limit);
+        self.limits.total = Some(limit);
         self
     }
 
-    /// Likewise once git has printed nothing, and received nothing of a pack, for this long. `objects` is the
-    /// repository's folder of objects.
-    pub(super) fn silence(mut self, limit: Duration, objects: &Path) -> Self {
+    /// Git is also ended once it has printed nothing, and received nothing of a pack, for this long. `objects` is
+    /// the repository's object directory.
+    pub(super) fn idle_timeout(mut self, limit: Duration, objects: &Path) -> Self {
         // `git gc` clears away files of this name that a crash has left.
         if let Ok(copy) = tempfile::Builder::new().prefix("tmp_planr_").tempfile_in(objects) {
             self.command.env("GIT_TRACE_PACKFILE", copy.path());
-            self.patience.arrivals = Some(copy);
+            self.limits.pack_copy = Some(copy);
         }
-        self.patience.silence = Some(limit);
+        self.limits.silence = Some(limit);
         // The meters are read, so they must be there and in English.
         self.env("GIT_LFS_FORCE_PROGRESS", "1").env("LANGUAGE", "en")
     }
@@ -167,7 +167,7 @@ impl Git {
             // A git that stops reading says why on standard error.
             thread::spawn(move || pipe.write_all(&bytes));
         }
-        let (stdout, stderr) = match self.patience.listen(&mut child) {
+        let (stdout, stderr) = match self.limits.read_output(&mut child) {
             Ok(said) => said,
             Err(error) => {
                 end(child, relay.is_some());
@@ -195,7 +195,7 @@ fn not_started(error: std::io::Error) -> Error {
     Error::from(error).during("cannot run git")
 }
 
-/// Asks politely where it can, so that git removes its lock files.
+/// Sends SIGTERM where there is one, so that git removes its lock files.
 #[cfg_attr(not(unix), expect(unused_variables))]
 fn end(mut child: Child, has_own_group: bool) {
     #[cfg(unix)]

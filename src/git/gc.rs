@@ -1,17 +1,17 @@
 //! Keeping new objects out of the way of `git gc --prune=now`.
 //!
-//! A collector reads the refs and then deletes every loose object that they did not reach, however new. It spares
+//! It reads the refs and then deletes every loose object that they did not reach, however new. It spares
 //! a pack that was made after it started, or that has a `.keep` file.
 
 use super::{Batch, Oid, Repo};
 use crate::error::Result;
 
-/// A collector also deletes the temporary files of a write in progress, so a failure may well be passing.
-pub(super) fn retrying<T>(write: impl Fn() -> Result<T>, may_be_passing: impl Fn() -> bool) -> Result<T> {
+/// `git gc` also deletes the temporary files of a write in progress, so a failure may be transient.
+pub(super) fn retrying<T>(write: impl Fn() -> Result<T>, may_be_transient: impl Fn() -> bool) -> Result<T> {
     const TRIES: usize = 6;
     for _ in 1..TRIES {
         match write() {
-            Err(_) if may_be_passing() => {}
+            Err(_) if may_be_transient() => {}
             written => return written,
         }
     }
@@ -39,16 +39,16 @@ fn is_alive(_: i32) -> bool {
 impl Batch<'_> {
     /// Flushes the objects, then moves a ref as [`Repo::swap_ref`] does.
     pub fn swap_ref(&self, name: &str, old: Option<Oid>, new: Oid) -> Result<bool> {
-        self.naming(|| self.repo.swap_ref(name, old, new))
+        self.write_and_move_ref(|| self.repo.swap_ref(name, old, new))
     }
 
     /// Flushes the objects, then points a ref at `new`.
     pub fn set_ref(&self, name: &str, new: Oid) -> Result<()> {
-        self.naming(|| self.repo.set_ref(name, Some(new)))
+        self.write_and_move_ref(|| self.repo.set_ref(name, Some(new)))
     }
 
-    /// A collector that starts after the second flush sees the ref. That flush undoes the work of any other.
-    fn naming<T>(&self, move_ref: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// A gc that starts after the ref has moved keeps the objects. The second flush restores what an earlier gc pruned.
+    fn write_and_move_ref<T>(&self, move_ref: impl FnOnce() -> Result<T>) -> Result<T> {
         self.flush()?;
         let moved = move_ref()?;
         self.flush().map(|()| moved)

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use gix::objs::{Kind, WriteTo};
 
-use super::durable::Object;
 use super::gc::retrying;
+use super::object_files::Object;
 use super::{Oid, Repo};
 use crate::error::{Error, Result};
 
-/// From this many objects on, one pack is cheaper than a file and a flush for each.
+/// From this many objects on, one pack is cheaper than a file and an fsync for each.
 const PACK_FROM: usize = 48;
 /// Loose objects in one of the 256 object folders that call for packing: about 3,000 in all.
 const CROWDED_FOLDER: usize = 12;
@@ -39,7 +39,7 @@ pub struct Batch<'a> {
 enum Written {
     Not,
     Loose,
-    /// With the `.keep` file that shields the pack from a collector, unless another process made that.
+    /// It has the `.keep` file that protects the pack from `git gc`, unless another process made that file.
     Packed(Option<PathBuf>),
 }
 
@@ -108,12 +108,12 @@ impl Repo {
         }
     }
 
-    /// Has git pack loose objects, without waiting for it, once they are many.
+    /// Starts a repack in the background once there are many loose objects.
     pub fn pack_when_crowded(&self, stamp: &Path) {
         let sample = self.common_dir().join("objects/17").read_dir().map_or(0, Iterator::count);
         let is_recent = || stamp.metadata().and_then(|it| it.modified()).is_ok_and(is_within_a_minute);
         if sample >= CROWDED_FOLDER && !is_recent() && std::fs::write(stamp, "").is_ok() {
-            // Housekeeping: the next crowded write tries again.
+            // A failure does no harm, since a later write tries again.
             let settings = ["-c", "core.fsync=all", "-c", "pack.threads=1", "-c", PACKING];
             let _ = self.git().args(settings).arg("planr-pack").detach();
         }
@@ -174,7 +174,7 @@ impl Batch<'_> {
         }
     }
 
-    /// When this returns, every object is on the disk. Called again, it restores what a collector took or may take.
+    /// When this returns, every object is on the disk. Called again, it restores what `git gc` took or may take.
     /// Nothing may be added afterwards. To have a ref name the objects, use [`Self::swap_ref`].
     pub fn flush(&self) -> Result<()> {
         let mut written = self.written.borrow_mut();
@@ -205,7 +205,7 @@ impl Batch<'_> {
         if self.objects.len() >= PACK_FROM && !self.repo.is_gc_running() {
             return self.repo.store_pack(&self.objects).map(Written::Packed);
         }
-        // A pack that already exists must not gain a `.keep` file under a collector, which would delete it without
+        // A pack that already exists must not gain a `.keep` file during a gc, which would delete it without
         // copying its objects. One blob of noise gives this pack a name of its own.
         let noise = fastrand::u128(..).to_be_bytes().to_vec();
         let id = gix::objs::compute_hash(self.repo.inner.object_hash(), Kind::Blob, &noise)?;

@@ -17,11 +17,11 @@ pub const NO_PROMPTS: [(&str, &str); 5] = [
 
 /// Passes Ctrl-C, and the death of this process, on to a git that has left the terminal. Dropping it ends that.
 #[cfg_attr(not(unix), allow(dead_code))]
-pub(super) struct Relay(Child);
+pub(super) struct SignalRelay(Child);
 
 /// Starts git where it cannot open the terminal, as an older ssh or a credential helper would in spite of
 /// [`NO_PROMPTS`].
-pub(super) fn spawn_unattended(mut command: Command) -> io::Result<(Child, Option<Relay>)> {
+pub(super) fn spawn_unattended(mut command: Command) -> io::Result<(Child, Option<SignalRelay>)> {
     command.envs(NO_PROMPTS);
     #[cfg(unix)]
     if std::fs::File::open("/dev/tty").is_ok() {
@@ -35,12 +35,12 @@ pub(super) fn spawn_unattended(mut command: Command) -> io::Result<(Child, Optio
         let mut relay = Command::new("sh");
         relay.args(["-c", script, "planr-relay", &git.id().to_string()]);
         let relay = relay.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        return Ok((git, relay.ok().map(Relay)));
+        return Ok((git, relay.ok().map(SignalRelay)));
     }
     Ok((command.spawn()?, None))
 }
 
-impl Drop for Relay {
+impl Drop for SignalRelay {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
     }

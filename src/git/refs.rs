@@ -9,7 +9,7 @@ use gix::refs::FullName;
 use gix::refs::transaction::{Change, PreviousValue, RefEdit, RefLog};
 use tempfile::TempPath;
 
-use super::durable::flush_folder;
+use super::object_files::fsync_dir;
 use super::{Oid, Repo, reftable};
 use crate::error::{Error, Result};
 
@@ -52,9 +52,14 @@ impl Repo {
         let moved = self.write_ref(name, new, |current| current == old)?;
         if let Some(folder) = self.common_dir().join(name).parent() {
             // A new ref may have brought its folder along.
-            folder.ancestors().take(if old.is_none() { 2 } else { 1 }).try_for_each(flush_folder)?;
+            folder.ancestors().take(if old.is_none() { 2 } else { 1 }).try_for_each(fsync_dir)?;
         }
         Ok(moved)
+    }
+
+    /// Writes these refs, with all that they reach, to a bundle.
+    pub fn create_bundle(&self, path: &Path, refs: &[&str]) -> Result<()> {
+        self.git().args(["bundle", "create", "--quiet"]).arg(path).args(refs).run().map(drop)
     }
 
     /// Points a ref of ours at `new`, or deletes it, whatever it held.
@@ -68,18 +73,18 @@ impl Repo {
                 let change = Change::Delete { expected: PreviousValue::Any, log: RefLog::AndReference };
                 let edit = RefEdit { change, name: full_name, deref: false };
                 let delete = || Ok(self.inner.edit_references_as([edit.clone()], None).map(drop)?);
-                self.outwait_shared_lock();
-                self.locking_all_refs(|| self.past_locks(name, delete))
+                self.wait_for_packed_refs_lock();
+                self.locking_all_refs(|| self.retry_while_locked(name, delete))
             }
         }
     }
 
-    /// By git's own protocol. gix would also lock `packed-refs`, which a killed writer would leave locked for the
-    /// user's git too, and which `git gc` can hold for long.
+    /// This writes `<ref>.lock` and renames it, as git does. gix would also lock `packed-refs`, which a killed writer
+    /// would leave locked for the user's git too, and which `git gc` can hold for long.
     fn write_ref(&self, name: &str, new: Oid, may_replace: impl Fn(Option<Oid>) -> bool) -> Result<bool> {
         let path = self.common_dir().join(name);
-        let share = self.sharer();
-        let (mut file, lock) = self.past_locks(name, || {
+        let share = self.permission_sharer();
+        let (mut file, lock) = self.retry_while_locked(name, || {
             let missing: Vec<_> = path.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();
             missing.iter().rev().try_for_each(|folder| std::fs::create_dir_all(folder).and_then(|()| share(folder)))?;
             Ok((File::create_new(self.lock_path(name))?, TempPath::try_from_path(self.lock_path(name))?))
@@ -105,7 +110,7 @@ impl Repo {
         }
     }
 
-    fn past_locks<T>(&self, name: &str, attempt: impl Fn() -> Result<T>) -> Result<T> {
+    fn retry_while_locked<T>(&self, name: &str, attempt: impl Fn() -> Result<T>) -> Result<T> {
         let (began, mut unexplained) = (Instant::now(), 0);
         loop {
             let error = match attempt() {
@@ -121,8 +126,8 @@ impl Repo {
         }
     }
 
-    /// Waits until no ref in the folder of `name` is locked, clearing abandoned locks. Tells whether any was.
-    pub(super) fn outwait_locks_beside(&self, name: &str) -> bool {
+    /// Waits until no ref in the folder of `name` is locked, clearing abandoned locks. Returns whether any was.
+    pub(super) fn wait_for_locks_in_dir_of(&self, name: &str) -> bool {
         let Some((folder, _)) = name.rsplit_once('/') else { return false };
         let files = self.common_dir().join(folder).read_dir().into_iter().flatten().flatten();
         let locked = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".lock")?.to_owned()));
@@ -139,7 +144,7 @@ impl Repo {
         self.common_dir().join(format!("{name}.lock"))
     }
 
-    /// Removes the lock that a dead process left on a ref of ours. Tells whether there was any lock.
+    /// Removes the lock that a dead process left on a ref of ours. Returns whether there was any lock.
     pub fn clear_abandoned_lock(&self, name: &str) -> bool {
         let lock = self.lock_path(name);
         let Some(age) = age(&lock) else { return false };

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::durable::flush_folder;
+use super::object_files::fsync_dir;
 use super::refs::POLL_INTERVAL;
 use super::{Git, Oid, Repo, parse_oid};
 use crate::error::{Error, Result};
@@ -55,10 +55,10 @@ impl Reftable {
             let update = updating(repo).args(["update-ref", "--no-deref", name, &hex(new), &hex(old)]);
             let said = repo.locking_all_refs(|| update.output())?;
             if said.succeeded() {
-                return Ok(flush_folder(&repo.reftable_folder()).map(|()| true)?);
+                return Ok(fsync_dir(&repo.reftable_folder()).map(|()| true)?);
             }
             tries += 1;
-            if tries == TRIES || (!repo.outwait_shared_lock() && repo.has_stale_shared_lock()) {
+            if tries == TRIES || (!repo.wait_for_packed_refs_lock() && repo.has_stale_packed_refs_lock()) {
                 return Err(Error::internal(format!("cannot update {name}: {}", said.cause())));
             }
             std::thread::sleep(POLL_INTERVAL.mul_f64(fastrand::f64() * f64::from(tries)));
@@ -73,7 +73,7 @@ impl Reftable {
     }
 }
 
-/// As where refs are files, an update is flushed, runs no hook from a folder and starts no reflog.
+/// As where refs are files, an update is fsynced, runs no hook from a folder and starts no reflog.
 fn updating(repo: &Repo) -> Git {
     let settings =
         ["core.fsync=reference", "core.fsyncMethod=fsync", "core.hooksPath=/dev/null", "core.logAllRefUpdates=false"];

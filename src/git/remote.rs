@@ -7,7 +7,7 @@ use super::gc::retrying;
 use super::{Git, Oid, Repo};
 use crate::error::{Code, Error, Result};
 
-/// How patient a network call is.
+/// The time limits of a network call, and whether it may prompt.
 #[derive(Debug, Clone, Copy)]
 pub struct Network {
     /// How long the remote may be silent. A transfer takes as long as it needs.
@@ -56,7 +56,7 @@ impl Repo {
     /// The git program, for a call that reaches a remote. Give a push `--progress`, or its upload counts as silence.
     pub fn networked(&self, network: Network) -> Git {
         let mut git = self.git().args(["-c", "core.fsync=committed,reference"]);
-        git = git.silence(network.timeout, &self.common_dir().join("objects"));
+        git = git.idle_timeout(network.timeout, &self.common_dir().join("objects"));
         if let Some(deadline) = network.deadline {
             git = git.timeout(deadline.saturating_duration_since(Instant::now()));
         }
@@ -75,7 +75,7 @@ impl Repo {
             return transport.fetch(self, refspecs);
         }
         let (began, was_gc_running) = (Instant::now(), self.is_gc_running());
-        // A running collector would delete what a fetch leaves loose, so beside one it makes a pack.
+        // A running gc would prune loose objects, so during one the fetch keeps its pack.
         let fetch = |again: bool| {
             let packing = (was_gc_running || again).then_some(["-c", "fetch.unpackLimit=1"]).into_iter().flatten();
             let git = fetching(self.networked(network).args(packing), remote).args(again.then_some("--refetch"));
@@ -86,13 +86,13 @@ impl Repo {
         let targets: Vec<_> = refspecs.iter().filter_map(|it| Some(it.split_once(':')?.1.replace('*', ""))).collect();
         let tips = || targets.iter().map(|name| self.read_ref(name).ok()).collect::<Vec<_>>();
         let (before, tables) = (tips(), self.tables());
-        let met_a_fetch = || targets.iter().any(|name| self.outwait_locks_beside(name)) || tips() != before;
+        let met_a_fetch = || targets.iter().any(|name| self.wait_for_locks_in_dir_of(name)) || tips() != before;
         let met_gc = || was_gc_running || self.is_gc_running();
-        let met_a_writer = || self.outwait_shared_lock() || self.tables() != tables;
-        let may_be_passing = || began.elapsed() < network.timeout && (met_a_fetch() || met_gc() || met_a_writer());
-        retrying(|| fetch(false), may_be_passing)?;
+        let met_a_writer = || self.wait_for_packed_refs_lock() || self.tables() != tables;
+        let may_be_transient = || began.elapsed() < network.timeout && (met_a_fetch() || met_gc() || met_a_writer());
+        retrying(|| fetch(false), may_be_transient)?;
 
-        // One that started meanwhile has read the refs without these objects.
+        // A gc that started meanwhile has read the refs without these objects.
         let brought: Vec<_> = tips().into_iter().filter(|tip| !before.contains(tip)).flatten().flatten().collect();
         let is_at_risk = |tip: &Oid| self.is_gc_running() || !self.has_object(*tip);
         if !was_gc_running && brought.iter().any(is_at_risk) { retrying(|| fetch(true), || true) } else { Ok(()) }
@@ -122,7 +122,7 @@ impl Repo {
             return transport.push(self, updates, atomic);
         }
         let hex = |id: Option<Oid>| id.map(|id| id.to_string()).unwrap_or_default();
-        // Git 2.56 moves them all the same if just one remote has this URL, so it is shown a second.
+        // Git 2.56 still moves them if just one remote has this URL, so it is shown a second.
         let git = self.networked(network).args(["-c", &format!("remote.planr-push.url={url}")]);
         let git = git.args(["push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags"]);
         let git = git.args(["--recurse-submodules=no", "--no-signed"]).args(atomic.then_some("--atomic"));

@@ -11,7 +11,7 @@ use super::{Git, Oid, Transport, parse_oid};
 use crate::error::{Error, Result, quoted};
 
 const OVERRIDES: [&str; 3] = [
-    // gix flushes nothing unless told to. A ref that outlives its objects in a power cut breaks the user's own git.
+    // gix calls fsync only if told to. A ref that outlives its objects in a power cut breaks the user's own git.
     "core.fsync=committed,reference",
     "core.fsyncMethod=fsync",
     // It would overlook for a second the pack that a fetch, a bulk write or a repack has just made.
@@ -52,7 +52,7 @@ impl Repo {
     pub fn open_or_create_bare(dir: &Path) -> Result<Self> {
         let is_free = !dir.exists() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_none());
         if is_free {
-            // Made aside and moved in, so that two first commands never meet half a repository.
+            // It is made in a temporary folder and renamed, so that no other command sees half a repository.
             let dir = std::path::absolute(dir)?;
             let beside = dir.parent().unwrap_or(&dir);
             std::fs::create_dir_all(beside)?;
@@ -87,6 +87,11 @@ impl Repo {
     /// The git program, aimed at this repository.
     pub fn git(&self) -> Git {
         Git::in_dir(self.workdir().unwrap_or(&self.git_dir)).arg("--git-dir").arg(&self.git_dir)
+    }
+
+    /// Starts `git planr <command>` in this repository, and lets it outlive this process.
+    pub fn detach_planr(&self, command: &str) -> Result<()> {
+        self.git().args(["planr", command]).detach()
     }
 
     /// This worktree's git directory.
@@ -152,7 +157,7 @@ impl Repo {
     }
 }
 
-/// Git tells a missing repository from one that gix cannot open.
+/// Asks git whether the repository is missing, or is one that only gix cannot open.
 fn explain(dir: &Path, error: gix::Error) -> Error {
     match Git::in_dir(dir).args(["rev-parse", "--git-dir"]).output() {
         Ok(said) if said.succeeded() => Error::from(error).during("cannot open the repository"),

@@ -8,7 +8,7 @@ use super::{Git, Repo};
 use crate::error::{Code, Error, Result, quoted};
 
 impl Repo {
-    /// Where gix has doubts, git has the last word: it also knows of `-c`, and takes `GIT_DIR` for consent.
+    /// Where gix does not trust the repository, git decides: it also knows of `-c`, and takes `GIT_DIR` for consent.
     pub(super) fn trusted(self) -> Result<Self> {
         if self.inner.git_dir_trust() == gix::sec::Trust::Full {
             return Ok(self);

@@ -12,7 +12,7 @@ pub struct Worktree {
 }
 
 impl Worktree {
-    /// Read from git's files, since `git worktree list` tells nothing of a rebase.
+    /// They are read from git's files, since `git worktree list` tells nothing of a rebase.
     pub fn all(repo: &Repo) -> Vec<Self> {
         let common = repo.common_dir();
         let main = if repo.git_dir() == common { repo.workdir().map(Path::to_owned) } else { main_checkout(common) };
@@ -38,7 +38,7 @@ impl Worktree {
         head.as_deref() == Some(branch) && self.dir.exists()
     }
 
-    /// Meanwhile the checkout looks detached.
+    /// During a rebase the checkout's HEAD is detached.
     pub fn is_rebasing(&self, branch: &str) -> bool {
         ["rebase-merge/head-name", "rebase-apply/head-name"].iter().any(|file| self.read(file) == branch)
     }

@@ -140,7 +140,7 @@ impl Store {
 
     /// As [`Self::read`], for questions about the graph as a whole, which it first makes cheap to answer.
     pub fn read_graph<T>(&self, mut ask: impl FnMut(&Map) -> Result<T>) -> Result<T> {
-        if let Some(answer) = self.read(|map| (!map.has_shifted()?).then(|| ask(map)).transpose())? {
+        if let Some(answer) = self.read(|map| (!map.has_graph_changes()?).then(|| ask(map)).transpose())? {
             return Ok(answer);
         }
         self.with_cache(|cache| {

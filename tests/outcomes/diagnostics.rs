@@ -3,7 +3,7 @@
 use crate::world::{Project, eventually};
 
 /// As the manual says to find it.
-const LOG: &str = r#"~/.local/state/git-planr/"$(cat .git/planr/state-folder)"/logs/runner.log"#;
+pub const LOG: &str = r#"~/.local/state/git-planr/"$(cat .git/planr/state-folder)"/logs/runner.log"#;
 
 #[test]
 fn a_runner_keeps_a_log_that_a_redaction_reaches() {

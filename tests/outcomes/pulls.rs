@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::diagnostics::LOG;
 use crate::forges::{
     Checkout, GitHubStandIn, Gitea, OWNER, Protection, REPOSITORY, REQUIRED_CHECK, RUNNER, TestForge, VISITOR, Verdict,
 };
@@ -70,6 +71,10 @@ fn feedback_reaches_the_maker_and_the_hosts_rules_hold(forge: &dyn TestForge) {
     project.assert_landed(&["a"]);
     assert_eq!(project.turns("maker"), 3);
     eventually("the branch to go", || project.git(&["ls-remote", "origin", "refs/heads/planr/*"]).is_empty());
+
+    let log = project.sh(&format!("cat {LOG}"));
+    assert!(log.contains(r#"method=POST resource="pulls"}"#) && log.contains("status=201"), "{log}");
+    assert!(!log.contains(&forge.token(RUNNER)) && !log.contains("Count higher"), "{log}");
 }
 
 fn what_is_done_by_hand_is_noticed(forge: &dyn TestForge) {

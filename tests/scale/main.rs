@@ -3,7 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod graph_summary;
 mod objects;
-mod outlook;
 mod pushes;
 mod search;

@@ -209,7 +209,7 @@ fn ask(app: &App, count: usize) -> Result<Option<Vec<usize>>> {
         app.remark(|screen| {
             screen.text("Open these and start? [Y/n, or the positions to keep, such as 1,3] ");
         });
-        // Read aside, since our handler keeps Ctrl-C from ending a read.
+        // Another thread reads, since our handler keeps Ctrl-C from ending a read.
         let reading = std::thread::spawn(|| io::stdin().lines().next());
         while !reading.is_finished() {
             if interruption().is_raised() {

@@ -31,7 +31,7 @@ enum View {
 }
 
 #[derive(Args, Clone, Copy)]
-struct Look {
+struct ViewOptions {
     /// How to draw it
     #[arg(long, value_enum, default_value_t)]
     view: View,
@@ -46,7 +46,7 @@ pub struct Show {
     #[command(flatten)]
     request: ShowMap,
     #[command(flatten)]
-    look: Look,
+    look: ViewOptions,
 }
 
 impl Run for Show {
@@ -63,7 +63,7 @@ struct Picture {
     #[serde(flatten)]
     map: WholeMap,
     #[serde(skip)]
-    look: Look,
+    look: ViewOptions,
     #[serde(skip)]
     room: usize,
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::{Look, Picture, ROOM};
+use super::{Picture, ROOM, ViewOptions};
 use crate::cli::app::App;
 use crate::cli::groups::Run;
 use crate::cli::screen::{Render, Screen};
@@ -22,7 +22,7 @@ pub struct Watch {
     #[command(flatten)]
     request: ShowMap,
     #[command(flatten)]
-    look: Look,
+    look: ViewOptions,
     /// Fetch a shared map this often; 0 for never
     #[arg(long, value_name = "N", default_value_t = 30)]
     fetch_seconds: u64,
@@ -58,7 +58,7 @@ impl Run for Watch {
     }
 }
 
-/// Tells whether anyone is still reading.
+/// Returns whether anyone is still reading.
 fn draw(app: &App, picture: &Picture) -> Result<bool> {
     let frame = if app.wants_json() {
         serde_json::to_string(picture)?

@@ -3,7 +3,7 @@
 //! As in the map, a task is two moments: `2n` is its start and `2n + 1` its end. A child starts after its parent
 //! and ends before it, so a task that waits for its own parent is a cycle too.
 
-use super::GraphBuilder;
+use super::ParsedTask;
 use super::links::Links;
 use crate::formats::{Cause, Reason, SkipKind, Skipped, TaskList, Warning, WarningCode, limits};
 
@@ -19,9 +19,9 @@ enum Edge {
 }
 
 /// Drops one link of each cycle: one that the order implied if there is any, else one that the list states.
-pub fn break_all(drafts: &[GraphBuilder], links: &mut [Links], list: &mut TaskList) -> Result<(), Cause> {
-    let mut by_id: Vec<usize> = (0..drafts.len()).collect();
-    by_id.sort_unstable_by_key(|place| &drafts[*place].task.id);
+pub fn break_all(parsed_tasks: &[ParsedTask], links: &mut [Links], list: &mut TaskList) -> Result<(), Cause> {
+    let mut by_id: Vec<usize> = (0..parsed_tasks.len()).collect();
+    by_id.sort_unstable_by_key(|place| &parsed_tasks[*place].task.id);
     for weakest in [Edge::Parent, Edge::Review, Edge::Stated, Edge::Implied] {
         let is_used = |links: &Links| match weakest {
             Edge::Parent => links.parent.is_some(),
@@ -54,8 +54,9 @@ pub fn break_all(drafts: &[GraphBuilder], links: &mut [Links], list: &mut TaskLi
                     continue;
                 }
             };
-            let (owner, target) = (drafts[owner].task.shown(), drafts[target].task.shown());
-            let message = format!("{} is a cycle; the link from {owner} to {target} is left out", cut.spell(drafts));
+            let (owner, target) = (parsed_tasks[owner].task.shown(), parsed_tasks[target].task.shown());
+            let message =
+                format!("{} is a cycle; the link from {owner} to {target} is left out", cut.spell(parsed_tasks));
             list.tally.cycles += 1;
             list.warnings.push(Warning::about(owner, WarningCode::Cycle, &message));
             list.skipped.push(Skipped::new(kind, owner, Reason::Cycle, message).to(target));
@@ -102,13 +103,13 @@ struct Cut {
 }
 
 impl Cut {
-    fn spell(&self, drafts: &[GraphBuilder]) -> String {
+    fn spell(&self, parsed_tasks: &[ParsedTask]) -> String {
         let mut places: Vec<usize> = self.start.iter().map(|moment| moment / 2).collect();
         places.dedup();
         if places.len() > 1 && places.first() == places.last() {
             places.pop();
         }
-        let mut names: Vec<&str> = places.iter().map(|place| drafts[*place].task.shown()).collect();
+        let mut names: Vec<&str> = places.iter().map(|place| parsed_tasks[*place].task.shown()).collect();
         names.extend((!self.is_whole).then_some("…"));
         names.push(names[0]);
         names.join(" → ")

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::GraphBuilder;
+use super::ParsedTask;
 use crate::formats::{Reason, SkipKind, Skipped, TaskList, Warning, WarningCode};
 
-/// The links of one draft, as places in the list. Each set is in the order of the ids, not of the file.
+/// The links of one task, as places in the list. Each set is in the order of the ids, not of the file.
 #[derive(Debug, Default)]
 pub struct Links {
     pub parent: Option<usize>,
@@ -17,12 +17,12 @@ pub struct Links {
 
 impl Links {
     pub fn of(
-        draft: &GraphBuilder,
-        drafts: &[GraphBuilder],
+        parsed: &ParsedTask,
+        parsed_tasks: &[ParsedTask],
         places: &HashMap<&str, usize>,
         list: &mut TaskList,
     ) -> Self {
-        let name = draft.task.shown();
+        let name = parsed.task.shown();
         let mut find = |kind: SkipKind, ids: &[String]| -> Vec<usize> {
             let verb = match kind {
                 SkipKind::Dependency => "waits for",
@@ -36,8 +36,8 @@ impl Links {
                         list.tally.missing += usize::from(kind != SkipKind::Relation);
                         (Reason::MissingTarget, &**id, "which is not in the list")
                     }
-                    Some(&place) if draft.skip.is_some() || drafts[place].skip.is_some() => {
-                        (Reason::SkippedTask, drafts[place].task.shown(), "and one of them is skipped")
+                    Some(&place) if parsed.skip.is_some() || parsed_tasks[place].skip.is_some() => {
+                        (Reason::SkippedTask, parsed_tasks[place].task.shown(), "and one of them is skipped")
                     }
                     Some(&place) => {
                         found.push(place);
@@ -49,30 +49,30 @@ impl Links {
             }
             found
         };
-        let mut parents = find(SkipKind::Parent, &draft.parents);
+        let mut parents = find(SkipKind::Parent, &parsed.parents);
         let mut links = Self {
             parent: parents.first().copied(),
-            reviews: find(SkipKind::Relation, draft.task.reviews.as_slice()).pop(),
-            after: find(SkipKind::Dependency, &draft.task.after),
-            implied: find(SkipKind::Dependency, &draft.implied),
-            related: find(SkipKind::Relation, &draft.task.related),
+            reviews: find(SkipKind::Relation, parsed.task.reviews.as_slice()).pop(),
+            after: find(SkipKind::Dependency, &parsed.task.after),
+            implied: find(SkipKind::Dependency, &parsed.implied),
+            related: find(SkipKind::Relation, &parsed.task.related),
         };
         parents.retain(|parent| Some(*parent) != links.parent);
         if let (Some(kept), false) = (links.parent, parents.is_empty()) {
-            let others: Vec<&str> = parents.iter().map(|other| drafts[*other].task.shown()).collect();
-            let (kept, others) = (drafts[kept].task.shown(), others.join(", "));
+            let others: Vec<&str> = parents.iter().map(|other| parsed_tasks[*other].task.shown()).collect();
+            let (kept, others) = (parsed_tasks[kept].task.shown(), others.join(", "));
             let message =
                 format!("{name} has several parents; it stays under the first, {kept}, and is related to {others}");
             list.warnings.push(Warning::about(name, WarningCode::SeveralParents, message));
             links.related.extend(parents);
         }
-        let by_id = |place: &usize| &drafts[*place].task.id;
+        let by_id = |place: &usize| &parsed_tasks[*place].task.id;
         for set in [&mut links.after, &mut links.implied, &mut links.related] {
             set.sort_unstable_by_key(by_id);
             set.dedup();
         }
         links.implied.retain(|place| links.after.binary_search_by_key(&by_id(place), by_id).is_err());
-        links.related.retain(|place| *by_id(place) != draft.task.id);
+        links.related.retain(|place| *by_id(place) != parsed.task.id);
         links
     }
 }

@@ -17,7 +17,7 @@ use super::{limits, values};
 
 /// A task whose links are not yet checked.
 #[derive(Debug, Default)]
-pub struct GraphBuilder {
+pub struct ParsedTask {
     pub task: Task,
     /// The first that exists becomes the parent.
     pub parents: Vec<String>,
@@ -29,30 +29,38 @@ pub struct GraphBuilder {
     pub is_group: bool,
 }
 
-impl GraphBuilder {
+impl ParsedTask {
     pub fn of(task: Task) -> Self {
         Self { task, ..Self::default() }
     }
 }
 
-pub struct Drafts {
+pub struct TaskListBuilder {
     file: String,
     format: Format,
-    drafts: Vec<GraphBuilder>,
+    parsed_tasks: Vec<ParsedTask>,
     links: usize,
     tally: Tally,
     pub skipped: Vec<Skipped>,
     pub warnings: Vec<Warning>,
 }
 
-impl Drafts {
+impl TaskListBuilder {
     pub fn new(file: &str, format: Format) -> Self {
         let file = file.to_owned();
-        Self { file, format, drafts: vec![], links: 0, tally: Tally::default(), skipped: vec![], warnings: vec![] }
+        Self {
+            file,
+            format,
+            parsed_tasks: vec![],
+            links: 0,
+            tally: Tally::default(),
+            skipped: vec![],
+            warnings: vec![],
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.drafts.is_empty()
+        self.parsed_tasks.is_empty()
     }
 
     pub fn priority(&mut self, id: &str, word: &str) -> i32 {
@@ -63,10 +71,10 @@ impl Drafts {
         })
     }
 
-    pub fn push(&mut self, mut draft: GraphBuilder) -> Result<(), ParseError> {
-        let (tally, task) = (&mut self.tally, &draft.task);
-        self.links += task.after.len() + task.related.len() + draft.implied.len() + draft.parents.len();
-        if self.drafts.len() == limits::TASKS {
+    pub fn push(&mut self, mut parsed: ParsedTask) -> Result<(), ParseError> {
+        let (tally, task) = (&mut self.tally, &parsed.task);
+        self.links += task.after.len() + task.related.len() + parsed.implied.len() + parsed.parents.len();
+        if self.parsed_tasks.len() == limits::TASKS {
             return Err(Cause::TooManyTasks.in_file(&self.file));
         } else if self.links > limits::LINKS {
             return Err(Cause::TooManyLinks.in_file(&self.file));
@@ -74,32 +82,33 @@ impl Drafts {
             return Err(Cause::Syntax(format!("the task `{}` has no id", task.title)).in_file(&self.file));
         }
         *match task.status {
-            _ if draft.is_group => &mut tally.groups,
+            _ if parsed.is_group => &mut tally.groups,
             Status::Open => &mut tally.open,
             Status::Done => &mut tally.done,
             _ => &mut tally.other,
         } += 1;
-        tally.tasks += usize::from(!draft.is_group);
+        tally.tasks += usize::from(!parsed.is_group);
         tally.blocking += task.after.len();
-        tally.parent += draft.parents.len();
-        tidy(&mut draft.task);
-        self.drafts.push(draft);
+        tally.parent += parsed.parents.len();
+        tidy(&mut parsed.task);
+        self.parsed_tasks.push(parsed);
         Ok(())
     }
 
     pub fn finish(self, namespace: Option<String>, duplicates: Duplicates) -> Result<TaskList, ParseError> {
-        let Self { file, format, mut drafts, tally, skipped, warnings, .. } = self;
+        let Self { file, format, mut parsed_tasks, tally, skipped, warnings, .. } = self;
         let mut list = TaskList { format, namespace, tasks: vec![], tally, skipped, warnings };
-        duplicates.settle(&mut drafts, &mut list);
-        let places: HashMap<&str, usize> = drafts.iter().map(|draft| &*draft.task.id).zip(0..).collect();
-        let mut links: Vec<Links> = drafts.iter().map(|draft| Links::of(draft, &drafts, &places, &mut list)).collect();
-        cycles::break_all(&drafts, &mut links, &mut list).map_err(|cause| cause.in_file(&file))?;
-        warn_of_statuses(&drafts, &links, &mut list.warnings);
+        duplicates.settle(&mut parsed_tasks, &mut list);
+        let places: HashMap<&str, usize> = parsed_tasks.iter().map(|parsed| &*parsed.task.id).zip(0..).collect();
+        let mut links: Vec<Links> =
+            parsed_tasks.iter().map(|parsed| Links::of(parsed, &parsed_tasks, &places, &mut list)).collect();
+        cycles::break_all(&parsed_tasks, &mut links, &mut list).map_err(|cause| cause.in_file(&file))?;
+        warn_of_statuses(&parsed_tasks, &links, &mut list.warnings);
 
-        let ids: Vec<String> = drafts.iter().map(|draft| draft.task.id.clone()).collect();
+        let ids: Vec<String> = parsed_tasks.iter().map(|parsed| parsed.task.id.clone()).collect();
         let id = |place: usize| ids[place].clone();
-        list.tasks.reserve(drafts.len());
-        for (GraphBuilder { task, skip, .. }, links) in drafts.into_iter().zip(links) {
+        list.tasks.reserve(parsed_tasks.len());
+        for (ParsedTask { task, skip, .. }, links) in parsed_tasks.into_iter().zip(links) {
             if let Some((reason, message)) = skip {
                 list.skipped.push(Skipped::new(SkipKind::Item, task.shown(), reason, message));
                 continue;
@@ -141,22 +150,22 @@ fn tidy(task: &mut Task) {
 }
 
 /// Says where the map will show another status than the list did.
-fn warn_of_statuses(drafts: &[GraphBuilder], links: &[Links], warnings: &mut Vec<Warning>) {
+fn warn_of_statuses(parsed_tasks: &[ParsedTask], links: &[Links], warnings: &mut Vec<Warning>) {
     let mut others: BTreeMap<&str, usize> = BTreeMap::new();
-    let mut open_children: Vec<Option<usize>> = vec![None; drafts.len()];
-    for (draft, links) in drafts.iter().zip(links).filter(|(draft, _)| draft.skip.is_none()) {
-        if let Status::Other(status) = &draft.task.status {
+    let mut open_children: Vec<Option<usize>> = vec![None; parsed_tasks.len()];
+    for (parsed, links) in parsed_tasks.iter().zip(links).filter(|(parsed, _)| parsed.skip.is_none()) {
+        if let Status::Other(status) = &parsed.task.status {
             *others.entry(status).or_default() += 1;
         }
         if let Some(parent) = links.parent {
-            *open_children[parent].get_or_insert(0) += usize::from(!draft.task.status.is_settled());
+            *open_children[parent].get_or_insert(0) += usize::from(!parsed.task.status.is_settled());
         }
     }
     for (status, count) in others {
         let message = format!("{count} with the status `{status}`: open here, held by nobody, and labelled so");
         warnings.push(Warning::general(WarningCode::OtherStatus, message));
     }
-    for (GraphBuilder { task, is_group, .. }, open) in drafts.iter().zip(open_children) {
+    for (ParsedTask { task, is_group, .. }, open) in parsed_tasks.iter().zip(open_children) {
         let id = task.shown();
         let (code, message) = match (task.status.is_settled(), open) {
             (true, Some(open @ 1..)) => {

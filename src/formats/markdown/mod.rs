@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use self::lines::{Kind, heading_words};
 use self::order::Order;
 use self::outline::{Outline, OutlineEntry};
-use super::graph::{Drafts, Duplicates, GraphBuilder};
+use super::graph::{Duplicates, ParsedTask, TaskListBuilder};
 use super::{
     Cause, Format, ParseError, Reason, SkipKind, Skipped, Task, TaskList, TextFile, Warning, WarningCode, limits,
 };
@@ -25,11 +25,11 @@ pub fn read(file: &TextFile, ordered: bool) -> Result<TaskList, ParseError> {
     if entries.is_empty() {
         return Err(Cause::NoTasks.in_file(&file.name));
     }
-    let mut drafts = Drafts::new(&file.name, format);
+    let mut builder = TaskListBuilder::new(&file.name, format);
     for (line, text) in checklist {
         let id = format!("{}:{line}", file.name);
         let message = format!("{id}: `{text}` is part of a checklist, not a task");
-        drafts.skipped.push(Skipped::new(SkipKind::Checkbox, &id, Reason::NotATask, message));
+        builder.skipped.push(Skipped::new(SkipKind::Checkbox, &id, Reason::NotATask, message));
     }
     let is_about_order =
         |kind: &Kind| matches!(kind, Kind::Heading { text, .. } if heading_words(text).starts_with("dependencies"));
@@ -38,10 +38,10 @@ pub fn read(file: &TextFile, ordered: bool) -> Result<TaskList, ParseError> {
             "the prose at {}:{} is not read; the order comes from position, [P] and each task's \"depends on\"",
             file.name, line.number
         );
-        drafts.warnings.push(Warning::general(WarningCode::OrderInProse, message));
+        builder.warnings.push(Warning::general(WarningCode::OrderInProse, message));
     }
 
-    let (mut ids, names) = identify(&entries, &mut drafts.warnings);
+    let (mut ids, names) = identify(&entries, &mut builder.warnings);
     let (stated, missing) = stated(&entries, &ids).map_err(|cause| cause.in_file(&file.name))?;
     let Order { after, gates } = if ordered { order::imply(&entries, &stated) } else { Order::default() };
     let mut gate_of = vec![None; entries.len()];
@@ -63,20 +63,20 @@ pub fn read(file: &TextFile, ordered: bool) -> Result<TaskList, ParseError> {
             after: stated[place].iter().map(id).chain(missing).collect(),
             ..Task::default()
         };
-        drafts.push(GraphBuilder {
+        builder.push(ParsedTask {
             parents: gate_of[place].or(entry.parent).iter().map(id).collect(),
             implied: after.get(place).into_iter().flatten().map(id).collect(),
             is_group: entry.is_group,
-            ..GraphBuilder::of(task)
+            ..ParsedTask::of(task)
         })?;
     }
     for (members, place) in gates.iter().zip(entries.len()..) {
         let first = &entries[members[0]];
         let title = format!("Parallel tasks from \"{}\" on", first.head.title);
-        let draft = GraphBuilder::of(Task { id: id(&place), title, ..Task::default() });
-        drafts.push(GraphBuilder { parents: first.parent.iter().map(id).collect(), is_group: true, ..draft })?;
+        let parsed = ParsedTask::of(Task { id: id(&place), title, ..Task::default() });
+        builder.push(ParsedTask { parents: first.parent.iter().map(id).collect(), is_group: true, ..parsed })?;
     }
-    let mut list = drafts.finish(None, Duplicates::SeparateTasks)?;
+    let mut list = builder.finish(None, Duplicates::SeparateTasks)?;
     list.tally.parent = entries.iter().filter(|entry| entry.parent.is_some()).count();
     list.tally.duplicate_ids = list.warnings.iter().filter(|warning| warning.code == WarningCode::DuplicateId).count();
     Ok(list)

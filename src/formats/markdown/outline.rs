@@ -66,7 +66,7 @@ pub fn task_heading(text: &str) -> Option<(Head<'_>, Status)> {
 }
 
 /// What the checkboxes of a page have in common.
-struct Survey {
+struct CheckboxStyle {
     format: Format,
     /// The sections that have a checkbox with an id.
     task_sections: HashSet<usize>,
@@ -76,7 +76,7 @@ struct Survey {
     parents: HashSet<String>,
 }
 
-impl Survey {
+impl CheckboxStyle {
     fn of(lines: &[Line]) -> Self {
         let (mut section, mut boxes, mut ids) = (0, 0, Vec::<(usize, Id)>::new());
         let mut owner: Option<usize> = None;
@@ -110,20 +110,20 @@ impl Survey {
 }
 
 struct Reader<'a> {
-    read_graph: Survey,
+    style: CheckboxStyle,
     outline: Outline<'a>,
     sections: Vec<Section<'a>>,
     open: Vec<Open>,
     /// The latest entry with each id that has parts.
-    wholes: HashMap<String, usize>,
+    parents: HashMap<String, usize>,
 }
 
 impl<'a> Outline<'a> {
     /// A refusal comes with its line.
     pub fn of(lines: &[Line<'a>]) -> Result<Self, (Cause, usize)> {
-        let read_graph = Survey::of(lines);
-        let outline = Self { format: read_graph.format, entries: vec![], checklist: vec![] };
-        let mut reader = Reader { read_graph, outline, sections: vec![], open: vec![], wholes: HashMap::new() };
+        let style = CheckboxStyle::of(lines);
+        let outline = Self { format: style.format, entries: vec![], checklist: vec![] };
+        let mut reader = Reader { style, outline, sections: vec![], open: vec![], parents: HashMap::new() };
         let mut after_blank = false;
         for line in lines {
             match &line.kind {
@@ -153,7 +153,7 @@ impl<'a> Outline<'a> {
 
 impl<'a> Reader<'a> {
     fn numbers(&self) -> bool {
-        self.read_graph.format == Format::Kiro
+        self.style.format == Format::Kiro
     }
 
     fn section(&self) -> Section<'a> {
@@ -191,7 +191,7 @@ impl<'a> Reader<'a> {
             holds_criteria: outer.holds_criteria || CRITERIA.contains(&&*heading_words(text)),
         });
         let head = Head::parse(text, self.numbers());
-        if head.id.as_ref().is_some_and(|id| self.read_graph.groups.remove(&id.canonical)) {
+        if head.id.as_ref().is_some_and(|id| self.style.groups.remove(&id.canonical)) {
             let place = self.add(head, Status::Open, true);
             self.open.push(Open::Heading { place, level });
         }
@@ -206,8 +206,7 @@ impl<'a> Reader<'a> {
                 return self.note(line);
             }
             let section = self.section();
-            let among_tasks =
-                self.read_graph.format == Format::Markdown || self.read_graph.task_sections.contains(&section.line);
+            let among_tasks = self.style.format == Format::Markdown || self.style.task_sections.contains(&section.line);
             if section.holds_criteria || !among_tasks || text.is_empty() {
                 return self.outline.checklist.push((line.number, text));
             }
@@ -218,9 +217,9 @@ impl<'a> Reader<'a> {
 
     fn add(&mut self, head: Head<'a>, status: Status, is_group: bool) -> usize {
         let place = self.outline.entries.len();
-        let whole = head.id.as_ref().and_then(|id| self.wholes.get(id.parent()?)).copied();
-        if let Some(id) = head.id.as_ref().filter(|id| self.read_graph.parents.contains(&id.canonical)) {
-            self.wholes.insert(id.canonical.clone(), place);
+        let whole = head.id.as_ref().and_then(|id| self.parents.get(id.parent()?)).copied();
+        if let Some(id) = head.id.as_ref().filter(|id| self.style.parents.contains(&id.canonical)) {
+            self.parents.insert(id.canonical.clone(), place);
         }
         let mut depends = Depends::default();
         depends.read_line(head.title, self.numbers());

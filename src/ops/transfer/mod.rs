@@ -1,11 +1,11 @@
 //! Moving work in and out: task lists of other tools, and packages.
 
-mod draft;
 mod export;
 mod extras;
 mod identity;
 mod import;
 mod package;
+mod pending_import;
 mod report;
 mod source;
 mod table;

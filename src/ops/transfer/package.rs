@@ -35,7 +35,7 @@ pub(super) fn read(package: &Package, progress: Progress) -> (Subjects, Vec<Skip
 }
 
 /// What the map would make of one subject with the package's records.
-struct Standing {
+struct SubjectState {
     is_new: bool,
     /// It is held or waits for a decision here.
     is_busy: bool,
@@ -44,7 +44,7 @@ struct Standing {
     live_picks: Vec<RecordId>,
 }
 
-impl Standing {
+impl SubjectState {
     /// Why `record` stays out. With `restore` the package is the user's own backup.
     fn objection(&self, record: &Record, restore: bool) -> Option<(Reason, &'static str)> {
         use Body::*;
@@ -74,7 +74,7 @@ impl Standing {
     }
 }
 
-/// Tells what it did, and whether that is anything.
+/// Returns what it did, and whether that is anything.
 pub(super) fn apply(
     tx: &mut Tx,
     package: &Package,
@@ -92,7 +92,7 @@ pub(super) fn apply(
         let merged =
             History::new(here.records().iter().chain(records.iter().map(|(record, _)| record)).cloned().collect());
         let item = Item::fold(subject.key, &merged).filter(|_| subject.area == Area::Items);
-        let standing = Standing {
+        let state = SubjectState {
             is_new: tx.last_seq(subject)? == 0,
             is_busy: entry.as_ref().is_some_and(|it| {
                 !it.status.is_settled() && (it.hold.is_some() || it.submitted || it.awaits_approval())
@@ -105,10 +105,10 @@ pub(super) fn apply(
             if tx.knows(&file.path)? || !seen.insert(file.path.clone()) {
                 continue;
             }
-            let Some((reason, why)) = standing.objection(&record, restore) else {
+            let Some((reason, why)) = state.objection(&record, restore) else {
                 report.created.plans += usize::from(
                     record.get::<Plan>().is_some()
-                        && standing.is_new
+                        && state.is_new
                         && merged.latest::<Plan>().is_some_and(|(it, _)| it.id == record.id),
                 );
                 files.push(file);

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::draft::{PendingImport, is_ended_here, is_gated_here, listed_status, next_seq};
 use super::identity::{self, Matched};
+use super::pending_import::{PendingImport, is_ended_here, is_gated_here, listed_status, next_seq};
 use super::{ImportReport, Origin, Progress, extras};
 use crate::formats::planr::Extras;
 use crate::formats::{Reason, SkipKind, Skipped, Task, TaskList, Warning, WarningCode};
@@ -42,23 +42,23 @@ impl TaskImport<'_> {
         let mut specs = self.specs(&matched, &keys);
         report.skipped = self.link_to_earlier_imports(tx, &matched.namespace, &mut specs)?;
 
-        let mut draft = PendingImport { files: Vec::new(), report };
+        let mut pending = PendingImport { files: Vec::new(), report };
         let (mut created, mut undated) = (Vec::new(), Vec::new());
         for (done, ((task, key), spec)) in list.tasks.iter().zip(&matched.keys).zip(specs).enumerate() {
             (self.progress)("Preparing", done, Some(list.tasks.len()));
             let drafted = match matched.known.get(key) {
-                Some(known) => draft.revise(tx, task, known, spec),
+                Some(known) => pending.revise(tx, task, known, spec),
                 None => {
                     created.push(*key);
                     undated.extend(spec.created.is_none().then_some(*key));
-                    draft.create(*key, task, spec)
+                    pending.create(*key, task, spec)
                 }
             };
-            drafted.and_then(|()| draft.comment(*key, task)).map_err(|error| error.during(task.shown()))?;
+            drafted.and_then(|()| pending.comment(*key, task)).map_err(|error| error.during(task.shown()))?;
         }
-        self.remove_what_is_gone(tx, &matched, &mut draft)?;
+        self.remove_what_is_gone(tx, &matched, &mut pending)?;
 
-        let PendingImport { files: mut drafted, mut report } = draft;
+        let PendingImport { files: mut drafted, mut report } = pending;
         drafted.extend(extras::files(tx, self.extras, &matched.namespace, &keys, &mut report)?);
         let mut files = Vec::with_capacity(drafted.len());
         for file in drafted {
@@ -112,7 +112,7 @@ impl TaskImport<'_> {
     }
 
     /// A tracker may export only some of its tasks, so a link that leaves the file can still end in the map.
-    /// Tells what is skipped after all.
+    /// Returns what is skipped after all.
     fn link_to_earlier_imports(&self, map: &Map, namespace: &str, specs: &mut [Spec]) -> Result<Vec<Skipped>> {
         let state_dirs: HashMap<&str, usize> = self.list.tasks.iter().map(Task::shown).zip(0..).collect();
         let mut skipped = Vec::new();
@@ -135,7 +135,7 @@ impl TaskImport<'_> {
         Ok(skipped)
     }
 
-    fn remove_what_is_gone(&self, map: &Map, matched: &Matched, draft: &mut PendingImport) -> Result<()> {
+    fn remove_what_is_gone(&self, map: &Map, matched: &Matched, pending: &mut PendingImport) -> Result<()> {
         let deleted = self.list.skipped.iter().filter(|skip| skip.reason == Reason::Deleted);
         let deleted =
             identity::load(map, deleted.map(|skip| identity::key_of(&matched.namespace, &skip.id)).collect())?;
@@ -146,18 +146,18 @@ impl TaskImport<'_> {
             let mut seq = next_seq(known);
             // Its number now means another task.
             if is_gone && !known.is_redacted() && known.spec.alias.as_ref().is_some_and(|it| names.contains(it)) {
-                draft.put(known.key, Header::derived(seq), Spec { alias: None, ..known.spec.clone() })?;
+                pending.put(known.key, Header::derived(seq), Spec { alias: None, ..known.spec.clone() })?;
                 seq = seq.saturating_add(1);
             }
             if !is_gone || listed_status(known).is_settled() || is_ended_here(map, known)? {
                 continue;
             }
             if known.is_worked_on() || is_gated_here(map, known)? {
-                draft.keep_work(map, known, "is gone from its list")?;
+                pending.keep_work(map, known, "is gone from its list")?;
             } else {
                 let cancel = Cancel { reason: "it is gone from its list".to_owned(), imported: true };
-                draft.put(known.key, Header::derived(seq), cancel)?;
-                draft.report.removed.push(map.id(known.key)?);
+                pending.put(known.key, Header::derived(seq), cancel)?;
+                pending.report.removed.push(map.id(known.key)?);
             }
         }
         Ok(())

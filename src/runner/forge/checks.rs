@@ -37,13 +37,13 @@ pub struct CheckReport {
     pub name: String,
     /// The app behind a check run; a status names none.
     pub app: Option<i64>,
-    pub outcome: Outcome,
+    pub outcome: CheckState,
     pub summary: String,
     pub url: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Outcome {
+pub enum CheckState {
     Passed,
     Pending,
     Failed,
@@ -53,9 +53,9 @@ impl From<wire::Status> for CheckReport {
     fn from(status: wire::Status) -> Self {
         let outcome = match status.state.as_str() {
             // Gitea merges over a warning.
-            "success" | "skipped" | "warning" => Outcome::Passed,
-            "pending" => Outcome::Pending,
-            _ => Outcome::Failed,
+            "success" | "skipped" | "warning" => CheckState::Passed,
+            "pending" => CheckState::Pending,
+            _ => CheckState::Failed,
         };
         let summary = status.description.unwrap_or_default();
         let url = status.target_url.filter(|url| !url.is_empty());
@@ -73,7 +73,7 @@ pub fn judge(required: &[Required], reports: &[CheckReport]) -> Checks {
         }
     }
     let with = |outcome| latest.values().filter(move |report| report.outcome == outcome);
-    let failed: Vec<_> = with(Outcome::Failed)
+    let failed: Vec<_> = with(CheckState::Failed)
         .map(|report| FailedCheck {
             name: report.name.clone(),
             summary: report.summary.clone(),
@@ -85,7 +85,7 @@ pub fn judge(required: &[Required], reports: &[CheckReport]) -> Checks {
     }
     let silent = required.iter().filter(|check| !latest.values().any(|report| check.covers(report)));
     let mut pending: Vec<_> =
-        silent.map(|check| &check.name).chain(with(Outcome::Pending).map(|report| &report.name)).cloned().collect();
+        silent.map(|check| &check.name).chain(with(CheckState::Pending).map(|report| &report.name)).cloned().collect();
     pending.sort();
     pending.dedup();
     if pending.is_empty() { Checks::Passed } else { Checks::Pending(pending) }
@@ -106,7 +106,7 @@ mod tests {
             history in prop::collection::vec((0..3usize, 0..3usize), 0..12),
             turn in 0..12usize,
         ) {
-            let (names, outcomes) = (["a", "b", "optional"], [Outcome::Passed, Outcome::Pending, Outcome::Failed]);
+            let (names, outcomes) = (["a", "b", "optional"], [CheckState::Passed, CheckState::Pending, CheckState::Failed]);
             let report = |(id, &(name, outcome)): (u64, &(usize, usize))| {
                 CheckReport { id, name: names[name].into(), app: None, outcome: outcomes[outcome], summary: "".into(), url: None }
             };
@@ -115,8 +115,8 @@ mod tests {
             let last = [0, 1].map(|check| history.iter().rfind(|entry| entry.0 == check).map(|entry| outcomes[entry.1]));
 
             let verdict = judge(&["a", "b"].map(|name| Required::named(name.into(), None)), &reports);
-            prop_assert_eq!(verdict == Checks::Passed, last == [Some(Outcome::Passed); 2]);
-            prop_assert_eq!(matches!(verdict, Checks::Failed(_)), last.contains(&Some(Outcome::Failed)));
+            prop_assert_eq!(verdict == Checks::Passed, last == [Some(CheckState::Passed); 2]);
+            prop_assert_eq!(matches!(verdict, Checks::Failed(_)), last.contains(&Some(CheckState::Failed)));
         }
     }
 }

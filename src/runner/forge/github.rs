@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 use ureq::http::Method;
 
-use super::checks::{CheckReport, Outcome, Required};
+use super::checks::{CheckReport, CheckState, Required};
 use super::error::if_visible;
 use super::host::{Host, Rules};
 use super::http::{Api, escape};
@@ -178,9 +178,9 @@ struct Output {
 impl From<CheckRun> for CheckReport {
     fn from(run: CheckRun) -> Self {
         let outcome = match run.conclusion.as_deref() {
-            None => Outcome::Pending,
-            Some("success" | "neutral" | "skipped") => Outcome::Passed,
-            Some(_) => Outcome::Failed,
+            None => CheckState::Pending,
+            Some("success" | "neutral" | "skipped") => CheckState::Passed,
+            Some(_) => CheckState::Failed,
         };
         let parts = [run.conclusion, run.output.title, run.output.summary];
         let summary = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");

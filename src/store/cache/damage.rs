@@ -15,8 +15,8 @@ pub(super) fn salvage(file: &RecordFile) -> Option<(Record, RecordFile)> {
 }
 
 impl Map<'_> {
-    /// Holds up the item of a file that was set aside, if its state may depend on it. Tells whose statuses may change.
-    pub(super) fn hold_up(&self, path: &str, why: &Unreadable, salvaged: Option<&Record>) -> Result<Vec<Key>> {
+    /// Blocks the item of a file that was set aside, if its state may depend on it. Returns whose statuses may change.
+    pub(super) fn block_item(&self, path: &str, why: &Unreadable, salvaged: Option<&Record>) -> Result<Vec<Key>> {
         let Some(path) = RecordPath::parse(path).filter(|path| path.subject.area == Area::Items) else {
             return Ok(Vec::new());
         };

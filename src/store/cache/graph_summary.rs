@@ -1,7 +1,7 @@
-//! The critical lane, the bottlenecks and the loops, remembered item by item.
+//! The critical lane, the bottlenecks and the loops, cached item by item.
 //!
-//! What is remembered of an item depends only on what comes after it. So a write merely notes the items whose place
-//! in the graph has shifted, and the next question works out again what leads to those. Until then, and for one plan,
+//! What is cached for an item depends only on what comes after it. So a write merely notes the items whose place
+//! in the graph has changed, and the next question works out again what leads to those. Until then, and for one plan,
 //! the answers come from the whole graph.
 
 use std::collections::HashSet;
@@ -20,24 +20,25 @@ type Order = (i64, i64, i64, Key);
 impl Map<'_> {
     /// The longest chain of work that is left, first item first.
     pub fn critical_lane(&self, plan: Option<Key>) -> Result<Vec<Key>> {
-        if plan.is_some() || self.has_shifted()? {
+        if plan.is_some() || self.has_graph_changes()? {
             return Ok(self.graph(plan)?.critical_lane());
         }
-        let first = "SELECT key FROM outlook WHERE chain > 0 ORDER BY chain DESC, rank, created, position, key LIMIT 1";
+        let first =
+            "SELECT key FROM graph_summary WHERE chain > 0 ORDER BY chain DESC, rank, created, position, key LIMIT 1";
         let (mut lane, mut next) = (Vec::new(), self.value(first, [])?);
         while let Some(key) = next {
             lane.push(key);
-            next = self.value("SELECT next FROM outlook WHERE key = ?", [key])?.flatten();
+            next = self.value("SELECT next FROM graph_summary WHERE key = ?", [key])?.flatten();
         }
         Ok(lane)
     }
 
     /// The `most` items that wait for nothing themselves and hold up the most.
     pub fn pressure(&self, plan: Option<Key>, most: usize) -> Result<Vec<Pressure>> {
-        if plan.is_some() || self.has_shifted()? {
+        if plan.is_some() || self.has_graph_changes()? {
             return Ok(self.graph(plan)?.pressure(most));
         }
-        let ranked = "SELECT key, holds_up FROM outlook WHERE holds_up > 0
+        let ranked = "SELECT key, holds_up FROM graph_summary WHERE holds_up > 0
             ORDER BY holds_up DESC, rank, created, position, key LIMIT ?";
         let direct = format!("{} ORDER BY rank, created, position, key", dependents());
         let pressure = |(key, total): (Key, u32)| {
@@ -48,42 +49,46 @@ impl Map<'_> {
 
     /// One loop from each group of unsettled items that wait for each other.
     pub fn loops(&self) -> Result<Vec<Vec<Key>>> {
-        let may_have_any = self.has_shifted()? || self.exists("SELECT 1 FROM outlook WHERE is_on_loop", [])?;
+        let may_have_any =
+            self.has_graph_changes()? || self.exists("SELECT 1 FROM graph_summary WHERE is_on_loop", [])?;
         Ok(if may_have_any { self.graph(None)?.loops() } else { Vec::new() })
     }
 
-    pub(super) fn shift(&self, key: Key) -> Result<()> {
-        self.execute("INSERT OR IGNORE INTO shifted VALUES (?)", [key])
+    pub(super) fn note_graph_change(&self, key: Key) -> Result<()> {
+        self.execute("INSERT OR IGNORE INTO graph_changes VALUES (?)", [key])
     }
 
-    pub(in crate::store) fn has_shifted(&self) -> Result<bool> {
-        self.exists("SELECT 1 FROM shifted", [])
+    pub(in crate::store) fn has_graph_changes(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM graph_changes", [])
     }
 
     pub(in crate::store) fn update_graph_summary(&self) -> Result<()> {
-        let shifted: HashSet<Key> = self.values("SELECT key FROM shifted", [])?.into_iter().collect();
+        let graph_changes: HashSet<Key> = self.values("SELECT key FROM graph_changes", [])?.into_iter().collect();
         let counts = self.counts(None)?;
         // Item by item it costs several times as much, so past this share it is quicker to do them all.
         let most = 64 + (counts.total - counts.settled) as usize / 8;
-        let outdated = self.spread(shifted, &format!("{} {}", blockers(), tree()), most)?;
+        let outdated = self.reachable(graph_changes, &format!("{} {}", blockers(), tree()), most)?;
         let ahead =
-            outdated.as_ref().map(|keys| self.spread(keys.clone(), &format!("{} {}", dependents(), tree()), most));
+            outdated.as_ref().map(|keys| self.reachable(keys.clone(), &format!("{} {}", dependents(), tree()), most));
         let graph = ahead.transpose()?.flatten().map_or_else(|| self.graph(None), |keys| self.graph_of(&keys))?;
         match &outdated {
-            Some(keys) => keys.iter().try_for_each(|key| self.execute("DELETE FROM outlook WHERE key = ?", [key]))?,
-            None => self.execute("DELETE FROM outlook", [])?,
+            Some(keys) => {
+                keys.iter().try_for_each(|key| self.execute("DELETE FROM graph_summary WHERE key = ?", [key]))?
+            }
+            None => self.execute("DELETE FROM graph_summary", [])?,
         }
         let mut summaries = graph.summaries(|key| outdated.as_ref().is_none_or(|keys| keys.contains(&key)));
         summaries.sort_by_key(|graph_summary| graph_summary.key);
-        let insert = "INSERT INTO outlook SELECT key, ?, ?, ?, ?, rank, created, position FROM items WHERE key = ?";
+        let insert =
+            "INSERT INTO graph_summary SELECT key, ?, ?, ?, ?, rank, created, position FROM items WHERE key = ?";
         for it in summaries {
             self.execute(insert, params![it.chain, it.next, it.holds_up as i64, it.is_on_loop, it.key])?;
         }
-        self.execute("DELETE FROM shifted", [])
+        self.execute("DELETE FROM graph_changes", [])
     }
 
     /// `keys` with all that the query `step` leads to from them. `None` if that is more than `most` items.
-    fn spread(&self, mut keys: HashSet<Key>, step: &str, most: usize) -> Result<Option<HashSet<Key>>> {
+    fn reachable(&self, mut keys: HashSet<Key>, step: &str, most: usize) -> Result<Option<HashSet<Key>>> {
         let mut unvisited = Vec::from_iter(keys.iter().copied());
         while let Some(key) = unvisited.pop().filter(|_| keys.len() <= most) {
             unvisited.extend(self.values::<Key>(step, [key])?.into_iter().filter(|key| keys.insert(*key)));
@@ -91,7 +96,7 @@ impl Map<'_> {
         Ok((keys.len() <= most).then_some(keys))
     }
 
-    /// Of those of `keys` that are unsettled.
+    /// The graph of those of `keys` that are unsettled.
     fn graph_of(&self, keys: &HashSet<Key>) -> Result<Graph> {
         let sql = "SELECT rank, created, position, key, status, holder, is_review FROM items WHERE key = ?";
         let (mut nodes, mut blocks) = (Vec::<(Order, Node)>::new(), Vec::new());

@@ -67,21 +67,22 @@ impl Map<'_> {
 
     fn clear(&self) -> Result<()> {
         let of_files = ["records", "problems", "damaged", "redacted"];
-        for table in of_files.into_iter().chain(["items", "folds", "links", "outlook", "shifted", "tally"]) {
+        for table in of_files.into_iter().chain(["items", "folds", "links", "graph_summary", "graph_changes", "tally"])
+        {
             self.execute(&format!("DELETE FROM {table}"), [])?;
         }
         self.execute("INSERT INTO words (words) VALUES ('delete-all')", [])?;
         self.execute("INSERT INTO recall (recall) VALUES ('delete-all')", [])
     }
 
-    /// Tells which items' statuses may have changed.
+    /// Returns which items' statuses may have changed.
     fn set_aside(&self, path: &str, why: &Unreadable, salvaged: Option<&Record>) -> Result<Vec<Key>> {
         let values = params![path, *why == Unreadable::Newer, why.to_string()];
         self.execute("INSERT OR REPLACE INTO problems VALUES (?, ?, ?)", values)?;
-        self.hold_up(path, why, salvaged)
+        self.block_item(path, why, salvaged)
     }
 
-    /// Stores sorted files and folds their items anew. Tells which items' statuses may have changed.
+    /// Stores sorted files and folds their items anew. Returns which items' statuses may have changed.
     fn insert(&self, files: &[RecordFile]) -> Result<Vec<Key>> {
         let folder = |file: &RecordFile| file.path.rfind('/').unwrap_or(0);
         let subjects: Vec<_> =

@@ -3,6 +3,7 @@
 mod assigned;
 mod columns;
 mod damage;
+mod fingerprint;
 mod graph_summary;
 mod intake;
 mod items;
@@ -10,7 +11,6 @@ mod links;
 mod pipeline;
 mod records;
 mod refresh;
-mod seal;
 mod search;
 
 use std::cell::RefCell;
@@ -31,9 +31,9 @@ use crate::model::Key;
 use crate::model::record::Body;
 
 const SCHEMA: &str = include_str!("schema.sql");
-/// Every process that opens the cache first reads its whole log, so the log is kept short.
-const MAX_LOG_BYTES: u64 = 128 << 10;
-/// Work on the whole map visits pages in no order, and one that does not fit is read or logged again and again.
+/// Every process that opens the cache first reads its whole WAL, so the WAL is kept short.
+const MAX_WAL_BYTES: u64 = 128 << 10;
+/// Work on the whole map visits pages in no order, and one that does not fit is read, or written to the WAL, again and again.
 const MAX_MEMORY_KIB: i32 = 256 << 10;
 /// After this long without a write, the cache of another version is deleted when a new one is built.
 const ABANDONED: Duration = Duration::from_hours(30 * 24);
@@ -54,10 +54,10 @@ fn is_abandoned(file: &Path) -> bool {
     ["sqlite", "sqlite-wal"].into_iter().filter_map(age).all(|age| age > ABANDONED)
 }
 
-type Identity = u64;
+type Inode = u64;
 
-/// Read without opening the file, since closing it again would drop SQLite's locks. Windows deletes no open file.
-fn identity(path: &Path) -> Option<Identity> {
+/// The inode comes from `stat`, since closing the file would drop SQLite's POSIX locks. Windows deletes no open file.
+fn inode(path: &Path) -> Option<Inode> {
     #[cfg(unix)]
     return path.metadata().ok().as_ref().map(std::os::unix::fs::MetadataExt::ino);
     #[cfg(not(unix))]
@@ -68,7 +68,7 @@ pub(super) struct Cache {
     db: Connection,
     folder: PathBuf,
     /// `None` in memory.
-    file: Option<(PathBuf, Option<Identity>)>,
+    file: Option<(PathBuf, Option<Inode>)>,
 }
 
 impl Cache {
@@ -80,20 +80,20 @@ impl Cache {
 
     pub fn open(store: &Store) -> Result<Self> {
         let path = Self::path(&store.folder);
-        if !seal::is_intact(&path) {
+        if !fingerprint::matches(&path) {
             let _lock = store.write_lock().map_err(damaged)?;
-            if !seal::is_intact(&path) {
+            if !fingerprint::matches(&path) {
                 Self::create(&store.folder, &path)?;
             }
         }
-        let opened = identity(&path);
+        let opened = inode(&path);
         let flags = rusqlite::OpenFlags::default().difference(rusqlite::OpenFlags::SQLITE_OPEN_CREATE);
         let cache = Self::prepared(Connection::open_with_flags(&path, flags)?, &store.folder, Some((path, opened)))?;
-        // SQLite finds the log by name, so a file that was replaced meanwhile has been given another's.
+        // SQLite finds the WAL by name, so a file that was replaced meanwhile has been opened with the wrong one.
         if cache.is_same_file() { Ok(cache) } else { Self::open(store) }
     }
 
-    /// Made aside and moved in, so that a cache that exists has its tables.
+    /// It is made under another name and renamed, so that a cache that exists has its tables.
     fn create(folder: &Path, path: &Path) -> Result<()> {
         Self::remove_own(folder);
         Self::remove_where(folder, |file| {
@@ -101,12 +101,12 @@ impl Cache {
         });
         let draft = folder.join("cache-draft");
         let db = Connection::open(&draft)?;
-        // A write changes a few bytes in each of some twenty pages, and the log takes each page whole.
+        // A write changes a few bytes in each of some twenty pages, and the WAL takes each page whole.
         let settings = "PRAGMA page_size = 1024; PRAGMA synchronous = OFF;";
         db.execute_batch(&format!("{settings} BEGIN; {SCHEMA} COMMIT; PRAGMA journal_mode = WAL;"))?;
         db.close().map_err(|(_, error)| error)?;
         std::fs::rename(draft, path).map_err(damaged)?;
-        seal::renew(path);
+        fingerprint::save(path);
         Ok(())
     }
 
@@ -116,28 +116,28 @@ impl Cache {
         Self::prepared(db, folder, None)
     }
 
-    fn prepared(db: Connection, folder: &Path, file: Option<(PathBuf, Option<Identity>)>) -> Result<Self> {
+    fn prepared(db: Connection, folder: &Path, file: Option<(PathBuf, Option<Inode>)>) -> Result<Self> {
         db.busy_timeout(Duration::from_secs(60))?;
         db.set_prepared_statement_cache_capacity(96);
-        // A checkpoint flushes twice, which would cost each command more than its own write.
+        // A checkpoint calls fsync twice, which would cost each command more than its own write.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY;")?;
         db.pragma_update(None, "cache_size", -MAX_MEMORY_KIB)?;
-        // Or SQLite compiles a statement again for each value of its `LIMIT ?`.
+        // Otherwise SQLite compiles a statement again for each value of its `LIMIT ?`.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         Ok(Self { db, folder: folder.to_owned(), file })
     }
 
     /// Whether nobody has deleted, replaced or tampered with the file since it was opened.
     pub fn is_current(&self) -> bool {
-        self.is_same_file() && self.file.as_ref().is_none_or(|(path, _)| seal::is_intact(path))
+        self.is_same_file() && self.file.as_ref().is_none_or(|(path, _)| fingerprint::matches(path))
     }
 
     fn is_same_file(&self) -> bool {
-        self.file.as_ref().is_none_or(|(path, opened)| identity(path) == *opened)
+        self.file.as_ref().is_none_or(|(path, opened)| inode(path) == *opened)
     }
 
-    /// Another version's may be in use, as by a server that was started before an upgrade.
+    /// Another version's cache may be in use, as by a server that was started before an upgrade.
     pub fn remove_own(folder: &Path) {
         let own = Self::path(folder);
         Self::remove_where(folder, |file| file.file_stem() == own.file_stem());
@@ -166,7 +166,7 @@ impl Cache {
         Ok(Map { cache: self, readied: RefCell::default() })
     }
 
-    /// Catches up for good first, so that a change which is rolled back does not take that along.
+    /// Commits the catch-up first, or a write that is rolled back would undo it too.
     pub fn begin_write_at(&self, repo: &Repo, tip: Option<Oid>) -> Result<Map<'_>> {
         let map = self.begin_write()?;
         if map.tip()? == tip {
@@ -177,13 +177,13 @@ impl Cache {
         self.begin_write()
     }
 
-    fn shorten_log(&self) -> Result<()> {
+    fn checkpoint_if_large(&self) -> Result<()> {
         let Some((path, _)) = &self.file else { return Ok(()) };
-        if path.with_extension("sqlite-wal").metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+        if path.with_extension("sqlite-wal").metadata().is_ok_and(|wal| wal.len() > MAX_WAL_BYTES) {
             // A slow reader is not waited for: the next write tries again.
             self.db.busy_timeout(Duration::from_millis(5))?;
             self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
-            seal::renew(path);
+            fingerprint::save(path);
             self.db.busy_timeout(Duration::from_secs(60))?;
         }
         Ok(())
@@ -202,7 +202,7 @@ impl Drop for Map<'_> {
         if !self.cache.db.is_autocommit() {
             let _ = self.cache.db.execute_batch("ROLLBACK");
         }
-        // Or a server would keep all that it has ever read.
+        // Otherwise a server would keep every page that it has ever read.
         let _ = self.cache.db.release_memory();
     }
 }
@@ -224,7 +224,7 @@ impl Map<'_> {
 
     pub(super) fn commit(self) -> Result<()> {
         self.cache.db.execute_batch("COMMIT")?;
-        self.cache.shorten_log()
+        self.cache.checkpoint_if_large()
     }
 
     fn execute(&self, sql: &str, values: impl Params) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Preparing on a second thread what SQLite can take on only one.
+//! Preparing rows on a second thread, while the first inserts them into SQLite.
 
 use std::sync::mpsc::sync_channel;
 use std::thread;

@@ -45,7 +45,7 @@ impl Map<'_> {
         if !is_same_row {
             // What it waited for before can no longer be found from it.
             let left = old.into_iter().flat_map(|old| old.after.iter().copied().chain(old.holder()));
-            left.chain([key]).try_for_each(|key| self.shift(key))?;
+            left.chain([key]).try_for_each(|key| self.note_graph_change(key))?;
         }
         let Some(old) = old else {
             // A link to an item that was not here held nothing up.
@@ -83,7 +83,7 @@ impl Map<'_> {
         let mut queue: VecDeque<_> = touched.into_iter().filter(|key| queued.insert(*key)).collect();
         while let Some(key) = queue.pop_front() {
             queued.remove(&key);
-            queue.extend(self.reconsider(key)?.into_iter().filter(|key| queued.insert(*key)));
+            queue.extend(self.update_status(key)?.into_iter().filter(|key| queued.insert(*key)));
         }
         Ok(())
     }
@@ -101,20 +101,20 @@ impl Map<'_> {
         self.readied.take();
     }
 
-    /// Tells which other items must be looked at in turn.
-    fn reconsider(&self, key: Key) -> Result<Vec<Key>> {
+    /// Returns which other items must be looked at in turn.
+    fn update_status(&self, key: Key) -> Result<Vec<Key>> {
         let (Some(MapItem { item, status: was, .. }), Some((was_depth, was_waiting))) =
-            (self.entry(key)?, self.place(key)?)
+            (self.entry(key)?, self.depth_and_waiting(key)?)
         else {
             return Ok(Vec::new());
         };
-        let above = item.spec.holder().map(|holder| self.place(holder)).transpose()?.flatten();
+        let above = item.spec.holder().map(|holder| self.depth_and_waiting(holder)).transpose()?.flatten();
         let depth = above.map_or(0, |(depth, _)| (depth.max(0) + 1).min(MAX_DEPTH.into()));
-        let is_tangled = depth == i64::from(MAX_DEPTH);
+        let is_too_deep = depth == i64::from(MAX_DEPTH);
         let inherits = item.spec.reviews.is_none() && above.is_some_and(|(_, waiting)| waiting);
-        let waiting = is_tangled || inherits || (!item.spec.after.is_empty() && self.has_unmet_blocker(key)?);
-        let status = standing(&item, if is_tangled { Gates::default() } else { self.gates(key)? }, waiting);
-        // A cancel frees nothing, and is the way out for an item that cannot be mended.
+        let waiting = is_too_deep || inherits || (!item.spec.after.is_empty() && self.has_unmet_blocker(key)?);
+        let status = standing(&item, if is_too_deep { Gates::default() } else { self.gates(key)? }, waiting);
+        // A damaged item can still be cancelled, since that frees nothing and may be the only way to be rid of it.
         let status = if status != Status::Cancelled && self.is_damaged(key)? { Status::Blocked } else { status };
 
         let mut reached = Vec::new();
@@ -129,7 +129,7 @@ impl Map<'_> {
         }
         let part = |it: Status| (it.is_settled(), it == Status::Pending, it == Status::Blocked);
         if part(status) != part(was) {
-            self.shift(key)?;
+            self.note_graph_change(key)?;
         }
         if (depth, waiting) != (was_depth, was_waiting) {
             reached.extend(self.held_by(key)?);
@@ -144,7 +144,7 @@ impl Map<'_> {
     }
 
     /// An item's depth, which is -1 until it is first worked out, and whether it waits.
-    fn place(&self, key: Key) -> Result<Option<(i64, bool)>> {
+    fn depth_and_waiting(&self, key: Key) -> Result<Option<(i64, bool)>> {
         self.first("SELECT depth, waiting FROM items WHERE key = ?", [key], |row| row.try_into())
     }
 }

@@ -35,15 +35,15 @@ CREATE TABLE folds (key INTEGER PRIMARY KEY, item TEXT);
 CREATE TABLE links (target INTEGER, blocks INTEGER, source INTEGER, PRIMARY KEY (target, blocks, source)) WITHOUT ROWID;
 CREATE INDEX links_by_source ON links (source, blocks);
 
--- What lies ahead of each unsettled item. It is out of date for whatever leads to an item in `shifted`.
-CREATE TABLE outlook (
+-- What lies ahead of each unsettled item. It is out of date for whatever leads to an item in `graph_changes`.
+CREATE TABLE graph_summary (
   key INTEGER PRIMARY KEY, chain INTEGER, next INTEGER, holds_up INTEGER, is_on_loop INTEGER,
   rank INTEGER, created INTEGER, position INTEGER
 );
-CREATE INDEX outlook_by_chain ON outlook (chain DESC, rank, created, position);
-CREATE INDEX outlook_by_pressure ON outlook (holds_up DESC, rank, created, position) WHERE holds_up > 0;
-CREATE INDEX outlook_on_loop ON outlook (is_on_loop) WHERE is_on_loop;
-CREATE TABLE shifted (key INTEGER PRIMARY KEY);
+CREATE INDEX graph_summary_by_chain ON graph_summary (chain DESC, rank, created, position);
+CREATE INDEX graph_summary_by_pressure ON graph_summary (holds_up DESC, rank, created, position) WHERE holds_up > 0;
+CREATE INDEX graph_summary_on_loop ON graph_summary (is_on_loop) WHERE is_on_loop;
+CREATE TABLE graph_changes (key INTEGER PRIMARY KEY);
 
 -- `plan` is -1 for the whole map.
 CREATE TABLE tally (plan INTEGER, status INTEGER, count INTEGER, PRIMARY KEY (plan, status)) WITHOUT ROWID;

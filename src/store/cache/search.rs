@@ -66,7 +66,7 @@ impl Map<'_> {
     /// The contexts that have most in common with `text`.
     pub fn recall(&self, text: &str, most: usize) -> Result<Vec<Hit>> {
         let count = "SELECT count(*) FROM (SELECT 1 FROM records WHERE kind = 'context' LIMIT ?)";
-        // Short words match nearly everything. The quotes count two.
+        // Short words match nearly everything. The length includes two quotes.
         let words: Vec<_> = phrases(text).filter(|phrase| phrase.len() > 5).collect();
         let words = match self.value::<u32>(count, [MAX_RECALLED as u32 + 1])?.unwrap_or(0) as usize {
             0 => Vec::new(),

@@ -1,4 +1,4 @@
-//! Whether the `git push` that runs a hook is a dry run. Git does not tell its hooks, so its command line is read.
+//! Parsing git's own command line. Git does not tell a hook that its push is a dry run, so only this shows it.
 
 /// Shells and hook managers stand between git and this process.
 const MOST_ANCESTORS: usize = 16;

@@ -18,7 +18,7 @@ const LONGEST_CHANGE: Duration = Duration::from_secs(120);
 impl Repo {
     /// Runs `work`, which may take the lock.
     pub(super) fn locking_all_refs<T>(&self, work: impl FnOnce() -> T) -> T {
-        let [lock, _, note] = self.shared_lock_files();
+        let [lock, _, note] = self.packed_refs_lock_files();
         if lock.exists() {
             return work();
         }
@@ -31,9 +31,9 @@ impl Repo {
         done
     }
 
-    /// Waits for the lock while its owner may be alive, and then clears it if it is ours. Tells whether it has gone.
-    pub(super) fn outwait_shared_lock(&self) -> bool {
-        let [lock, draft, note] = self.shared_lock_files();
+    /// Waits for the lock while its owner may be alive, and then clears it if it is ours. Returns whether it has gone.
+    pub(super) fn wait_for_packed_refs_lock(&self) -> bool {
+        let [lock, draft, note] = self.packed_refs_lock_files();
         let is_busy = || [&lock, &draft].iter().any(|path| age(path).is_some_and(|age| age < ABANDONED));
         let (was_locked, began) = (lock.exists(), Instant::now());
         while lock.exists() && (is_busy() || self.is_gc_running()) && began.elapsed() < 2 * ABANDONED {
@@ -47,13 +47,13 @@ impl Repo {
         was_locked && !lock.exists()
     }
 
-    pub(super) fn has_stale_shared_lock(&self) -> bool {
-        let [lock, ..] = self.shared_lock_files();
+    pub(super) fn has_stale_packed_refs_lock(&self) -> bool {
+        let [lock, ..] = self.packed_refs_lock_files();
         age(&lock).is_some_and(|age| age >= ABANDONED)
     }
 
     /// The lock, any draft that git writes under it, and our note.
-    fn shared_lock_files(&self) -> [PathBuf; 3] {
+    fn packed_refs_lock_files(&self) -> [PathBuf; 3] {
         let names = match self.reftable {
             Some(_) => ["reftable/tables.list.lock", "reftable/tables.list.new", "reftable.planr"],
             None => ["packed-refs.lock", "packed-refs.new", "packed-refs.planr"],

@@ -18,11 +18,11 @@ const BUFFERED_KIB: f64 = 4096.0;
 const KIB_PER_LIMIT: f64 = 128.0;
 
 #[derive(Default)]
-pub(super) struct Patience {
+pub(super) struct TimeLimits {
     pub total: Option<Duration>,
     pub silence: Option<Duration>,
     /// Where git copies a pack as it arrives. Its progress meter would not show a pack of few objects.
-    pub arrivals: Option<NamedTempFile>,
+    pub pack_copy: Option<NamedTempFile>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,12 +31,12 @@ enum Stream {
     Err,
 }
 
-impl Patience {
+impl TimeLimits {
     /// Git's standard output and standard error.
-    pub fn listen(&self, git: &mut Child) -> Result<(Vec<u8>, Vec<u8>)> {
+    pub fn read_output(&self, git: &mut Child) -> Result<(Vec<u8>, Vec<u8>)> {
         let (sender, pieces) = mpsc::channel();
-        pass_on(git.stdout.take(), Stream::Out, sender.clone());
-        pass_on(git.stderr.take(), Stream::Err, sender);
+        forward(git.stdout.take(), Stream::Out, sender.clone());
+        forward(git.stderr.take(), Stream::Err, sender);
         let (mut stdout, mut stderr, began) = (Vec::new(), Vec::new(), Instant::now());
         let (mut heard, mut silence) = (began, self.silence);
         loop {
@@ -51,7 +51,7 @@ impl Patience {
                     stderr.extend(piece);
                     silence = self.silence.map(|it| it.saturating_mul(1 + limits_to_drain(&stderr)));
                 }
-                Err(RecvTimeoutError::Timeout) if self.has_arrivals() => {}
+                Err(RecvTimeoutError::Timeout) if self.has_pack_grown() => {}
                 Err(RecvTimeoutError::Timeout) if used >= limit => return Err(no_answer(limit)),
                 _ => continue,
             }
@@ -69,8 +69,8 @@ impl Patience {
     }
 
     /// Whether any bytes came since the last look. They are dropped, so that no pack is on the disk twice.
-    fn has_arrivals(&self) -> bool {
-        let grown = self.arrivals.iter().find(|copy| copy.path().metadata().is_ok_and(|it| it.len() > 0));
+    fn has_pack_grown(&self) -> bool {
+        let grown = self.pack_copy.iter().find(|copy| copy.path().metadata().is_ok_and(|it| it.len() > 0));
         grown.is_some_and(|copy| std::fs::write(copy, "").is_ok())
     }
 }
@@ -80,7 +80,7 @@ fn no_answer(limit: Duration) -> Error {
 }
 
 /// Sends each piece that is read, and then `None`.
-fn pass_on(pipe: Option<impl Read + Send + 'static>, stream: Stream, to: mpsc::Sender<(Stream, Option<Vec<u8>>)>) {
+fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, to: mpsc::Sender<(Stream, Option<Vec<u8>>)>) {
     let Some(mut pipe) = pipe else { return };
     thread::spawn(move || {
         let mut buffer = vec![0; 1 << 16];
@@ -94,7 +94,8 @@ fn pass_on(pipe: Option<impl Read + Send + 'static>, stream: Stream, to: mpsc::S
     });
 }
 
-/// By the last meter of a push, such as `Writing objects: 100% (9/9), 2.67 MiB | 1.20 MiB/s, done.`
+/// How many more idle timeouts a push gets for what may still be in buffers. It goes by the last progress meter,
+/// such as `Writing objects: 100% (9/9), 2.67 MiB | 1.20 MiB/s, done.`
 fn limits_to_drain(stderr: &[u8]) -> u32 {
     let recent = String::from_utf8_lossy(&stderr[stderr.len().saturating_sub(1024)..]);
     let sent_kib = || {

@@ -44,7 +44,7 @@ fn put(store: &Store, records: &[(Key, Body)]) {
     written.unwrap();
 }
 
-fn assert_outlook_is_the_graph(store: &Store) {
+fn assert_graph_summary_is_the_graph(store: &Store) {
     let checked = store.read_graph(|map| {
         let graph = map.graph(None)?;
         assert_eq!(map.critical_lane(None)?, graph.critical_lane());
@@ -65,7 +65,7 @@ proptest! {
         let store = Store::new(Repo::open(&place.dir).unwrap());
         for records in writes {
             put(&store, &records);
-            assert_outlook_is_the_graph(&store);
+            assert_graph_summary_is_the_graph(&store);
         }
     }
 }
@@ -79,9 +79,9 @@ fn a_change_that_reaches_far_is_worked_out_whole() {
         (Key::from_bits(n), Body::from(Spec { title: format!("Step {n}"), after, ..Spec::default() }))
     };
     put(&store, &(0..200).map(link).collect::<Vec<_>>());
-    assert_outlook_is_the_graph(&store);
+    assert_graph_summary_is_the_graph(&store);
     put(&store, &[link(200), (Key::from_bits(0), Close::default().into())]);
-    assert_outlook_is_the_graph(&store);
+    assert_graph_summary_is_the_graph(&store);
     assert_eq!(place.json("map lane")["total"], 200);
     assert_eq!(place.json("map pressure")["pressure"][0]["blocks"], 199);
 
