@@ -4,8 +4,10 @@ use super::input::{self, Page, Paging};
 use super::outcome::WorkItem;
 use super::prelude::*;
 use super::rules;
-use super::seen::{Seen, Work};
+use super::seen::Seen;
+use super::verdict::Verdict;
 use super::view::{ApprovalView, ItemView};
+use super::work::Work;
 use crate::model::record::{Approval, Decision, RecordId};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -18,17 +20,17 @@ pub struct ApprovalReply {
 
 impl ApprovalReply {
     pub fn of(map: &Map, entry: &MapItem) -> Result<Self> {
-        let (approval, work_item) = (standing(map, entry)?, WorkItem::of(map, entry.clone())?);
-        let commit = work_item.approved().pop().flatten().filter(|_| !approval.is_open()).map(str::to_owned);
+        let (approval, work_item) = (current(map, entry)?, WorkItem::of(map, entry.clone())?);
+        let last = Verdict::approvals(&work_item, &Work::of(map, &work_item)?).pop();
+        let commit = last.and_then(|verdict| verdict.commit).filter(|_| !approval.is_open());
         Ok(Self { item: ItemView::of(map, entry)?, approval, commit })
     }
 }
 
-/// An approval whose work has moved on shows as requested again.
-pub fn standing(map: &Map, entry: &MapItem) -> Result<ApprovalView> {
+/// An item's approval. One whose work has moved on shows as requested again.
+pub fn current(map: &Map, entry: &MapItem) -> Result<ApprovalView> {
     let approval = ApprovalView::of(entry);
-    let lapsed = if entry.approval.is_some() { lapse(map, &WorkItem::of(map, entry.clone())?)? } else { None };
-    Ok(match lapsed {
+    Ok(match why_lapsed(map, entry)? {
         Some(why) => ApprovalView { status: Some(Decision::Requested), by: None, comment: Some(why), ..approval },
         None => approval,
     })
@@ -37,31 +39,26 @@ pub fn standing(map: &Map, entry: &MapItem) -> Result<ApprovalView> {
 impl WorkItem {
     /// Whether a person has yet to approve the change as it is now.
     pub fn awaits_approval(&self) -> bool {
-        let has_moved_on = || self.outdated_approval(|seen| self.change.stands_for(seen)).is_some();
+        let has_moved_on = || self.outdated_approval(&Work::of_change(self)).is_some();
         self.entry.awaits_approval() || (self.is_runners_work() && has_moved_on())
     }
 
-    /// What each approval that stands was given for. Two clones may each have given one.
-    fn approved(&self) -> Vec<Option<&str>> {
-        let given = self.history.live::<Approval>().filter(|_| !self.entry.awaits_approval());
-        given.map(|(_, approval)| approval.commit.as_deref()).collect()
-    }
-
-    /// The commit that was approved last, if the item is open and none of its approvals `covers` the work.
-    fn outdated_approval(&self, covers: impl Fn(&str) -> bool) -> Option<&str> {
-        let mut approved = self.approved();
-        let holds = self.entry.status.is_settled() || approved.iter().any(|commit| commit.is_none_or(&covers));
-        approved.pop().flatten().filter(|_| !holds)
+    /// The commit that was approved last, if the item is open and none of its approvals holds for `work`.
+    fn outdated_approval(&self, work: &Work) -> Option<String> {
+        let mut approvals = Verdict::approvals(self, work);
+        let holds = self.entry.status.is_settled() || approvals.iter().any(|verdict| verdict.is_current);
+        approvals.pop()?.commit.filter(|_| !holds)
     }
 }
 
 /// Why an approval that was given no longer counts.
-fn lapse(map: &Map, work_item: &WorkItem) -> Result<Option<String>> {
-    if work_item.entry.approval.is_none() || work_item.entry.status.is_settled() {
+fn why_lapsed(map: &Map, entry: &MapItem) -> Result<Option<String>> {
+    if entry.approval.is_none() || entry.status.is_settled() {
         return Ok(None);
     }
-    let work = Work::of(map, work_item)?;
-    let approved = work_item.outdated_approval(|seen| work.stands_for(seen));
+    let work_item = WorkItem::of(map, entry.clone())?;
+    let work = Work::of(map, &work_item)?;
+    let approved = work_item.outdated_approval(&work);
     Ok(approved.map(|seen| format!("it was approved at {seen:.8}, and has moved on to {:.8}", work.name())))
 }
 
@@ -71,11 +68,11 @@ pub fn ensure_covers(map: &Map, entry: &MapItem, new_commit: Option<&str>) -> Re
         return Ok(());
     }
     let (id, work_item) = (entry.id(), WorkItem::of(map, entry.clone())?);
-    if let Some(why) = lapse(map, &work_item)? {
+    if let Some(why) = why_lapsed(map, entry)? {
         return Err(Error::invalid(format!("{id} waits for a person's approval: {why}")).hint("approval list --open"));
     }
-    let new_commit = new_commit.filter(|_| !work_item.is_runners_work());
-    let Some(seen) = work_item.outdated_approval(|seen| new_commit.is_none_or(|it| it == seen)) else { return Ok(()) };
+    let work = Work::of(map, &work_item)?.after_logging(new_commit);
+    let Some(seen) = work_item.outdated_approval(&work) else { return Ok(()) };
     let cause = format!("{id} was approved at {seen:.8}; log the later work, for a person to approve that");
     Err(Error::invalid(cause).hint(format!("log add --item {id} --summary 'What changed'")))
 }
@@ -86,7 +83,7 @@ pub fn held(map: &Map, statuses: &[Decision]) -> Result<Vec<MapItem>> {
     for entry in
         map.list(&ItemFilter { approvals: [statuses, &[Decision::Approved]].concat(), ..ItemFilter::unsettled() })?
     {
-        if entry.awaits_approval() || lapse(map, &WorkItem::of(map, entry.clone())?)?.is_some() {
+        if entry.awaits_approval() || why_lapsed(map, &entry)?.is_some() {
             held.push(entry);
         }
     }

@@ -5,7 +5,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::token::{Grant, Tokens};
+use super::token::Grant;
 use super::*;
 use crate::error::{Code, Error};
 use crate::model::words;
@@ -29,12 +29,12 @@ pub struct Endpoint {
     pub role: Role,
     request_schema: fn(&mut SchemaGenerator) -> Schema,
     pub reply_schema: fn(&mut SchemaGenerator) -> Schema,
-    run: fn(&Session, Option<&Grant>, Value) -> Result<Value>,
+    run: fn(&Session, Value) -> Result<Value>,
 }
 
 impl Endpoint {
     pub fn of<T: Operation + DeserializeOwned + JsonSchema>(name: &'static str, role: Role) -> Self {
-        let run = |session: &Session, _: Option<&Grant>, request| answer(session, parse::<T>(request)?);
+        let run = |session: &Session, request| answer(session, parse::<T>(request)?);
         Self { name, role, request_schema: T::json_schema, reply_schema: T::Reply::json_schema, run }
     }
 
@@ -52,16 +52,17 @@ impl Endpoint {
     /// Runs the operation for a caller with the role `granted`.
     pub fn call(&self, session: &Session, granted: Role, request: Value) -> Result<Value> {
         self.admit(session, granted)?;
-        (self.run)(session, None, request)
+        (self.run)(session, request)
     }
 
     /// Runs the operation for whoever bears `token`.
     pub fn call_with(&self, session: &Session, token: &Grant, request: Value) -> Result<Value> {
         self.admit(session, token.role)?;
-        if !session.is_person() && MAKING.contains(&self.name) {
-            Tokens::of(&session.store).note_worker(token, session.worker())?;
+        session.token.replace(Some(token.clone()));
+        if MAKING.contains(&self.name) {
+            session.note_token_worker()?;
         }
-        (self.run)(session, Some(token), request)
+        (self.run)(session, request)
     }
 
     fn admit(&self, session: &Session, granted: Role) -> Result<()> {
@@ -148,10 +149,7 @@ pub fn catalog() -> Vec<Endpoint> {
         Endpoint::of::<review::Ingest>("review.ingest", Write),
         Endpoint::of::<review::GatherEvidence>("review.evidence", Write),
         Endpoint::of::<review::ShowChanges>("review.changes", Read),
-        Endpoint {
-            run: |session, token, it| answer(session, review::CloseReview { token: token.cloned(), ..parse(it)? }),
-            ..Endpoint::of::<review::CloseReview>("review.close", Write)
-        },
+        Endpoint::of::<review::CloseReview>("review.close", Write),
         Endpoint::of::<review::ReviewArtifact>("review.artifact", Write),
         Endpoint::of::<approval::RequestApproval>("approval.request", Write),
         Endpoint::of::<approval::Approve>("approval.approve", Person),
@@ -171,7 +169,7 @@ pub fn catalog() -> Vec<Endpoint> {
         Endpoint::of::<outcome::ReviseChange>("revise", Write),
         Endpoint::of::<outcome::RetryChange>("retry", Write),
         Endpoint::of::<outcome::StopChange>("stop", Write),
-        Endpoint::of::<outcome::ShowDiff>("diff", Read),
+        Endpoint::of::<diff::ShowDiff>("diff", Read),
         Endpoint::of::<outcome::ShowLogs>("logs", Read),
         Endpoint::of::<outcome::Ask>("message.ask", Write),
         Endpoint::of::<outcome::Handoff>("message.handoff", Write),

@@ -14,7 +14,7 @@ pub fn undecided(
 ) -> Result<Option<(MapItem, &'static str)>> {
     let (mut parts, mut seen) = (vec![entry.clone()], HashSet::from([entry.key]));
     while let Some(part) = parts.pop() {
-        if !part.status.satisfies() && approval::standing(map, &part)?.is_open() {
+        if !part.status.satisfies() && approval::current(map, &part)?.is_open() {
             return Ok(Some((part, "an approval")));
         }
         let open = map.entries(map.held_by(part.key)?)?.into_iter().filter(|it| !it.status.is_settled());

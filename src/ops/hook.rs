@@ -53,6 +53,7 @@ pub fn before_push(session: &Session, push: &Push) -> Result<()> {
     let seconds = store.repo().config("planr.hookSeconds").and_then(|it| it.parse().ok()).unwrap_or(DEFAULT_SECONDS);
     store.set_deadline(Instant::now() + Duration::from_secs(seconds.into()));
     store.absorb_fetched()?;
+    super::rewrites::follow(session);
     plan::keep_copies_current(session);
     if store.has_unshared()? {
         store.publish()?;

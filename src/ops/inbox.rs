@@ -1,11 +1,14 @@
 //! What needs a person, each with the command that answers it.
 
-use super::approval::{self, ApprovalReply};
+use super::approval;
 use super::conflicts;
 use super::input::{Page, Paging};
+use super::outcome::WorkItem;
 use super::pick::Finding;
 use super::prelude::*;
+use super::verdict::{Verdict, VerdictKind};
 use super::view::{Recovery, clip};
+use super::work::Work;
 use crate::model::record::Decision;
 use crate::store::now;
 
@@ -18,10 +21,10 @@ pub struct ShowInbox {
     pub page: Page,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Need {
     pub kind: &'static str,
-    /// The item or plan that it is about.
+    /// The item or plan that it is about, or else `runner` or `map`.
     pub id: String,
     pub title: String,
     pub why: String,
@@ -70,7 +73,7 @@ impl Operation for ShowInbox {
 
 fn approvals(map: &Map) -> Result<Vec<Need>> {
     let need = |entry: &MapItem| {
-        let reason = ApprovalReply::of(map, entry)?.approval.comment;
+        let reason = approval::current(map, entry)?.comment;
         let why = reason.map_or("approval is requested".to_owned(), |it| format!("approval is requested: {it}"));
         Ok(Need::new("approval", entry, &why, format!("approval approve {}", entry.id())))
     };
@@ -90,19 +93,23 @@ fn stuck_work(map: &Map) -> Result<Vec<Need>> {
                     entry.retry_at().map_or(format!("item reopen {id}"), |_| "recover sweep --apply".to_owned());
                 Some(Need::new("failed", &entry, &why, answer))
             }
-            Status::InReview
-                if map.gates(entry.key)?.any_open() || ApprovalReply::of(map, &entry)?.approval.is_open() =>
-            {
-                None
-            }
-            Status::InReview => {
-                Some(Need::new("reviewed", &entry, "its review is over", format!("close {id} --summary Reviewed")))
-            }
+            Status::InReview if map.gates(entry.key)?.any_open() || approval::current(map, &entry)?.is_open() => None,
+            Status::InReview => Some(reviewed(map, &entry)?),
             _ => Finding::stale(&map.timed_here(entry.clone()), now(), None)
                 .map(|stale| Need::new("stale", &entry, &stale.detail, "pick stale --release".to_owned())),
         });
     }
     Ok(needs)
+}
+
+/// A review that passed an earlier commit says nothing of the work as it is now.
+fn reviewed(map: &Map, entry: &MapItem) -> Result<Need> {
+    let (id, work_item) = (entry.id(), WorkItem::of(map, entry.clone())?);
+    let verdicts = Verdict::all(map, &work_item, &Work::of(map, &work_item)?)?;
+    Ok(match verdicts.iter().find(|it| it.kind == VerdictKind::Review && !it.is_current) {
+        Some(outdated) => Need::new("reviewed", entry, &outdated.to_string(), format!("review request {id}")),
+        None => Need::new("reviewed", entry, "its review is over", format!("close {id} --summary Reviewed")),
+    })
 }
 
 fn stranded(map: &Map) -> Result<Vec<Need>> {

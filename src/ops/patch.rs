@@ -3,14 +3,8 @@
 use std::fmt;
 
 use super::prelude::*;
-use crate::git::Git;
 
 const HEADER: &str = "diff --git ";
-
-/// `git diff` that gives every changed path a section, whatever the user has configured.
-pub fn diff(git: Git) -> Git {
-    git.plain_diff().args(["--no-relative", "--submodule=short", "--ignore-submodules=dirty"])
-}
 
 /// What a patch says of one file.
 #[derive(Debug)]
@@ -75,6 +69,12 @@ fn unquoted(path: &str) -> String {
     plain
 }
 
+impl ChangedFile {
+    pub fn not_compared(path: &str) -> Self {
+        Self { path: path.to_owned(), added: None, removed: None, shown: false }
+    }
+}
+
 impl From<&Section<'_>> for ChangedFile {
     fn from(section: &Section) -> Self {
         let (mut added, mut removed, mut is_in_hunk, mut is_binary) = (0, 0, false, false);
@@ -124,14 +124,6 @@ impl Excerpt {
             text += &sections[*alone].text[..sections[*alone].text.floor_char_boundary(room)];
         }
         Self { text, files, truncated: !is_whole || (only.is_none() && !has_room) }
-    }
-}
-
-/// Refuses a `file` that is none of `files`.
-pub fn ensure_changed(files: &[ChangedFile], only: Option<&str>) -> Result<()> {
-    match only.filter(|path| files.iter().all(|file| file.path != *path)) {
-        Some(path) => Err(Error::not_found(format!("{path} is not among the changed files"))),
-        None => Ok(()),
     }
 }
 

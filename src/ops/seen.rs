@@ -1,71 +1,16 @@
 //! A decision names what was seen, and is refused once that has moved on.
 
-use super::outcome::{WorkItem, fetch_commits};
+use super::diff::fetch_commits;
+use super::outcome::WorkItem;
 use super::patch::{self, ChangedFile};
 use super::prelude::*;
-use super::review::logs_with_fixes;
-use super::view::LogView;
-use crate::git::{Repo, parse_oid};
+use super::work::{NO_COMMIT, Work};
+use crate::git::{DiffLayout, Repo, Sides, parse_oid};
 use crate::model::outcome::Step;
 use crate::store::Confirmation;
 
-/// Names the work of an item that has no commit yet.
-const NO_COMMIT: &str = "none";
-/// A refusal names so many files.
+/// A refusal names at most this many files.
 const NAMED_FILES: usize = 20;
-
-/// The version of an item's work that a decision is about.
-#[derive(Debug, Clone)]
-pub struct Work {
-    /// A runner made it. Other work is known from its logs.
-    pub is_change: bool,
-    /// The commits that hold this same difference, oldest first.
-    commits: Vec<String>,
-}
-
-impl WorkItem {
-    pub fn is_runners_work(&self) -> bool {
-        self.change.made.is_some() && !self.is_picked_by_hand()
-    }
-}
-
-impl Work {
-    pub fn of(map: &Map, work_item: &WorkItem) -> Result<Self> {
-        if work_item.is_runners_work() {
-            return Ok(Self::of_change(work_item));
-        }
-        Ok(Self::logged(&work_item.entry, logs_with_fixes(map, &work_item.entry)?))
-    }
-
-    /// `logs` is newest first.
-    pub fn logged(entry: &MapItem, logs: Vec<LogView>) -> Self {
-        let commit = logs.into_iter().find_map(|log| log.commit).or_else(|| entry.commit.clone());
-        Self { is_change: false, commits: Vec::from_iter(commit) }
-    }
-
-    pub fn of_change(WorkItem { change, .. }: &WorkItem) -> Self {
-        let commits = change.replayed_from.iter().chain(change.head());
-        Self { is_change: true, commits: commits.map(ToString::to_string).collect() }
-    }
-
-    pub fn commit(&self) -> Option<&str> {
-        self.commits.last().map(String::as_str)
-    }
-
-    /// What a decision passes as its `commit`.
-    pub fn name(&self) -> &str {
-        self.commit().unwrap_or(NO_COMMIT)
-    }
-
-    /// Unlike the name, this stays the same through a clean replay.
-    pub fn version(&self) -> &str {
-        self.commits.first().map_or(NO_COMMIT, String::as_str)
-    }
-
-    pub fn stands_for(&self, seen: &str) -> bool {
-        seen == self.name() || self.commits.iter().any(|commit| commit.starts_with(seen))
-    }
-}
 
 /// Writes a decision. On a shared map it is taken against the remote's latest, where that is in reach.
 pub fn decide<T>(session: &Session, change: impl FnMut(&mut Tx) -> Result<T>) -> Result<T> {
@@ -139,8 +84,7 @@ impl Seen {
                 format!("Changed since: {}{}", named.join(", "), more.unwrap_or_default())
             }
         };
-        let look = if work.is_change { "diff" } else { "review evidence" };
-        Error::invalid(format!("{}. {what}", refusal.message)).hint(format!("{look} {}", work_item.entry.id()))
+        Error::invalid(format!("{}. {what}", refusal.message)).hint(format!("diff {}", work_item.entry.id()))
     }
 
     /// `None` without both commits. An earlier version of a change may be only in the clone that made it.
@@ -155,13 +99,14 @@ impl Seen {
                 };
                 parse_oid(base).zip(parse_oid(commit)).filter(|_| commit.starts_with(&self.name))
             })?;
-            // On one base, what the target gained meanwhile is no part of the answer.
+            // Replaying it on the new base keeps the target's new commits out of the answer.
             let replay = repo.replay(its_base, seen, base).ok()?;
-            (if replay.conflict.is_none() { replay.tree } else { seen }.to_string(), now)
+            (if replay.conflict.is_none() { replay.tree } else { seen }, now)
         } else {
-            (Some(self.name.clone()).filter(|name| name != NO_COMMIT)?, parse_oid(work.commit()?)?)
+            let seen = Some(&self.name).filter(|name| *name != NO_COMMIT)?;
+            (repo.commit_named(seen).ok()??, parse_oid(work.commit()?)?)
         };
-        let text = patch::diff(repo.git()).args([seen, now.to_string()]).arg("--").run().ok()?;
+        let text = repo.diff_text(Sides { from: seen, to: Some(now) }, None, DiffLayout::Patch).ok()?;
         Some(patch::sections(&text).iter().map(ChangedFile::from).collect())
     }
 }

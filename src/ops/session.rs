@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::outcome::deliver_mail;
 use super::prelude::*;
-use super::{Caller, Role, conflicts, plan, project, shareable};
+use super::token::Grant;
+use super::{Caller, Role, conflicts, plan, project, rewrites, shareable};
 use crate::git::{Oid, Repo};
 use crate::model::counted;
 use crate::store::{Confirmation, Store};
@@ -34,6 +35,8 @@ pub struct Session {
     users_repo: Option<Repo>,
     worker: String,
     role: Cell<Role>,
+    /// The token that the caller showed to the HTTP server.
+    pub(super) token: RefCell<Option<Grant>>,
     notices: RefCell<Vec<String>>,
     /// What was just written is for other clones to act on.
     is_urgent: Cell<bool>,
@@ -41,6 +44,7 @@ pub struct Session {
     has_kept_back: Cell<bool>,
     /// The plans' working copies have been looked at.
     pub(super) has_seen_copies: Cell<bool>,
+    has_sought_rewrites: Cell<bool>,
 }
 
 /// A reply with whatever else its caller should be told.
@@ -76,10 +80,23 @@ impl Session {
             let mask = shareable::agents_mask(repo.clone(), store.is_shared());
             store = store.masking(mask);
         }
-        let (notices, is_urgent, has_kept_back, has_seen_copies) = Default::default();
+        let (token, notices, is_urgent, has_kept_back, has_seen_copies, has_sought_rewrites) = Default::default();
         let role = Cell::new(if setting.caller.is_runners_agent() { Role::Write } else { Role::Person });
         let setting = setting.clone();
-        Ok(Self { store, setting, code, users_repo, worker, role, notices, is_urgent, has_kept_back, has_seen_copies })
+        Ok(Self {
+            store,
+            setting,
+            code,
+            users_repo,
+            worker,
+            role,
+            token,
+            notices,
+            is_urgent,
+            has_kept_back,
+            has_seen_copies,
+            has_sought_rewrites,
+        })
     }
 
     pub fn setting(&self) -> &Setting {
@@ -287,6 +304,9 @@ impl Session {
         }
         if !had_map && !project::join(self)? {
             return Err(Error::not_found("this repository has no map yet").hint("init"));
+        }
+        if !self.has_sought_rewrites.replace(true) && self.role.get() != Role::Read {
+            rewrites::follow(self);
         }
         if !self.has_seen_copies.replace(true) && self.role.get() != Role::Read {
             plan::save_edited_copies(self);

@@ -100,17 +100,16 @@ impl Tokens {
         Ok(crate::whole_file::write(&self.folder.join("links"), &random_key()?.to_string())?)
     }
 
-    /// Remembers that `token` took up work under the name `worker`.
-    pub fn note_worker(&self, token: &Grant, worker: &str) -> Result<()> {
-        fs::create_dir_all(self.workers(token))?;
-        Ok(fs::write(self.workers(token).join(hash(worker)), "")?)
-    }
-
-    pub fn has_worked_as(&self, token: &Grant, worker: &str) -> bool {
-        self.workers(token).join(hash(worker)).exists()
-    }
-
+    /// Where the worker names that `token` has used are kept. They go by its name, so that reissuing it loses none.
     fn workers(&self, token: &Grant) -> PathBuf {
+        token
+            .name
+            .as_ref()
+            .map_or_else(|| self.workers_by_id(token), |name| self.folder.join("workers").join(hash(name)))
+    }
+
+    /// An earlier version kept those of a named token here too.
+    fn workers_by_id(&self, token: &Grant) -> PathBuf {
         self.folder.join("workers").join(&token.id)
     }
 
@@ -120,6 +119,30 @@ impl Tokens {
         let mut all: Vec<_> = paths.filter_map(|path| live_grant(&path).map(|grant| (path, grant))).collect();
         all.sort_by_key(|(_, grant)| grant.created_at);
         all
+    }
+}
+
+impl Session {
+    /// The token that an agent calls with. A person's sign-in does not count.
+    pub fn agent_token(&self) -> Option<Grant> {
+        self.token.borrow().clone().filter(|token| token.role != Role::Person)
+    }
+
+    /// Remembers that the caller's token has taken up work under the caller's name.
+    pub(super) fn note_token_worker(&self) -> Result<()> {
+        let Some(token) = self.agent_token() else { return Ok(()) };
+        let folder = Tokens::of(&self.store).workers(&token);
+        fs::create_dir_all(&folder)?;
+        Ok(fs::write(folder.join(hash(self.worker())), "")?)
+    }
+
+    /// Whether `worker` is the caller. A token chooses a name with each request, so every name that it used counts.
+    pub fn is_known_as(&self, worker: &str) -> bool {
+        let has_used_it = |token: Grant| {
+            let tokens = Tokens::of(&self.store);
+            [tokens.workers(&token), tokens.workers_by_id(&token)].iter().any(|it| it.join(hash(worker)).exists())
+        };
+        worker == self.worker() || self.agent_token().is_some_and(has_used_it)
     }
 }
 
@@ -197,8 +220,8 @@ impl Operation for RevokeToken {
         }
         for (path, grant) in &named {
             fs::remove_file(path)?;
-            // Most tokens have none.
-            let _ = fs::remove_dir_all(tokens.workers(grant));
+            // Most tokens have no such folder.
+            let _ = fs::remove_dir_all(tokens.workers_by_id(grant));
         }
         Ok(Revoked { revoked: named.into_iter().map(|(_, grant)| grant).collect() })
     }

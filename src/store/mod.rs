@@ -10,6 +10,7 @@ mod hooks;
 mod lock;
 mod mask;
 mod merge;
+mod new_ties;
 pub mod notes;
 mod outbox;
 mod pace;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::sign_in::Keys;
-use super::watch::Watch;
+use super::map_watcher::MapWatcher;
+use super::sign_in_keys::SignInKeys;
 use crate::error::{Error, Result};
 use crate::ops::token::Tokens;
 use crate::ops::{Session, Setting};
@@ -14,8 +14,8 @@ pub type Shared = axum::extract::State<Arc<Context>>;
 pub struct Context {
     setting: Setting,
     pub tokens: Tokens,
-    pub keys: Keys,
-    pub watch: Watch,
+    pub keys: SignInKeys,
+    pub watcher: MapWatcher,
     /// Each `owner/name` that the repository answers to, the best first.
     pub names: Vec<String>,
 }
@@ -29,8 +29,8 @@ impl Context {
         Ok(Self {
             setting: session.setting().clone(),
             tokens: Tokens::of(&session.store),
-            keys: Keys::new(&session.store)?,
-            watch: Watch::start(session.setting().clone()),
+            keys: SignInKeys::new(&session.store)?,
+            watcher: MapWatcher::start(session.setting().clone()),
             names: remotes.into_iter().chain([format!("local/{folder}")]).collect(),
         })
     }

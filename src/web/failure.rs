@@ -39,7 +39,7 @@ impl From<PathRejection> for Failure {
 }
 
 impl IntoResponse for Failure {
-    /// It rides along as an extension, so that the guard can show a person a page in its place.
+    /// The failure is also attached as an extension, so that the guard can show a person a page in its place.
     fn into_response(self) -> Response {
         let body = Json(serde_json::json!({ "error": self.error }));
         (self.status, Extension(self), body).into_response()

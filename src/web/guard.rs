@@ -1,24 +1,18 @@
 //! What every request must pass, and the headers that every response carries.
 
-use std::time::Duration;
-
-use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
-use axum::http::header::{self, AsHeaderName, HeaderMap, HeaderValue};
+use axum::http::header::{self, HeaderMap, HeaderValue};
 use axum::http::uri::Authority;
 use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use futures_util::StreamExt;
 
-use super::context::{Context, Shared};
+use super::caller::Caller;
+use super::context::Shared;
 use super::failure::{Answer, Failure};
 use super::pages;
+use super::request::header_text;
 use crate::error::{Code, Error};
-use crate::ops::Role;
-use crate::ops::token::Grant;
-
-pub const MAX_BODY_BYTES: usize = 1 << 20;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -32,37 +26,8 @@ const HEADERS: [(&str, &str); 6] = [
     ("cache-control", "no-store"),
 ];
 
-/// Who has shown a token.
-#[derive(Clone)]
-pub struct Caller {
-    pub grant: Grant,
-    pub token: String,
-}
-
-impl Caller {
-    pub fn of(context: &Context, headers: &HeaderMap) -> Option<Self> {
-        let (scheme, token) = text(headers, header::AUTHORIZATION)?.split_once(' ')?;
-        let token = scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())?;
-        Some(Self { grant: context.tokens.check(token)?, token: token.to_owned() })
-    }
-
-    pub fn require_person(&self) -> Result<(), Error> {
-        let refusal = || Error::new(Code::Forbidden, "forms are for a person's sign-in; a token calls /v1");
-        (self.grant.role == Role::Person).then_some(()).ok_or_else(refusal)
-    }
-
-    /// A stream outlasts the check of its request.
-    pub fn is_still_welcome(&self, context: &Context) -> bool {
-        context.tokens.check(&self.token).is_some()
-    }
-}
-
-pub fn text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
-    headers.get(name).map(|value| str::from_utf8(value.as_bytes()).unwrap_or_default())
-}
-
 fn wants_json(headers: &HeaderMap) -> bool {
-    text(headers, header::ACCEPT).is_some_and(|types| types.starts_with("application/json"))
+    header_text(headers, header::ACCEPT).is_some_and(|types| types.starts_with("application/json"))
 }
 
 pub async fn admit(State(context): Shared, request: Request, next: Next) -> Response {
@@ -73,7 +38,7 @@ pub async fn admit(State(context): Shared, request: Request, next: Next) -> Resp
         Err(error) => Failure::from(error).into_response(),
     };
     if let Some(failure) = response.extensions_mut().remove::<Failure>().filter(|_| wants_page) {
-        response = (failure.status, pages::trouble(&failure, &context.keys.storage_name)).into_response();
+        response = (failure.status, pages::error_page(&failure, &context.keys.storage_name)).into_response();
     }
     if response.status() == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
@@ -87,7 +52,7 @@ pub async fn admit(State(context): Shared, request: Request, next: Next) -> Resp
 /// Keeps out other sites that a browser has open, and names that were merely made to resolve to loopback.
 fn check_source(request: &Request) -> Result<(), Error> {
     let headers = request.headers();
-    let host = text(headers, header::HOST).unwrap_or_default();
+    let host = header_text(headers, header::HOST).unwrap_or_default();
     // Any port will do, so that a forwarded one works.
     let is_ours = |authority: &Authority| {
         ["127.0.0.1", "localhost", "[::1]"].contains(&authority.host().to_lowercase().as_str())
@@ -96,9 +61,11 @@ fn check_source(request: &Request) -> Result<(), Error> {
     if !host.parse().is_ok_and(|host| is_ours(&host)) || !request.uri().authority().is_none_or(is_ours) {
         return Err(Error::new(Code::Forbidden, "this server answers only to 127.0.0.1 and localhost"));
     }
-    let is_followed_link = request.method() == Method::GET && text(headers, "sec-fetch-dest") == Some("document");
-    let is_from_elsewhere = text(headers, header::ORIGIN).is_some_and(|origin| origin != format!("http://{host}"))
-        || (matches!(text(headers, "sec-fetch-site"), Some("cross-site" | "same-site")) && !is_followed_link);
+    let is_followed_link =
+        request.method() == Method::GET && header_text(headers, "sec-fetch-dest") == Some("document");
+    let is_from_elsewhere = header_text(headers, header::ORIGIN)
+        .is_some_and(|origin| origin != format!("http://{host}"))
+        || (matches!(header_text(headers, "sec-fetch-site"), Some("cross-site" | "same-site")) && !is_followed_link);
     if is_from_elsewhere {
         return Err(Error::new(Code::Forbidden, "this server takes no requests from other origins"));
     }
@@ -116,21 +83,4 @@ pub async fn require_token(State(context): Shared, mut request: Request, next: N
     };
     request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
-}
-
-/// The whole body, unless it is too large. One that says so beforehand is not waited for.
-pub async fn read_body(headers: &HeaderMap, body: Body) -> Answer<Bytes> {
-    let declared = text(headers, header::CONTENT_LENGTH).and_then(|length| length.parse::<usize>().ok());
-    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
-    while declared.unwrap_or(0).max(bytes.len()) <= MAX_BODY_BYTES {
-        let Some(chunk) = chunks.next().await else { return Ok(bytes.into()) };
-        bytes.extend(chunk.map_err(|error| Error::bad_request(format!("the body broke off: {error}")))?);
-    }
-    if !headers.contains_key(header::EXPECT) || !bytes.is_empty() {
-        // Many clients read no answer until they have sent everything.
-        let discard = async move { while let Some(Ok(_)) = chunks.next().await {} };
-        tokio::spawn(tokio::time::timeout(Duration::from_secs(5), discard));
-    }
-    let error = Error::bad_request(format!("the body is larger than {} MiB", MAX_BODY_BYTES >> 20));
-    Err(Failure { status: StatusCode::PAYLOAD_TOO_LARGE, error })
 }

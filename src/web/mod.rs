@@ -2,14 +2,19 @@
 
 mod api;
 mod assets;
+mod caller;
 mod context;
 mod failure;
 mod fields;
 mod forms;
 mod guard;
+mod live;
+mod map_watcher;
 mod pages;
+mod paths;
+mod request;
 mod sign_in;
-mod watch;
+mod sign_in_keys;
 
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};
@@ -84,7 +89,7 @@ fn router(context: &Arc<Context>) -> Router {
         let error = Error::bad_request(format!("{} does not take {method}", uri.path()));
         Failure { status: StatusCode::METHOD_NOT_ALLOWED, error }
     };
-    let private = api::routes().merge(pages::routes()).merge(forms::routes()).merge(watch::routes());
+    let private = api::routes().merge(pages::routes()).merge(forms::routes()).merge(live::routes());
     let private = private.merge(sign_in::private_routes()).fallback(no_route).method_not_allowed_fallback(no_method);
     private
         .layer(middleware::from_fn_with_state(context.clone(), guard::require_token))

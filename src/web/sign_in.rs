@@ -3,8 +3,6 @@
 //! A browser sends a cookie to every port of its host. So there is none: the page's script keeps the token in the
 //! storage of this one origin, and sends it as a header.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use axum::extract::{RawQuery, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
@@ -12,61 +10,21 @@ use axum::routing::{get, post};
 use axum::{Extension, Json};
 use serde_json::json;
 
+use super::caller::Caller;
 use super::context::{Routes, Shared};
 use super::failure::{Answer, Failure};
-use super::guard::Caller;
-use crate::error::{Code, Error, Result};
-use crate::model::Key;
-use crate::ops::token::{RevokeToken, Tokens, hash, secret};
+use super::paths::{SIGN_IN, SIGN_OUT};
+use crate::error::{Code, Error};
+use crate::ops::token::RevokeToken;
 use crate::ops::{Operation, Role};
-use crate::store::Store;
-
-const PATH: &str = "/sign-in";
-pub const SIGN_OUT_PATH: &str = "/sign-out";
-
-pub struct Keys {
-    lasting: String,
-    single_use: String,
-    is_used: AtomicBool,
-    generation: Option<String>,
-    /// Where a browser keeps the token. Repositories take turns at one port, so each has a name of its own.
-    pub storage_name: String,
-}
-
-impl Keys {
-    pub fn new(store: &Store) -> Result<Self> {
-        Ok(Self {
-            lasting: secret()?,
-            single_use: secret()?,
-            is_used: AtomicBool::new(false),
-            generation: Tokens::of(store).link_generation(),
-            storage_name: format!("planr-{}", Key::derived(&[&store.folder().to_string_lossy()])),
-        })
-    }
-
-    pub fn lasting_path(&self) -> String {
-        format!("{PATH}?key={}", self.lasting)
-    }
-
-    pub fn single_use_path(&self) -> String {
-        format!("{PATH}?key={}", self.single_use)
-    }
-
-    /// Hashes are compared, so that the time taken tells nothing about a key.
-    fn accepts(&self, key: &str, tokens: &Tokens) -> bool {
-        let given = hash(key);
-        let is_first_use = || given == hash(&self.single_use) && !self.is_used.swap(true, Ordering::SeqCst);
-        (given == hash(&self.lasting) || is_first_use()) && tokens.link_generation() == self.generation
-    }
-}
 
 /// The link itself only brings the script, which then posts to it.
 pub fn routes() -> Routes {
-    Routes::new().route(PATH, get(async || refusal()).post(sign_in))
+    Routes::new().route(SIGN_IN, get(async || refusal()).post(sign_in))
 }
 
 pub fn private_routes() -> Routes {
-    Routes::new().route(SIGN_OUT_PATH, post(sign_out))
+    Routes::new().route(SIGN_OUT, post(sign_out))
 }
 
 fn refusal() -> Failure {

@@ -91,6 +91,21 @@ def test_a_change_that_moves_on_is_not_swapped_in(project, page, path, button):
     is_refused_until_the_new_version_is_shown(page, button)
 
 
+def test_the_state_stays_current_beside_a_kept_diff(project, page):
+    ready(project, ["First"])
+    project.planr("revise", "first", "--message", "More")
+    project.sign_in(page)
+    page.goto(f"{project.url}/review?item=first")
+    expect(page.locator("#change .badge")).to_have_text("Waiting for an agent")
+    run(project, "echo unseen >unseen.txt")
+    expect(page.get_by_text("This work has changed.")).to_be_visible()
+    expect(page.locator("#change .badge")).to_have_text("Ready to merge")
+    expect(page.locator("#no-runner, [data-file='unseen.txt']")).to_have_count(0)
+    expect(page.get_by_role("button", name="Approve and land")).to_have_count(0)
+    press(page, "Show the new version")
+    expect(page.get_by_role("button", name="Approve and land")).to_be_visible()
+
+
 def test_work_that_is_handed_in_again_is_not_swapped_in(project, page):
     item = project.create("Work")
 

@@ -140,6 +140,23 @@ fn a_token_cannot_pass_its_own_work_as_somebody_else() {
 }
 
 #[test]
+fn a_token_is_not_offered_its_own_review_even_once_it_is_reissued() {
+    let place = solo();
+    let server = Server::of(&place);
+    let issue = || server.agent.bearing(&text(&place.json("token new --role write --name ci")["token"]));
+    let (id, first) = (place.create("Work"), issue());
+    first.with("Planr-Worker", "maker").post("/v1/done", json!({"item": id, "summary": "Made", "review": true})).ok();
+    assert!(first.with("Planr-Worker", "checker").post("/v1/pick", json!({})).ok()["item"].is_null());
+
+    place.json("token revoke ci");
+    let reissued = issue().with("Planr-Worker", "checker");
+    assert!(reissued.post("/v1/pick", json!({})).ok()["item"].is_null());
+    assert_eq!(server.agent.get("/v1/pick/peek").ok()["item"]["reviews"], id);
+    assert_eq!(reissued.post("/v1/pick", json!({"work_type": "review"})).ok()["item"]["reviews"], id);
+    assert_eq!(reissued.post("/v1/review/close", json!({"verdict": "complete"})).ok()["review_mode"], "single_agent");
+}
+
+#[test]
 fn other_origins_and_hosts_change_and_learn_nothing() {
     let place = solo();
     place.create("'Secret work'");

@@ -15,3 +15,4 @@ mod parity;
 mod plans;
 mod seen;
 mod server;
+mod states;

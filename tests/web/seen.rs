@@ -29,7 +29,7 @@ fn run(place: &Place, id: &str, script: &str) -> String {
 }
 
 /// The id and the commit of a change that `script` has made.
-fn made(place: &Place, script: &str) -> (String, String) {
+pub fn made(place: &Place, script: &str) -> (String, String) {
     let id = place.create("Work");
     place.json(&format!("assign {id}"));
     (id.clone(), run(place, &id, script))
@@ -40,7 +40,7 @@ fn revised(place: &Place, id: &str, script: &str) -> String {
     run(place, id, script)
 }
 
-fn propose(place: &Place, line: &str, titles: &[&str]) -> String {
+pub fn propose(place: &Place, line: &str, titles: &[&str]) -> String {
     let issues = Vec::from_iter(titles.iter().map(|it| json!({"title": it, "body": "Do it.", "done": "It is done."})));
     with_agent(place, "plan.json", &json!({ "issues": issues }).to_string());
     text(&place.json(line)["plan"]["proposal"])

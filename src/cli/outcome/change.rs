@@ -15,7 +15,8 @@ use crate::cli::screen::{BOLD, GOOD, ID, PLAIN, Render, Screen};
 use crate::error::{Error, Result, command, quoted};
 use crate::model::outcome::State;
 use crate::ops::Operation;
-use crate::ops::outcome::{self, Scope, ShowChange, ShowDiff, ShowLogs};
+use crate::ops::diff::{self, ShowDiff};
+use crate::ops::outcome::{self, Scope, ShowChange, ShowLogs};
 use crate::runner::{Options, janitor, takeover};
 
 /// Land a change through the merge queue. Your word stands in for the reviewer's, but never for the checks
@@ -82,7 +83,7 @@ impl Render for Lent {
     }
 }
 
-/// Show the diff of an item's change
+/// Show the diff of an item's work
 #[derive(Args)]
 pub struct Diff {
     /// The item
@@ -96,12 +97,12 @@ impl Run for Diff {
         if app.wants_json() || io::stdout().is_terminal() {
             return app.show(&diff);
         }
-        // Untouched, so that `git apply` can take it.
+        // A pipe gets the patch unchanged, so that `git apply` can take it.
         unless_closed(writeln!(io::stdout(), "{}", diff.diff))
     }
 }
 
-impl Render for outcome::Diff {
+impl Render for diff::Diff {
     fn render(&self, screen: &mut Screen) {
         for line in self.diff.lines() {
             let style = match line.as_bytes() {

@@ -7,6 +7,8 @@ mod render;
 mod run;
 mod watch;
 
+pub use picture::state_style;
+
 use std::sync::OnceLock;
 
 pub use change::{Clean, Diff, Land, Logs, Takeover};

@@ -6,6 +6,7 @@ use crate::cli::screen::{ACTIVE, BAD, BOLD, DIM, GOOD, ID, PLAIN, Screen, WARN};
 use crate::model::Timestamp;
 use crate::model::clip;
 use crate::model::outcome::{State, gist};
+use crate::ops::inbox::Need;
 use crate::ops::outcome::{ChangeView, Exchange, Following, OutcomeEvent, Totals};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
@@ -34,6 +35,7 @@ pub fn draw(screen: &mut Screen, following: &Following, frame: Option<usize>) {
     screen.end();
     steps(screen, &following.progress, frame);
     answers(screen, &following.progress);
+    following.held_up.iter().for_each(|need| held_up(screen, need));
     if !following.exchanges.is_empty() {
         screen.heading("Agents talking");
         following.exchanges.iter().take(SHOWN_EXCHANGES).for_each(|it| exchange(screen.text("  "), it));
@@ -93,6 +95,13 @@ pub fn answers(screen: &mut Screen, changes: &[ChangeView]) {
         }
         screen.text("  ").command(change.command.as_deref().unwrap_or_default()).end();
     }
+}
+
+pub fn held_up(screen: &mut Screen, need: &Need) {
+    screen.end();
+    screen.styled(BAD, format_args!("{}:", need.title)).end();
+    screen.block("  ", &need.why);
+    screen.text("  ").command(&need.command).end();
 }
 
 pub fn exchange(screen: &mut Screen, exchange: &Exchange) {

@@ -24,7 +24,10 @@ impl Render for OutcomeReply {
                     .map(|change| change.number.as_str());
                 screen.end();
                 screen.next(&command(format!("assign {}", ids.collect::<Vec<_>>().join(" "))));
-            } else if states.contains(&State::Waiting) && following.totals.agents_at_work == 0 {
+            } else if states.contains(&State::Waiting)
+                && following.totals.agents_at_work == 0
+                && following.held_up.is_none()
+            {
                 screen.end();
                 screen.next(&command("run --until-idle"));
             }
@@ -75,7 +78,7 @@ pub fn proposal(screen: &mut Screen, issues: &[ProposedIssue]) {
 impl Render for OutcomeList {
     fn render(&self, screen: &mut Screen) {
         let row = |plan: &OutcomeRow| {
-            let standing = match &plan.totals {
+            let size = match &plan.totals {
                 Some(totals) => format!("{} of {} landed", totals.landed, totals.total),
                 None if plan.issue_count > 0 => counted(plan.issue_count, "issue"),
                 None => String::new(),
@@ -88,7 +91,7 @@ impl Render for OutcomeList {
             [
                 (ID, plan.id.clone()),
                 (if plan.status == Status::Failed { BAD } else { PLAIN }, plan.status.as_str().to_owned()),
-                (PLAIN, standing),
+                (PLAIN, size),
                 (BAD, needs.unwrap_or_default()),
                 (DIM, ago(plan.created_at)),
                 (PLAIN, clip(&plan.brief, 60)),
@@ -104,13 +107,23 @@ impl Render for ChangeReply {
         let change = &self.change;
         screen.id(&change.number).text("  ").styled(state_style(change.state), change.state.label()).end();
         screen.block("  ", &change.detail);
-        screen.field("pull", change.pull.as_ref().filter(|_| !change.state.is_final()));
+        screen.change_location(change);
         screen.field("cost", change.cost_usd.map(money));
+        self.held_up.iter().for_each(|need| picture::held_up(screen, need));
+        let wants_a_runner = !self.runner_active && self.held_up.is_none() && !change.state.is_final();
         match &change.command {
             Some(command) => screen.next(command),
-            None if !self.runner_active && !change.state.is_final() => screen.next(&command("run --until-idle")),
+            None if wants_a_runner => screen.next(&command("run --until-idle")),
             None => {}
         }
+    }
+}
+
+impl Screen {
+    /// The pull request of a change that has not ended, or else its branch.
+    pub fn change_location(&mut self, change: &ChangeView) {
+        let label = if change.pull_url().is_some() { "pull" } else { "branch" };
+        self.field(label, change.pull.as_ref().filter(|_| !change.state.is_final()));
     }
 }
 
@@ -119,7 +132,9 @@ impl Render for Changes {
         picture::steps(screen, &self.changes, None);
         picture::answers(screen, &self.changes);
         screen.paging(self.paging, "Nothing is assigned.");
-        if !self.runner_active && !self.changes.is_empty() {
+        if let Some(need) = &self.held_up {
+            picture::held_up(screen, need);
+        } else if !self.runner_active && !self.changes.is_empty() {
             screen.next(&command("run --until-idle"));
         }
     }

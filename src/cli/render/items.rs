@@ -1,9 +1,11 @@
 //! Items and links.
 
 use crate::cli::screen::*;
+use crate::model::outcome::gist;
 use crate::ops::input::Mode;
 use crate::ops::item::{Cancelled, ItemList, Reshaped, Shown, Trace};
 use crate::ops::link::Linked;
+use crate::ops::verdict::VerdictKind;
 use crate::ops::view::ItemReply;
 
 impl Render for ItemReply {
@@ -14,7 +16,16 @@ impl Render for ItemReply {
 
 impl Render for Shown {
     fn render(&self, screen: &mut Screen) {
-        screen.item_in_full(&self.item, &self.state);
+        screen.item_with_fields(&self.item, &self.state);
+        // The approval has a field of its own, which also shows a request and a denial.
+        let verdicts = self.verdicts.iter().filter(|verdict| verdict.kind != VerdictKind::Approval);
+        verdicts.for_each(|verdict| screen.field("verdict", Some(verdict)));
+        if let Some(change) = &self.change {
+            screen.field("change", Some(gist(&change.detail)));
+            screen.change_location(change);
+            screen.field("next", change.command.as_ref());
+        }
+        screen.description(&self.item);
         screen.briefs("Waits for", &self.waits_for);
         screen.briefs("Children", &self.children);
         if !self.links.is_empty() {

@@ -1,19 +1,33 @@
 //! Pieces that many replies share.
 
+use anstyle::Style;
+
+use crate::cli::outcome::state_style;
 use crate::cli::screen::*;
-use crate::model::Counts;
-use crate::ops::view::{Brief, ContextView, ItemView, LogView, State, Unlocked, clip};
+use crate::model::outcome::State;
+use crate::model::{Counts, Status};
+use crate::ops::view::{Brief, ContextView, ItemDetails, ItemView, LogView, Unlocked, clip, status_word};
+
+/// An item that a runner holds is only ever picked or running, so its change's state is shown instead.
+fn status_cell(status: Status, change_state: Option<State>) -> (Style, String) {
+    (change_state.map_or(status_style(status), state_style), status_word(status, change_state))
+}
 
 impl Screen {
     /// An item on one line.
     pub fn item(&mut self, item: &ItemView) {
-        self.id(&item.id).text("  ").status(item.status).text("  ").styled(BOLD, &item.title).end();
+        self.id(&item.id).text("  ").item_status(item).text("  ").styled(BOLD, &item.title).end();
+    }
+
+    pub fn item_status(&mut self, item: &ItemView) -> &mut Self {
+        let (style, word) = status_cell(item.status, item.change_state);
+        self.styled(style, word)
     }
 
     pub fn items<'a>(&mut self, indent: &str, items: impl IntoIterator<Item = &'a ItemView>) {
         let row = |item: &ItemView| {
             let worker = item.worker_id.clone().filter(|_| !item.status.is_settled()).unwrap_or_default();
-            let status = (status_style(item.status), item.status.to_string());
+            let status = status_cell(item.status, item.change_state);
             [status, (ID, item.id.clone()), (PLAIN, clip(&item.title, 100)), (DIM, worker)]
         };
         self.table(indent, items.into_iter().map(row));
@@ -24,9 +38,8 @@ impl Screen {
         if !items.is_empty() {
             self.heading(heading);
         }
-        let row = |it: &Brief| {
-            [(status_style(it.status), it.status.to_string()), (ID, it.id.clone()), (PLAIN, it.title.clone())]
-        };
+        let row =
+            |it: &Brief| [status_cell(it.status, it.change_state), (ID, it.id.clone()), (PLAIN, it.title.clone())];
         self.table("  ", items.iter().map(row));
     }
 
@@ -50,13 +63,14 @@ impl Screen {
         self.end();
     }
 
-    /// An item with its fields and its description.
-    pub fn item_in_full(&mut self, item: &ItemView, state: &State) {
-        let State { runtime, recovery, conditions, approval } = state;
+    /// An item with its fields.
+    pub fn item_with_fields(&mut self, item: &ItemView, state: &ItemDetails) {
+        let ItemDetails { runtime, recovery, conditions, approval } = state;
         self.item(item);
         let priority = if item.priority == 0 { String::new() } else { format!(", priority {}", item.priority) };
         self.field("type", Some(format!("{}{priority}", item.work_type)));
-        let seen = runtime.last_heartbeat_at.filter(|_| item.status.is_held()).map(ago);
+        // A runner pauses its pick whenever the change needs no agent, which tells a reader nothing.
+        let seen = runtime.last_heartbeat_at.filter(|_| item.status.is_held() && item.change_state.is_none()).map(ago);
         let paused = if runtime.paused_at.is_some() { "paused" } else { "seen" };
         let seen = seen.map(|seen| format!(", {paused} {seen}")).unwrap_or_default();
         self.field("worker", runtime.worker_id.as_ref().map(|worker| format!("{worker}{seen}")));
@@ -83,6 +97,9 @@ impl Screen {
         ] {
             self.field(label, value);
         }
+    }
+
+    pub fn description(&mut self, item: &ItemView) {
         if !item.description.is_empty() {
             self.end();
             self.block("  ", &item.description);

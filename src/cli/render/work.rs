@@ -36,7 +36,8 @@ impl Render for Packet {
                 (false, false) => "Provisional: ",
             },
         );
-        screen.item_in_full(&self.item, &self.state);
+        screen.item_with_fields(&self.item, &self.state);
+        screen.description(&self.item);
         let handoffs = self.target.iter().map(|it| ("About", it));
         for (heading, handoff) in handoffs.chain(self.upstream_handoffs.iter().map(|it| ("After", it))) {
             screen.end();

@@ -27,7 +27,7 @@ pub fn draw(screen: &mut Screen, outline: &Outline) {
             [
                 (DIM, "│".to_owned()),
                 (DIM, format!("#{}", numbers[place])),
-                (status_style(item.status), format!("{} {}", mark(item.status), item.status)),
+                (status_style(item.status), format!("{} {}", mark(item.status), item.status_word())),
                 (PLAIN, clip(&item.title, 48)),
                 (ID, item.key().to_owned()),
                 (DIM, arrows(outline, *place, &numbers)),

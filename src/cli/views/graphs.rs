@@ -34,7 +34,12 @@ pub fn mermaid(screen: &mut Screen, outline: &Outline) {
     screen.line("flowchart LR");
     for item in outline.shown().into_iter().map(|item| &outline.items[item]) {
         let title: String = clip(&item.title, 48).chars().map(plain).collect();
-        screen.line(format_args!("  n{0}[\"{title}<br>{0} · {1}\"]:::{1}", item.key(), item.status));
+        screen.line(format_args!(
+            "  n{0}[\"{title}<br>{0} · {2}\"]:::{1}",
+            item.key(),
+            item.status,
+            item.status_word()
+        ));
     }
     for (from, to, gates) in edges(outline) {
         screen.line(format_args!("  n{from} {} n{to}", if gates { "-.->" } else { "-->" }));
@@ -56,7 +61,7 @@ pub fn dot(screen: &mut Screen, outline: &Outline) {
     }
     for item in outline.shown().into_iter().map(|item| &outline.items[item]) {
         let title = clip(&item.title, 48).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-        let (key, status, fill) = (item.key(), item.status, fill(item.status));
+        let (key, status, fill) = (item.key(), item.status_word(), fill(item.status));
         screen.line(format_args!("  \"{key}\" [label=\"{title}\\n{key} · {status}\" fillcolor=\"{fill}\"]"));
     }
     for (from, to, gates) in edges(outline) {

@@ -46,7 +46,7 @@ fn line(screen: &mut Screen, outline: &Outline, place: usize) {
     let (item, held) = (&outline.items[place], &outline.held[place]);
     screen.styled(status_style(item.status), mark(item.status)).text(" ");
     screen.styled(if item.status.is_settled() { DIM } else { PLAIN }, clip(&item.title, 60));
-    screen.text("  ").id(item.key()).text("  ").status(item.status);
+    screen.text("  ").id(item.key()).text("  ").item_status(item);
     if let Some(worker) = item.worker_id.as_ref().filter(|_| item.status.is_held()) {
         screen.dim(format_args!(" by {worker}"));
     }

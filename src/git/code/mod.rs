@@ -1,10 +1,13 @@
 //! Commits, trees and indexes of code, as the runner needs them.
 
 mod commits;
+mod diff;
 mod entries;
 mod lfs;
 mod making;
+mod rewrite;
 
 pub use commits::is_branch_name;
+pub use diff::{DiffLayout, Sides, Uncommitted};
 pub use entries::{Delta, IndexEntry, Mode, config_value, nul_separated, paths};
 pub use making::{OLDEST_FOR_LANDING, Replay};

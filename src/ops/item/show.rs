@@ -2,8 +2,11 @@
 
 use crate::model::record::{Context, Log};
 use crate::ops::input::{self, DEFAULT_LIMIT, Page, Paging};
+use crate::ops::outcome::{ChangeView, WorkItem};
 use crate::ops::prelude::*;
-use crate::ops::view::{Brief, ContextView, ItemView, LinkView, LogView, State};
+use crate::ops::verdict::Verdict;
+use crate::ops::view::{Brief, ContextView, ItemDetails, ItemView, LinkView, LogView};
+use crate::ops::work::Work;
 use crate::ops::{memory, rules};
 
 /// Show an item, and what it waits for
@@ -22,19 +25,32 @@ pub struct Shown {
     pub children: Vec<Brief>,
     pub links: Vec<LinkView>,
     #[serde(flatten)]
-    pub state: State,
+    pub state: ItemDetails,
+    /// The approvals that stand, the last review and the last `land`, each with the commit that it judged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub verdicts: Vec<Verdict>,
+    /// While a runner holds it: where its change stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<ChangeView>,
 }
 
 impl Shown {
-    fn of(map: &Map, entry: &MapItem) -> Result<Self> {
+    fn of(session: &Session, map: &Map, entry: &MapItem) -> Result<Self> {
         let blockers = map.entries(rules::waits_for(map, entry)?.into_iter().take(DEFAULT_LIMIT))?;
         let children = ItemFilter { parent: Some(entry.key), limit: Some(DEFAULT_LIMIT), ..Default::default() };
+        let briefs = |entries: &[MapItem]| -> Result<Vec<_>> {
+            entries.iter().map(|entry| Brief::with_change_state(map, entry)).collect()
+        };
+        let (item, work_item) = (ItemView::of(map, entry)?, WorkItem::of(map, entry.clone())?);
+        let change = item.change_state.map(|_| ChangeView::of(map, &session.state_dirs()?, &work_item)).transpose()?;
         Ok(Self {
-            item: ItemView::of(map, entry)?,
-            waits_for: blockers.iter().map(Brief::of).collect(),
-            children: map.list(&children)?.iter().map(Brief::of).collect(),
+            item: ItemView { change_state: change.as_ref().map(|change| change.state), ..item },
+            change,
+            verdicts: Verdict::all(map, &work_item, &Work::of(map, &work_item)?)?,
+            waits_for: briefs(&blockers)?,
+            children: briefs(&map.list(&children)?)?,
             links: LinkView::around(map, entry, DEFAULT_LIMIT)?,
-            state: State::of(map, entry)?,
+            state: ItemDetails::of(map, entry)?,
         })
     }
 }
@@ -43,7 +59,7 @@ impl Operation for ShowItem {
     type Reply = Shown;
 
     fn run(self, session: &Session) -> Result<Shown> {
-        session.read(|map| Shown::of(map, &session.find(map, &self.item)?))
+        session.read(|map| Shown::of(session, map, &session.find(map, &self.item)?))
     }
 }
 
@@ -77,7 +93,7 @@ impl Operation for TraceItem {
             let (entry, most) = (session.find(map, &self.item)?, self.limit.unwrap_or(DEFAULT_LIMIT));
             let rolled_up = Vec::from_iter(memory::roll_up_log(map, &entry)?);
             Ok(Trace {
-                shown: Shown::of(map, &entry)?,
+                shown: Shown::of(session, map, &entry)?,
                 logs_total: rolled_up.len() + map.count_records(&RecordFilter::of::<Log>().on(entry.key))?,
                 logs: [rolled_up, LogView::latest(map, entry.key, most)?].concat(),
                 contexts: ContextView::latest(map, entry.key, most)?,

@@ -6,7 +6,7 @@ use crate::model::status::MAX_DEPTH;
 use crate::ops::approval;
 use crate::ops::input::{DEFAULT_LIMIT, Mode};
 use crate::ops::prelude::*;
-use crate::ops::view::{ItemView, State};
+use crate::ops::view::{ItemDetails, ItemView};
 use crate::ops::{guard, rules};
 
 /// The first `most` items that would turn ready if `entry` closed, along with the gates that only it holds open.
@@ -90,7 +90,7 @@ pub struct ClosePreview {
     /// The first fifty.
     pub would_unlock: Vec<ItemView>,
     #[serde(flatten)]
-    pub state: State,
+    pub state: ItemDetails,
 }
 
 impl Operation for PreviewClose {
@@ -113,10 +113,10 @@ impl Operation for PreviewClose {
                 can_close: refusal.is_none(),
                 refusal,
                 status_blocks_close: !is_workable || map.gates(entry.key)?.any_open(),
-                approval_blocks_close: approval::standing(map, &entry)?.is_open(),
+                approval_blocks_close: approval::current(map, &entry)?.is_open(),
                 post_condition_unverified: entry.spec.post.is_some() && !entry.status.is_settled(),
                 would_unlock: ItemView::list(map, would_unlock(map, &entry, DEFAULT_LIMIT)?)?,
-                state: State::of(map, &entry)?,
+                state: ItemDetails::of(map, &entry)?,
             })
         })
     }

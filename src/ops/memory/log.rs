@@ -65,6 +65,7 @@ impl Operation for AddLog {
 
     fn run(self, session: &Session) -> Result<LogReply> {
         let category = input::line("kind", self.kind.as_deref().unwrap_or(COMPLETION_LOG))?.to_lowercase();
+        crate::ops::work::ensure_kind_is_free(&category)?;
         let log = self.evidence.log(session, &category)?;
         let (log, entry) = session.write(|tx| {
             let entry = session.named_or_held(tx, self.item.as_deref())?;

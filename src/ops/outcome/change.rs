@@ -1,10 +1,11 @@
-//! What a person says to a change. A runner acts on it at its next tick.
+//! Assigning, showing, revising, retrying and stopping changes. A runner acts on each at its next tick.
 
 use super::hand_back::{Returned, handing_back};
 use super::plan::bounded;
-use super::{ChangeView, Following, Scope, WorkItem, is_runner_active};
+use super::{ChangeView, Following, Scope, WorkItem, held_up, is_runner_active};
 use crate::model::outcome::{Halt, Made, Step};
 use crate::model::record::{ANNOTATION_TAG, Context};
+use crate::ops::inbox::Need;
 use crate::ops::input::{Page, Paging};
 use crate::ops::prelude::*;
 use crate::ops::view::{ContextView, clip};
@@ -15,6 +16,9 @@ pub struct ChangeReply {
     pub change: ChangeView,
     /// Whether any runner is known to be running. If none is, nothing moves until `git planr run`.
     pub runner_active: bool,
+    /// Why this clone's runner gets nowhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_up: Option<Need>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -22,6 +26,9 @@ pub struct Changes {
     pub changes: Vec<ChangeView>,
     /// Whether any runner is known to be running. If none is, nothing moves until `git planr run`.
     pub runner_active: bool,
+    /// Why this clone's runner gets nowhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_up: Option<Need>,
     #[serde(flatten)]
     pub paging: Paging,
 }
@@ -30,15 +37,16 @@ impl ChangeReply {
     pub(super) fn read(session: &Session, map: &Map, key: Key) -> Result<Self> {
         let state_dirs = session.state_dirs()?;
         let change = ChangeView::of(map, &state_dirs, &WorkItem::load(map, key)?)?;
-        Ok(Self { change, runner_active: is_runner_active(map, &state_dirs)? })
+        let held_up = held_up(map, &state_dirs)?.filter(|_| change.depends_on_a_runner());
+        Ok(Self { change, runner_active: is_runner_active(map, &state_dirs)?, held_up })
     }
 }
 
 impl Changes {
     fn read(session: &Session, map: &Map, page: Page, keys: Vec<Key>) -> Result<Self> {
         let (state_dirs, (keys, paging)) = (session.state_dirs()?, page.of_list(keys));
-        let changes = Following::read(map, &state_dirs, &keys)?.progress;
-        Ok(Self { changes, runner_active: is_runner_active(map, &state_dirs)?, paging })
+        let Following { progress: changes, held_up, .. } = Following::read(map, &state_dirs, &keys)?;
+        Ok(Self { changes, runner_active: is_runner_active(map, &state_dirs)?, held_up, paging })
     }
 }
 
@@ -177,7 +185,7 @@ impl Operation for RetryChange {
             session.require_person("overruling the screen")?;
         }
         handing_back(session, &self.item, self.overrule, |returned| {
-            say(session, &self.item, |tx, work_item| {
+            update_change(session, &self.item, |tx, work_item| {
                 let (id, change) = (work_item.entry.id(), work_item.change.clone());
                 let is_deferred = change.deferred_until.is_some_and(|until| until >= tx.now());
                 if change.halt.is_none() && change.wait.is_none() && !is_deferred {
@@ -232,30 +240,34 @@ impl Operation for StopChange {
     }
 }
 
-fn say(session: &Session, item: &str, word: impl Fn(&mut Tx, &mut WorkItem) -> Result<()>) -> Result<ChangeReply> {
-    session.write_and_push(|tx| said(session, tx, item, &word))
+fn update_change(
+    session: &Session,
+    item: &str,
+    update: impl Fn(&mut Tx, &mut WorkItem) -> Result<()>,
+) -> Result<ChangeReply> {
+    session.write_and_push(|tx| apply_to_change(session, tx, item, &update))
 }
 
-/// Only the remote can tell whether a runner elsewhere has begun to land it.
+/// Asks the remote first, because a runner elsewhere may have begun to land the change.
 fn hold_back(
     session: &Session,
     item: &str,
-    word: impl Fn(&mut Tx, &mut WorkItem) -> Result<()>,
+    update: impl Fn(&mut Tx, &mut WorkItem) -> Result<()>,
 ) -> Result<ChangeReply> {
-    let word = |tx: &mut Tx, work_item: &mut WorkItem| {
-        work_item.require_not_landing(tx.now()).and_then(|()| word(tx, work_item))
+    let update = |tx: &mut Tx, work_item: &mut WorkItem| {
+        work_item.require_not_landing(tx.now()).and_then(|()| update(tx, work_item))
     };
-    seen::decide(session, |tx| said(session, tx, item, word))
+    seen::decide(session, |tx| apply_to_change(session, tx, item, update))
 }
 
-fn said(
+fn apply_to_change(
     session: &Session,
     tx: &mut Tx,
     item: &str,
-    word: impl Fn(&mut Tx, &mut WorkItem) -> Result<()>,
+    update: impl Fn(&mut Tx, &mut WorkItem) -> Result<()>,
 ) -> Result<ChangeReply> {
     let mut work_item = WorkItem::of(tx, session.find(tx, item)?)?;
     work_item.require_assigned()?;
-    word(tx, &mut work_item)?;
+    update(tx, &mut work_item)?;
     ChangeReply::read(session, tx, work_item.key())
 }

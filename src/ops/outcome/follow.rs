@@ -91,6 +91,7 @@ impl Following {
             all.progress.push(view);
         }
         all.totals.total = all.progress.len();
+        all.add_held_up(super::held_up(map, state_dirs)?);
         all.exchanges.sort_by_key(|exchange| std::cmp::Reverse(exchange.at));
         all.add_events(events);
         Ok(all)

@@ -1,9 +1,10 @@
-//! A person's word that a change is to land.
+//! `land`: a person puts a change in the merge queue.
 
 use super::ChangeReply;
 use crate::model::outcome::{Halt, Stage, Step};
 use crate::ops::prelude::*;
-use crate::ops::seen::{Seen, Work};
+use crate::ops::seen::Seen;
+use crate::ops::work::Work;
 
 /// Put a change in the merge queue. Your word stands in for the reviewer's, but never for the checks
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]

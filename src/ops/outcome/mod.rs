@@ -2,11 +2,11 @@
 
 mod apply;
 mod change;
-mod evidence;
 mod follow;
 mod hand_back;
 mod held_up;
 mod land;
+mod logs;
 mod lookup;
 mod message;
 mod needs;
@@ -19,10 +19,10 @@ mod work_item;
 
 pub use apply::{ApplyOutcome, CancelOutcome};
 pub use change::{AssignItems, ChangeReply, Changes, ListChanges, RetryChange, ReviseChange, ShowChange, StopChange};
-pub use evidence::{Diff, Logs, ShowDiff, ShowLogs, fetch_commits};
 pub use hand_back::{LETTING_GO, wait_for_lock};
 pub use held_up::{held_up, note_held_up};
 pub use land::LandChange;
+pub use logs::{Logs, ShowLogs};
 pub use lookup::draft;
 pub use message::{AnswerMessage, Ask, DeclineMessage, Handoff, ListMessages, MessageList, MessageReply, deliver_mail};
 pub use needs::{is_runner_active, needs};

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use crate::model::Timestamp;
 use crate::model::outcome::{Delivery, Issue, Move, State, Status, Topic};
+use crate::ops::inbox::Need;
 
 /// An outcome: its brief, its plan and, once that is applied, how far it has come.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -55,6 +56,9 @@ pub struct Following {
     /// The latest, newest first.
     pub events: Vec<OutcomeEvent>,
     pub totals: Totals,
+    /// Why this clone's runner gets nowhere, while some of these changes wait for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_up: Option<Need>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -62,7 +66,7 @@ pub struct Totals {
     pub landed: usize,
     pub total: usize,
     pub agents_at_work: usize,
-    /// Those that are stuck, and those that are ready and wait for `land`.
+    /// The changes that are stuck or wait for `land`, and a runner that is held up.
     pub needs_you: usize,
     /// Null unless some agent reported money.
     pub cost_usd: Option<f64>,
@@ -131,7 +135,25 @@ impl Outcome {
     }
 }
 
+impl ChangeView {
+    /// `pull`, unless that is only a branch.
+    pub fn pull_url(&self) -> Option<&str> {
+        // A branch's name cannot hold a colon.
+        self.pull.as_deref().filter(|pull| pull.contains("://"))
+    }
+
+    /// Whether it is assigned and has yet to end.
+    pub fn depends_on_a_runner(&self) -> bool {
+        !self.state.is_final() && self.state != State::Open
+    }
+}
+
 impl Following {
+    pub(super) fn add_held_up(&mut self, held_up: Option<Need>) {
+        self.held_up = held_up.filter(|_| self.progress.iter().any(ChangeView::depends_on_a_runner));
+        self.totals.needs_you += usize::from(self.held_up.is_some());
+    }
+
     pub fn is_moving(&self) -> bool {
         self.progress.iter().any(|change| change.state.is_at_work() || change.state == State::Waiting)
     }

@@ -164,7 +164,7 @@ impl Scope {
                     continue;
                 }
                 let entry = map.get(row.key)?;
-                if self.work_type.is_none() && review::judges_work_of(map, &entry, session.worker())? {
+                if self.work_type.is_none() && review::judges_own_work(session, map, &entry)? {
                     continue;
                 }
                 if missing_commits(session, map, &entry)?.is_empty() {

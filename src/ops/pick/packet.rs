@@ -1,11 +1,12 @@
 //! The packet: all that a worker needs to start, in a size that does not grow with the map.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::git::parse_oid;
 use crate::ops::map::would_unlock;
 use crate::ops::prelude::*;
-use crate::ops::view::{ContextView, ItemView, LinkView, LogView, State, clip};
+use crate::ops::view::{ContextView, ItemDetails, ItemView, LinkView, LogView, clip};
+use crate::ops::work::rewritten_commit;
 
 /// Beyond the item's own text, as compact JSON. It leaves room for notices under 8 KB.
 const MAX_BYTES: usize = 7000;
@@ -19,7 +20,7 @@ pub struct Packet {
     pub confirmed: bool,
     pub peek: bool,
     #[serde(flatten)]
-    pub state: State,
+    pub state: ItemDetails,
     pub links: Vec<LinkView>,
     /// What earlier workers logged on it, newest first.
     pub logs: Vec<LogView>,
@@ -68,8 +69,13 @@ fn abridged_logs(map: &Map, key: Key, most: usize) -> Result<Vec<LogView>> {
 pub(super) fn missing_commits(session: &Session, map: &Map, entry: &MapItem) -> Result<Vec<String>> {
     let Some(repo) = session.code() else { return Ok(Vec::new()) };
     let prerequisites = map.entries(entry.spec.reviews.iter().chain(&entry.spec.after).copied().take(4 * FEW))?;
-    let commits = prerequisites.iter().filter_map(|it| parse_oid(it.commit.as_deref()?));
-    let commits = std::collections::BTreeSet::from_iter(commits);
+    let mut commits = BTreeSet::new();
+    for prerequisite in &prerequisites {
+        let Some(commit) = prerequisite.commit.as_deref().and_then(parse_oid) else { continue };
+        // No fetch brings a commit that was amended or rebased before it was pushed.
+        let rewritten = if repo.has_object(commit) { None } else { rewritten_commit(map, prerequisite.key)? };
+        commits.insert(rewritten.as_deref().and_then(parse_oid).unwrap_or(commit));
+    }
     Ok(repo.lacking(commits).iter().map(ToString::to_string).collect())
 }
 
@@ -101,7 +107,7 @@ impl Packet {
         let mut packet = Box::new(Self {
             confirmed: entry.hold.as_ref().is_some_and(|hold| hold.confirmed || session.store.is_local()),
             peek,
-            state: State::of(map, entry)?,
+            state: ItemDetails::of(map, entry)?,
             links: LinkView::around(map, entry, 2 * FEW + 1)?,
             logs: abridged_logs(map, entry.key, FEW + 1)?,
             target: target.map(|target| Handoff::of(map, &target, 3)).transpose()?,

@@ -104,7 +104,7 @@ fn of_items(map: &Map, entries: &[MapItem]) -> Result<Vec<Clause>> {
     let is_open = |entry: &MapItem| !entry.status.is_settled();
     let (mut unproven, mut unanswered, mut unapproved) = (Vec::new(), Vec::new(), Vec::new());
     for entry in entries {
-        let is_held = entry.status != Status::Cancelled && approval::standing(map, entry)?.is_open();
+        let is_held = entry.status != Status::Cancelled && approval::current(map, entry)?.is_open();
         unapproved.extend(is_held.then(|| entry.id()));
         unproven.extend(lacks_evidence(map, entry)?.then(|| entry.id()));
         let is_last_word = |target: Key| {

@@ -1,6 +1,6 @@
 //! A review's written record, in the map and as a working copy.
 
-use super::verdict::{ReviewMode, signature};
+use super::close::{ReviewMode, signature};
 use crate::model::record::{Artifact, Verdict};
 use crate::ops::memory::ArtifactReply;
 use crate::ops::prelude::*;

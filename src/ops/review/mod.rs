@@ -1,15 +1,17 @@
 //! Reviews: items that hold another's close until a verdict clears it.
 
 mod artifact;
+mod close;
 mod evidence;
 mod feedback;
 mod queue;
 mod request;
-mod verdict;
+mod work_under_review;
 
 pub use artifact::ReviewArtifact;
-pub use evidence::{Changes, EvidenceReply, GatherEvidence, ShowChanges, logs_with_fixes};
+pub use close::{CloseReview, ReviewClosed};
+pub use evidence::{Changes, EvidenceReply, GatherEvidence, ShowChanges};
 pub use feedback::{Annotate, Annotated, Feedback, Ingest, Ingested};
 pub use queue::{Awaited, Queue, Waiting};
-pub use request::{RequestReview, Requested, judges_work_of, open};
-pub use verdict::{CloseReview, ReviewClosed};
+pub use request::{RequestReview, Requested, judges_own_work, open};
+pub use work_under_review::WorkUnderReview;

@@ -4,6 +4,7 @@ use crate::model::record::{REVIEW_WORK_TYPE, Spec, Submit};
 use crate::ops::prelude::*;
 use crate::ops::rules;
 use crate::ops::view::ItemView;
+use crate::ops::work::with_fixes;
 use crate::store::random_key;
 
 /// Ask for a review; the item cannot close before its verdict
@@ -33,7 +34,7 @@ impl Operation for RequestReview {
     }
 }
 
-/// Hands the writer's work on `target` in at `commit`, and tells the key of its open review, which is new unless it had one.
+/// Hands in the writer's work on `target` at `commit`. Returns its open review, and creates one if it has none.
 pub fn open(tx: &mut Tx, target: &MapItem, commit: Option<String>) -> Result<Key> {
     rules::ensure_not_review(target)?;
     // Only its worker can hand work in. Otherwise the item goes on as it was, once the review is settled.
@@ -51,13 +52,6 @@ pub fn open(tx: &mut Tx, target: &MapItem, commit: Option<String>) -> Result<Key
     Ok(key)
 }
 
-/// An item, after the fixes that its reviews called for.
-pub(super) fn with_fixes(map: &Map, entry: &MapItem) -> Result<Vec<MapItem>> {
-    let reviews = map.list(&ItemFilter { reviews: Some(entry.key), ..Default::default() })?;
-    let blockers = map.entries(reviews.iter().flat_map(|review| review.spec.after.clone()))?;
-    Ok(blockers.into_iter().filter(|it| it.spec.fixes == Some(entry.key)).chain([entry.clone()]).collect())
-}
-
 /// Who made any of what a review judges: the item, a fix of it, or a child of a gate.
 pub(super) fn makers(map: &Map, review: &MapItem) -> Result<Vec<String>> {
     let Some(target) = review.spec.reviews else { return Ok(Vec::new()) };
@@ -69,8 +63,8 @@ pub(super) fn makers(map: &Map, review: &MapItem) -> Result<Vec<String>> {
     Ok(workers.chain(review.spec.maker.as_deref()).map(str::to_owned).collect())
 }
 
-pub fn judges_work_of(map: &Map, review: &MapItem, worker: &str) -> Result<bool> {
-    Ok(makers(map, review)?.iter().any(|maker| maker == worker))
+pub fn judges_own_work(session: &Session, map: &Map, review: &MapItem) -> Result<bool> {
+    Ok(makers(map, review)?.iter().any(|maker| session.is_known_as(maker)))
 }
 
 pub(super) fn review_of(target: &MapItem, maker: Option<String>) -> Spec {

@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 
 use super::{PROJECT_ID, clip, clip_name};
-use crate::model::record::{Area, Plan, Relation, Subject};
+use crate::model::outcome::{Assign, State};
+use crate::model::record::{Activity, Area, Plan, Relation, Subject};
+use crate::ops::outcome::WorkItem;
 use crate::ops::prelude::*;
+use crate::store::now;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ItemView {
@@ -12,6 +15,9 @@ pub struct ItemView {
     pub title: String,
     pub description: String,
     pub status: Status,
+    /// While a runner holds it: the state of its change, which says more than `status`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change_state: Option<State>,
     pub priority: i32,
     pub work_type: String,
     pub project_id: &'static str,
@@ -77,6 +83,7 @@ impl ItemView {
         Ok(Self {
             id,
             status,
+            change_state: change_state(map, &entry)?,
             work_type,
             priority: spec.priority,
             project_id: PROJECT_ID,
@@ -96,6 +103,11 @@ impl ItemView {
             files: entry.item.spec.files,
             imported_id: entry.item.spec.alias,
         })
+    }
+
+    /// Its status, or the state of its change while a runner holds it.
+    pub fn status_word(&self) -> String {
+        status_word(self.status, self.change_state)
     }
 
     /// The end of its id, which names it just as well.
@@ -118,6 +130,21 @@ impl ItemView {
             ..self
         }
     }
+}
+
+pub fn status_word(status: Status, change_state: Option<State>) -> String {
+    change_state.map_or(status.to_string(), |state| state.label().to_lowercase())
+}
+
+/// `None` unless a runner holds the item. A list asks no lock, so it takes a runner with a fresh lease to be alive.
+fn change_state(map: &Map, entry: &MapItem) -> Result<Option<State>> {
+    if !entry.status.is_held() || map.count_records(&RecordFilter::of::<Assign>().on(entry.key))? == 0 {
+        return Ok(None);
+    }
+    let (work_item, now) = (WorkItem::of(map, entry.clone())?, now());
+    let Some(hold) = work_item.runners_hold() else { return Ok(None) };
+    let is_claimed = hold.activity != Activity::Paused && !hold.is_stale(now, None);
+    Ok(Some(work_item.progress_if(is_claimed, map, now)?.state))
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -164,18 +191,26 @@ impl LinkView {
     }
 }
 
+/// An item that a reply only names.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Brief {
     pub id: String,
     pub title: String,
     pub work_type: String,
     pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change_state: Option<State>,
 }
 
 impl Brief {
     pub fn of(entry: &MapItem) -> Self {
         let (title, work_type) = (clip(&entry.spec.title, 160), clip_name(entry.spec.work_type()));
-        Self { id: entry.id(), title, work_type, status: entry.status }
+        Self { id: entry.id(), title, work_type, status: entry.status, change_state: None }
+    }
+
+    /// For a list that may have items which a runner holds.
+    pub fn with_change_state(map: &Map, entry: &MapItem) -> Result<Self> {
+        Ok(Self { change_state: change_state(map, entry)?, ..Self::of(entry) })
     }
 }
 

@@ -1,12 +1,13 @@
 //! The shapes that replies are made of.
 
+mod details;
 mod item;
+pub mod lookups;
 mod memory;
-mod state;
 
-pub use item::{Brief, ItemReply, ItemView, LinkView, Unlocked};
+pub use details::{ApprovalView, Conditions, ItemDetails, Recovery, Runtime};
+pub use item::{Brief, ItemReply, ItemView, LinkView, Unlocked, status_word};
 pub use memory::{ArtifactView, ContextView, LogView, MemoryView, Provenance, StoryView, item_id};
-pub use state::{ApprovalView, Conditions, Recovery, Runtime, State};
 
 pub use crate::model::clip;
 

@@ -13,10 +13,11 @@ use serde_json::json;
 
 use crate::error::Result;
 use crate::ops::feed::{self, Feed};
+use crate::web::caller::Caller;
 use crate::web::context::{Routes, Shared};
 use crate::web::failure::Answer;
-use crate::web::guard::{self, Caller};
-use crate::web::watch::Listener;
+use crate::web::live::Listener;
+use crate::web::request::header_text;
 
 pub const PATH: &str = "/v1/events/stream";
 
@@ -32,7 +33,7 @@ async fn events(
 ) -> Answer {
     let query = query.unwrap_or_default();
     let after = form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "after").map(|(_, id)| id.into());
-    let after = guard::text(&headers, "last-event-id").map(str::to_owned).or(after).filter(|id| !id.is_empty());
+    let after = header_text(&headers, "last-event-id").map(str::to_owned).or(after).filter(|id| !id.is_empty());
 
     let listener = Listener::new(context, caller);
     let missed = read(&listener, after).await?;

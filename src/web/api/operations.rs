@@ -12,10 +12,11 @@ use serde_json::Value;
 use crate::error::{Error, Result};
 use crate::ops::{Endpoint, Role, catalog};
 use crate::store::random_key;
+use crate::web::caller::Caller;
 use crate::web::context::{Context, Routes};
 use crate::web::failure::{Answer, Failure};
 use crate::web::fields::{self, Fields};
-use crate::web::guard::{self, Caller};
+use crate::web::request::{header_text, read_body};
 
 pub const WORKER_HEADER: &str = "Planr-Worker";
 
@@ -49,13 +50,13 @@ impl FromRequest<Arc<Context>> for Call {
     async fn from_request(request: Request, context: &Arc<Context>) -> Answer<Self> {
         let (mut head, body) = request.into_parts();
         let caller = head.extensions.remove().ok_or_else(|| Error::internal("the route has no guard"))?;
-        let mut fields = fields::from_json(&guard::read_body(&head.headers, body).await?)?;
+        let mut fields = fields::from_json(&read_body(&head.headers, body).await?)?;
         let query = head.uri.query().filter(|query| !query.is_empty()).map(str::to_owned);
         if query.is_some() && head.method == Method::POST {
             return Err(Error::bad_request("a POST takes its fields as a JSON body, not in the query").into());
         }
         let worker = match fields.remove("worker_id") {
-            None | Some(Value::Null) => guard::text(&head.headers, WORKER_HEADER).map(str::to_owned),
+            None | Some(Value::Null) => header_text(&head.headers, WORKER_HEADER).map(str::to_owned),
             Some(Value::String(name)) => Some(name),
             Some(_) => return Err(Error::bad_request("`worker_id` must be a string").into()),
         };
@@ -71,7 +72,7 @@ impl Call {
         if let Some(query) = &self.query {
             self.fields.extend(fields::from_pairs(&endpoint, query.as_bytes())?);
         }
-        let (is_named, worker) = (self.worker.is_some(), self.worker.map_or_else(stranger, Ok)?);
+        let (is_named, worker) = (self.worker.is_some(), self.worker.map_or_else(anonymous_worker, Ok)?);
         let reply = self.context.session(Some(worker.clone()), move |session| {
             if !is_named && name == "pick" {
                 session.notice(format!("to work on this pick, send `{WORKER_HEADER}: {}`", session.worker()));
@@ -87,6 +88,6 @@ impl Call {
 }
 
 /// Callers may share a token, so one that gives no name is a new worker each time.
-fn stranger() -> Result<String> {
+fn anonymous_worker() -> Result<String> {
     Ok(format!("http-{}", random_key()?))
 }

@@ -27,8 +27,22 @@ export function keepSeen(page, update) {
     const seen = kept.get(part.id);
     if (!seen || seen.dataset.seen === part.dataset.seen) continue;
     seen.toggleAttribute("data-outdated", true);
-    part.replaceWith(copyOf(seen));
+    part.replaceWith(withCurrentState(copyOf(seen), part));
   }
+}
+
+/**
+ * Only what a decision is about stays as it was seen. Where the work stands now is taken from `fresh`.
+ * @param {HTMLElement} seen @param {HTMLElement} fresh
+ */
+function withCurrentState(seen, fresh) {
+  for (const current of fresh.querySelectorAll("[data-current]")) {
+    const stale = seen.querySelector(`#${current.id}`);
+    const decision = stale?.querySelector("[data-kept]");
+    if (decision) current.querySelector("[data-kept]")?.replaceWith(decision);
+    stale?.replaceWith(current);
+  }
+  return seen;
 }
 
 /** Lets the next update replace the part around `element`. @param {Element} element */

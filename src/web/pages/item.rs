@@ -3,34 +3,35 @@
 use maud::{Markup, html};
 
 use super::forms::{self, Prompt};
-use super::frame::{Frame, Page, Tab};
+use super::layout::{Layout, Page, Tab};
 use super::parts::*;
-use super::{change, markdown, memory, plans, seen, state};
+use super::{badges, log_cards, markdown, outdated, panels};
 use crate::error::Result;
 use crate::model::Status;
 use crate::ops::events::{EventList, ListEvents};
 use crate::ops::item::{Shown, TraceItem};
 use crate::ops::outcome::ChangeView;
-use crate::ops::view::{Brief, LinkView};
+use crate::ops::review::WorkUnderReview;
+use crate::ops::view::{LinkView, lookups};
 use crate::ops::{Operation, Session};
 
 const MAX_EVENTS: usize = 30;
 
-pub fn page(session: &Session, frame: &Frame, name: String) -> Result<Page> {
+pub fn page(session: &Session, layout: &Layout, name: String) -> Result<Page> {
     let trace = TraceItem { item: name, limit: None }.run(session)?;
     let (shown, item) = (&trace.shown, &trace.shown.item);
-    let (id, change) = (item.id.as_str(), change::of(session, &item.id)?);
-    let (work, approval) = change::to_decide(session, id)?;
+    let id = item.id.as_str();
+    let WorkUnderReview { work, approval, change, .. } = WorkUnderReview::read(session, id)?;
     let events = ListEvents { item: Some(item.id.clone()), since: None, page: first(MAX_EVENTS) }.run(session)?;
     let needs =
-        frame.needs.iter().filter(|need| need.id == id && !["approval", "ready", "change"].contains(&need.kind));
+        layout.needs.iter().filter(|need| need.id == id && !["approval", "ready", "change"].contains(&need.kind));
     let body = html! {
         (heading(session, shown, actions(shown, change.as_ref()))?)
         div.split {
             div.stack #work {
                 @if let Some(change) = &change {
-                    @if change::wants_a_runner(change) { (frame.runner_notice()) }
-                    (change::panel(change, html! {
+                    (layout.runner_notice(std::slice::from_ref(change)))
+                    (panels::panel(change, html! {
                         @if change.commit.is_some() {
                             a.button.primary[change.state.waits_for_a_person()] href=(review_path(id)) {
                                 "See the diff"
@@ -39,24 +40,24 @@ pub fn page(session: &Session, frame: &Frame, name: String) -> Result<Page> {
                     }))
                 }
                 @let look = html! { a href=(review_path(id)) { "Read it" } };
-                @let asked = change::approval(shown, &approval, &work, look);
+                @let asked = panels::approval(shown, &approval, &work, look);
                 @if !asked.0.is_empty() {
-                    div.stack #asked data-seen=(work.version()) { (seen::notice("This work has changed.")) (asked) }
+                    div.stack #asked data-seen=(work.version()) { (outdated::notice("This work has changed.")) (asked) }
                 }
                 @for need in needs {
                     div.notice { p { strong { (sentence(&need.why)) } } p { (command(&need.command)) } }
                 }
                 (description(shown))
-                (change::log(session, id, "Agent log")?)
+                (panels::log(session, id, "Agent log")?)
                 @if !trace.logs.is_empty() {
                     (section("logs", "Evidence", html! {
-                        @for log in &trace.logs { (memory::log(log)) } (older(trace.logs_total, trace.logs.len()))
+                        @for log in &trace.logs { (log_cards::log(log)) } (older(trace.logs_total, trace.logs.len()))
                     }))
                 }
                 (section("notes", "Notes", html! {
                     (Prompt::new("text", "Leave a note for whoever works on this", "Add note")
                         .form("note.add", &[("item", id)]))
-                    @for context in &trace.contexts { (memory::context(context)) }
+                    @for context in &trace.contexts { (log_cards::context(context)) }
                     (older(trace.contexts_total, trace.contexts.len()))
                 }))
                 (history(&events))
@@ -73,10 +74,10 @@ fn heading(session: &Session, Shown { item, .. }: &Shown, actions: Markup) -> Re
         header.head {
             div {
                 p.crumbs {
-                    a href="/" { "Map" } @if let Some(plan) = &item.plan_id { " / " (plans::link(session, plan)?) }
+                    a href="/" { "Map" } @if let Some(plan) = &item.plan_id { " / " (plan_link(session, plan)?) }
                 }
                 h1 { (item.title) }
-                p.meta { (state::status_badge(item.status)) (command(&item.id)) }
+                p.meta { (badges::item_badge(item)) (command(&item.id)) }
             }
             div.actions.floating { (actions) }
         }
@@ -142,7 +143,7 @@ fn history(list: &EventList) -> Markup {
 fn facts(Shown { item, state, .. }: &Shown, change: Option<&ChangeView>) -> Markup {
     let runtime = &state.runtime;
     let progress = runtime.progress_percent.filter(|_| item.status.is_held());
-    let labels = html! { @for label in &item.labels { a.label href=(super::map::label_path(label)) { (label) } " " } };
+    let labels = html! { @for label in &item.labels { a.label href=(label_path(label)) { (label) } " " } };
     html! {
         dl.facts.card #facts {
             (fact("Worker", item.worker_id.as_ref()))
@@ -151,12 +152,12 @@ fn facts(Shown { item, state, .. }: &Shown, change: Option<&ChangeView>) -> Mark
             })))
             (fact("Last word", runtime.progress_note.as_ref()))
             (fact("Reason", state.recovery.reason.as_ref()))
-            @if let Some(change) = change { (change::facts(change)) }
+            @if let Some(change) = change { (panels::facts(change)) }
             (fact("Commit", item.commit.as_ref().map(|commit| html! { code { (format!("{commit:.8}")) } })))
             (fact("Type", Some(&item.work_type)))
             (fact("Priority", Some(item.priority)))
             (fact("Labels", (!item.labels.is_empty()).then_some(labels)))
-            (fact("Files", (!item.files.is_empty()).then(|| memory::codes(&item.files))))
+            (fact("Files", (!item.files.is_empty()).then(|| log_cards::codes(&item.files))))
             @for reference in &item.refs { (fact("Refers to", Some(maybe_link(reference)))) }
             (fact("Imported as", item.imported_id.as_ref()))
             (fact("Created", Some(ago(item.created_at))))
@@ -177,12 +178,11 @@ fn neighbors(session: &Session, shown: &Shown) -> Result<Markup> {
         ("reviews", "Reviews", sources(LinkView::REVIEWS).collect()),
         ("related", "Related", sources("related").chain(targets("related")).collect()),
     ];
-    session.read(|map| {
-        let found = |ids: &[&String]| Vec::from_iter(ids.iter().filter_map(|id| Some(Brief::of(&map.find(id).ok()?))));
-        Ok(html! {
-            (briefs("waits", "Waits for", &shown.waits_for))
-            (briefs("children", "Children", &shown.children))
-            @for (id, title, ids) in &groups { (briefs(id, title, &found(ids))) }
-        })
+    let known = lookups::briefs_by_id(session, &Vec::from_iter(groups.iter().flat_map(|(_, _, ids)| ids).copied()))?;
+    let found = |ids: &[&String]| Vec::from_iter(ids.iter().filter_map(|id| known.get(*id).cloned()));
+    Ok(html! {
+        (briefs("waits", "Waits for", &shown.waits_for))
+        (briefs("children", "Children", &shown.children))
+        @for (id, title, ids) in &groups { (briefs(id, title, &found(ids))) }
     })
 }

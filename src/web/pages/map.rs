@@ -3,16 +3,16 @@
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::frame::{Frame, Page, Tab};
+use super::layout::{Layout, Page, Tab};
 use super::parts::*;
-use super::{forms, needs, rows, search, state};
+use super::{badges, forms, inbox, item_rows, search};
 use crate::error::{self, Error, Result};
 use crate::model::outcome::State;
 use crate::model::{Counts, Status};
 use crate::ops::input::{self, Paging};
 use crate::ops::item::ListItems;
 use crate::ops::map::{CriticalLane, Lane};
-use crate::ops::view::{ItemView, clip};
+use crate::ops::view::{ItemView, clip, lookups};
 use crate::ops::{Operation, Session};
 
 /// So many steps of the lane stand beside the list.
@@ -37,9 +37,7 @@ pub struct Filter {
 impl Filter {
     fn path(&self) -> String {
         let offset = if self.offset == 0 { String::new() } else { self.offset.to_string() };
-        let pairs = [("show", &self.show), ("label", &self.label), ("plan", &self.plan), ("offset", &offset)];
-        let pairs = pairs.into_iter().filter(|(_, value)| !value.is_empty());
-        format!("/?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish())
+        map_path(&[("show", &self.show), ("label", &self.label), ("plan", &self.plan), ("offset", &offset)])
     }
 
     fn showing(&self, show: &str) -> String {
@@ -59,38 +57,30 @@ impl Filter {
     }
 }
 
-pub fn label_path(label: &str) -> String {
-    Filter { label: label.to_owned(), ..Filter::default() }.showing("all")
-}
-
-pub fn plan_items_path(plan: &str) -> String {
-    Filter { plan: plan.to_owned(), ..Filter::default() }.showing("all")
-}
-
-pub fn page(session: &Session, frame: &Frame, filter: Filter) -> Result<Page> {
-    let counts = session.read(|map| map.counts(input::optional_plan(map, filter.plan().as_deref())?))?;
+pub fn page(session: &Session, layout: &Layout, filter: Filter) -> Result<Page> {
+    let counts = lookups::counts(session, filter.plan().as_deref())?;
     let lane = |page| Lane { critical: true, plan: filter.plan(), page }.run(session);
     let is_searching = !filter.q.trim().is_empty();
     let list = match filter.show.as_str() {
         _ if is_searching => search::results(session, &filter.q)?,
         "needs" => {
-            let (page, paging) = filter.page().of_list(frame.needs.clone());
-            html! { (needs::all(&page)) (filter.pager(paging)) }
+            let (page, paging) = filter.page().of_list(layout.needs.clone());
+            html! { (inbox::all(&page)) (filter.pager(paging)) }
         }
-        "lane" => lane(filter.page()).and_then(|lane| items(session, &lane.critical, lane.paging, &filter, &counts))?,
+        "lane" => lane(filter.page()).map(|lane| items(&lane.critical, lane.paging, &filter, &counts))?,
         show => {
             let status =
                 (!["", "all"].contains(&show)).then(|| show.parse()).transpose().map_err(Error::bad_request)?;
             let (open, label) = (show.is_empty(), input::optional(Some(&filter.label)));
             let (status, plan, page) = (Vec::from_iter(status), filter.plan(), filter.page());
             let list = ListItems { status, open, label, plan, page, ..ListItems::default() }.run(session)?;
-            items(session, &list.items, list.paging, &filter, &counts)?
+            items(&list.items, list.paging, &filter, &counts)
         }
     };
     let chip = |show: &str, state: Option<State>, label: &str, count: u64| {
         html! {
             a.chip href=(filter.showing(show)) aria-current=[(filter.show == show && !is_searching).then_some("true")] {
-                @if let Some(state) = state { (state::icon(state)) }
+                @if let Some(state) = state { (badges::icon(state)) }
                 (label) " " @if filter.label.is_empty() { span.soft { (count) } }
             }
         }
@@ -100,7 +90,7 @@ pub fn page(session: &Session, frame: &Frame, filter: Filter) -> Result<Page> {
             div { h1 { "Map" } p.soft { (counts.settled) " of " (counted(counts.total as usize, "item")) " settled" } }
             div.actions.floating { (new_item()) a.button.primary href="/plans" { "Plan an outcome" } }
         }
-        (state::bar(ORDER.map(|status| (state::of_status(status).0, counts.of(status)))))
+        (badges::bar(ORDER.map(|status| (badges::of_status(status).0, counts.of(status)))))
         div.split {
             div #work {
                 form #search role="search" action="/" {
@@ -111,7 +101,7 @@ pub fn page(session: &Session, frame: &Frame, filter: Filter) -> Result<Page> {
                 nav.chips aria-label="Filter" {
                     (chip("", None, "Unfinished", counts.total - counts.settled))
                     @for status in Status::ALL.iter().copied().filter(|status| counts.of(*status) > 0) {
-                        @let (state, label) = state::of_status(status);
+                        @let (state, label) = badges::of_status(status);
                         (chip(status.word(), Some(state), label, counts.of(status)))
                     }
                     (chip("all", None, "All", counts.total))
@@ -125,8 +115,8 @@ pub fn page(session: &Session, frame: &Frame, filter: Filter) -> Result<Page> {
                 }
                 div #list { (list) }
             }
-            aside.first[!frame.needs.is_empty() && !is_searching && filter.show.is_empty()] {
-                (needs::first_few(frame))
+            aside.first[!layout.needs.is_empty() && !is_searching && filter.show.is_empty()] {
+                (inbox::first_few(layout))
                 (critical_lane(&lane(first(ASIDE))?, &filter))
             }
         }
@@ -146,9 +136,9 @@ fn new_item() -> Markup {
     forms::folded("New item", forms::form("item.create", &[], fields))
 }
 
-fn items(session: &Session, items: &[ItemView], paging: Paging, filter: &Filter, counts: &Counts) -> Result<Markup> {
+fn items(items: &[ItemView], paging: Paging, filter: &Filter, counts: &Counts) -> Markup {
     let is_all_done = counts.settled == counts.total && filter.show.is_empty();
-    Ok(html! {
+    html! {
         @if counts.total == 0 {
             (empty("The map is empty", html! {
                 a href="/plans" { "Write a brief" } " and let an agent plan it, or add an item yourself: "
@@ -159,10 +149,10 @@ fn items(session: &Session, items: &[ItemView], paging: Paging, filter: &Filter,
             (empty(title, html! { a href="/?show=all" { "Show all items" } }))
         } @else {
             @if filter.show == "lane" { h2 { "Critical lane, from first to last" } }
-            (rows::of(session, items)?)
+            (item_rows::list(items))
         }
         (filter.pager(paging))
-    })
+    }
 }
 
 fn critical_lane(lane: &CriticalLane, filter: &Filter) -> Markup {
@@ -170,7 +160,7 @@ fn critical_lane(lane: &CriticalLane, filter: &Filter) -> Markup {
         @if lane.paging.total < 2 { p.soft { "No unfinished item waits for another." } } @else {
             ol.briefs.lane {
                 @for item in &lane.critical {
-                    li { (state::mark(item.status)) a href=(item_path(&item.id)) { (clip(&item.title, 120)) } }
+                    li { (badges::mark(item.status, item.change_state)) a href=(item_path(&item.id)) { (clip(&item.title, 120)) } }
                 }
             }
             @if lane.paging.next_offset.is_some() {

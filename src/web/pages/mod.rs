@@ -1,43 +1,42 @@
 //! Pages: typed templates over the operations' replies. A script fetches them, and keeps them current.
 
-mod change;
-mod changes;
-mod diff;
+mod badges;
 mod forms;
-mod frame;
 mod graph;
+mod inbox;
 mod item;
+mod item_rows;
+mod layout;
+mod log_cards;
 mod map;
 mod markdown;
-mod memory;
-mod needs;
 mod outcome;
+mod outdated;
+mod panels;
 mod parts;
+mod patch_table;
 mod plans;
 mod proposal;
-mod queue;
 mod review;
-mod rows;
+mod review_queue;
 mod search;
-mod seen;
-mod state;
-mod written;
+mod work_diff;
+mod written_plans;
 
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
 use axum::response::IntoResponse;
 use axum::routing::get;
-pub use frame::trouble;
-pub use parts::plan_path;
+pub use layout::error_page;
 use serde::de::DeserializeOwned;
 
-use self::frame::{Frame, Page};
+use self::layout::{Layout, Page};
 use super::context::{Routes, Shared};
 use super::failure::{Answer, Parts};
 use crate::error::{Error, Result};
 use crate::ops::Session;
 
-type Draw<T> = fn(&Session, &Frame, T) -> Result<Page>;
+type Draw<T> = fn(&Session, &Layout, T) -> Result<Page>;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -61,8 +60,8 @@ async fn by_name(context: Shared, name: Parts<String>, draw: Draw<String>) -> An
 
 async fn serve<T: Send + 'static>(State(context): Shared, asked: T, draw: Draw<T>) -> Answer {
     let page = context.session(None, move |session| {
-        let frame = Frame::read(session)?;
-        Ok(frame.around(draw(session, &frame, asked)?))
+        let layout = Layout::read(session)?;
+        Ok(layout.around(draw(session, &layout, asked)?))
     });
     Ok(page.await?.into_response())
 }

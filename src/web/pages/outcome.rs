@@ -3,14 +3,14 @@
 use maud::{Markup, html};
 
 use super::forms::{self, folded};
-use super::frame::Frame;
+use super::layout::Layout;
 use super::parts::*;
-use super::{change, graph, seen, state};
+use super::{badges, graph, outdated};
 use crate::error::Result;
 use crate::model::outcome::{Delivery, Move, State, Status};
 use crate::ops::Session;
-use crate::ops::outcome::{ChangeView, Exchange, Following, Outcome, OutcomeEvent, WorkItem};
-use crate::ops::seen::Work;
+use crate::ops::outcome::{ChangeView, Exchange, Following, Outcome, OutcomeEvent};
+use crate::ops::view::lookups;
 
 /// So many events show before the rest are unfolded.
 const RECENT: usize = 12;
@@ -43,11 +43,11 @@ pub fn cancel(outcome: &Outcome) -> Markup {
     folded("Cancel outcome", forms::form("outcome.cancel", &[("plan", &outcome.id)], body))
 }
 
-pub fn body(session: &Session, frame: &Frame, outcome: &Outcome, following: &Following) -> Result<Markup> {
+pub fn body(session: &Session, layout: &Layout, outcome: &Outcome, following: &Following) -> Result<Markup> {
     let issues = Issues { outcome, changes: &following.progress };
     let (recent, earlier) = following.events.split_at(following.events.len().min(RECENT));
     Ok(html! {
-        @if following.progress.iter().any(change::wants_a_runner) { (frame.runner_notice()) }
+        (layout.runner_notice(&following.progress))
         (totals(following))
         (graph::show(&Vec::from_iter(following.progress.iter().map(|change| issues.node(change)))))
         (issues.needing_you(session)?)
@@ -70,7 +70,7 @@ pub fn body(session: &Session, frame: &Frame, outcome: &Outcome, following: &Fol
     })
 }
 
-fn totals(Following { totals, progress, .. }: &Following) -> Markup {
+fn totals(Following { totals, progress, held_up, .. }: &Following) -> Markup {
     let mut states: Vec<_> = progress.iter().map(|change| share(change.state)).collect();
     states.sort_by_key(|state| std::cmp::Reverse(*state as u8));
     html! {
@@ -79,13 +79,14 @@ fn totals(Following { totals, progress, .. }: &Following) -> Markup {
                 dt { "Landed" }
                 dd {
                     (totals.landed) " " small { "of " (totals.total) }
-                    (state::bar(states.into_iter().map(|state| (state, 1))))
+                    (badges::bar(states.into_iter().map(|state| (state, 1))))
                 }
             }
             div.card { dt { "Agents at work" } dd { (totals.agents_at_work) } }
             div.card.urgent[totals.needs_you > 0] data-tone="needs-you" {
                 dt { "Needs you" }
-                dd { @if totals.needs_you > 0 { a href="#needs" { (totals.needs_you) } } @else { "0" } }
+                @let anchor = if held_up.is_some() { "#held-up" } else { "#needs" };
+                dd { @if totals.needs_you > 0 { a href=(anchor) { (totals.needs_you) } } @else { "0" } }
             }
             div.card {
                 dt { "Agents have cost" }
@@ -139,10 +140,10 @@ impl Issues<'_> {
         };
         let detail = self.shorten(&change.detail);
         let card = html! {
-            a.node.row.card id={ "node-" (change.number) } href=(path) data-tone=(state::tone(change.state))
+            a.node.row.card id={ "node-" (change.number) } href=(path) data-tone=(badges::tone(change.state))
                 title={ (change.title) "\n" (detail) } {
                 span.meta {
-                    span.toned { (state::icon(change.state)) (change.state.label()) }
+                    span.toned { (badges::icon(change.state)) (change.state.label()) }
                     span { (self.number(&change.number).unwrap_or_default()) }
                 }
                 strong.clamped { (change.title) }
@@ -160,16 +161,16 @@ impl Issues<'_> {
             ul.rows.card {
                 @for change in &waiting {
                     @let (id, can_retry) = (change.number.as_str(), change.next_move == Some(Move::Retry));
-                    @let work = session.read(|map| Ok(Work::of_change(&WorkItem::find(map, id)?)))?;
+                    @let work = lookups::change_work(session, id)?;
                     @let to_land = change.commit.as_ref().filter(|_| change.state == State::Ready);
                     li id={ "need-" (id) } data-seen=[to_land.map(|_| work.version())] {
-                        span.mark { (state::icon(change.state)) }
+                        span.mark { (badges::icon(change.state)) }
                         div {
                             a href=(item_path(id)) { (change.title) }
                             p.soft.lines { (self.shorten(&change.detail)) }
                             @if let Some(line) = change.command.as_ref()
                                 .filter(|_| change.state == State::NeedsYou && !can_retry) { p { (command(line)) } }
-                            (seen::notice("This work has changed."))
+                            (outdated::notice("This work has changed."))
                         }
                         div.actions {
                             @if change.commit.is_some() { a.button href=(review_path(id)) { "Review" } }
@@ -197,7 +198,7 @@ impl Issues<'_> {
             article.card.entry id={ "exchange-" (exchange.id) } {
                 p.meta {
                     span { (sentence(exchange.kind.as_str())) } (ago(exchange.at))
-                    (state::named_badge(look, &sentence(exchange.state.label())))
+                    (badges::named_badge(look, &sentence(exchange.state.label())))
                 }
                 p.parties { (self.link(&exchange.from)) " → " (self.link(&exchange.to)) }
                 p.lines { (exchange.text) }

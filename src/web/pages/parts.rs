@@ -1,33 +1,16 @@
 //! Small pieces that many pages use.
 
 use maud::{Markup, html};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::state;
+use super::badges;
+use crate::error::Result;
 use crate::model::Timestamp;
 pub use crate::model::counted;
+use crate::ops::Session;
 use crate::ops::input::{self, Paging};
-use crate::ops::view::Brief;
+use crate::ops::view::{Brief, clip, lookups};
 use crate::store::now;
-
-const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
-
-pub fn item_path(id: &str) -> String {
-    format!("/items/{}", utf8_percent_encode(id, UNSAFE))
-}
-
-pub fn plan_path(id: &str) -> String {
-    format!("/plans/{}", utf8_percent_encode(id, UNSAFE))
-}
-
-pub fn review_path(id: &str) -> String {
-    format!("/review?item={}", utf8_percent_encode(id, UNSAFE))
-}
-
-pub fn file_path(id: &str, commit: &str, file: &str) -> String {
-    let [commit, file] = [commit, file].map(|it| utf8_percent_encode(it, UNSAFE));
-    format!("{}&commit={commit}&file={file}", review_path(id))
-}
+pub use crate::web::paths::*;
 
 pub fn is_web_address(text: &str) -> bool {
     ["https://", "http://"].iter().any(|scheme| text.starts_with(scheme))
@@ -36,6 +19,12 @@ pub fn is_web_address(text: &str) -> bool {
 /// A link if `text` is a web address, and else the text.
 pub fn maybe_link(text: &str) -> Markup {
     html! { @if is_web_address(text) { a href=(text) rel="noreferrer" { (text) } } @else { code { (text) } } }
+}
+
+/// A link to an outcome or a written plan, by its title.
+pub fn plan_link(session: &Session, id: &str) -> Result<Markup> {
+    let title = lookups::plan_title(session, id)?;
+    Ok(html! { @if let Some(title) = title { a href=(plan_path(id)) { (clip(&title, 80)) } } @else { (id) } })
 }
 
 pub fn first(limit: usize) -> input::Page {
@@ -85,12 +74,12 @@ pub fn empty(title: &str, advice: Markup) -> Markup {
     html! { div.empty { strong { (title) } p { (advice) } } }
 }
 
-/// Nothing if there are none.
+/// A section that lists items. It is empty if there are none.
 pub fn briefs(id: &str, title: &str, briefs: &[Brief]) -> Markup {
     let list = html! {
         ul.briefs {
             @for brief in briefs {
-                li { (state::mark(brief.status)) a href=(item_path(&brief.id)) { (brief.title) } }
+                li { (badges::mark(brief.status, brief.change_state)) a href=(item_path(&brief.id)) { (brief.title) } }
             }
         }
     };

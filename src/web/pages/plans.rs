@@ -3,14 +3,13 @@
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::frame::{Frame, Page, Tab};
+use super::layout::{Layout, Page, Tab};
 use super::parts::*;
-use super::{change, forms, map, outcome, proposal, seen, state, written};
+use super::{badges, forms, outcome, outdated, panels, proposal, written_plans};
 use crate::error::{Code, Result};
 use crate::model::outcome::proposal::MAX_BRIEF_CHARS;
-use crate::model::outcome::{State, Status, gist};
-use crate::model::record::{Area, Plan, Subject};
-use crate::ops::outcome::{ListOutcomes, Outcome, OutcomeRow, ShowOutcome, Totals, draft};
+use crate::model::outcome::{State, Status};
+use crate::ops::outcome::{ListOutcomes, Outcome, OutcomeRow, ShowOutcome, Totals};
 use crate::ops::view::clip;
 use crate::ops::{Operation, Session, input};
 
@@ -23,7 +22,7 @@ pub struct Position {
     offset: usize,
 }
 
-pub fn list(session: &Session, _: &Frame, Position { offset }: Position) -> Result<Page> {
+pub fn list(session: &Session, _: &Layout, Position { offset }: Position) -> Result<Page> {
     let outcomes = ListOutcomes { page: input::Page { limit: None, offset } }.run(session)?;
     let brief = html! {
         div.card.brief {
@@ -48,13 +47,13 @@ pub fn list(session: &Session, _: &Frame, Position { offset }: Position) -> Resu
                 @else { ul.rows.card { @for row in &outcomes.plans { (outcome_row(row)) } } }
                 (pager(offset, outcomes.paging, |offset| format!("/plans?offset={offset}")))
             }))
-            (written::list(session)?)
+            (written_plans::list(session)?)
         }
     };
     Ok(Page::new(Tab::Plan, "Plan", body))
 }
 
-fn standing(status: Status, totals: Option<&Totals>) -> (State, &'static str) {
+fn look_and_label(status: Status, totals: Option<&Totals>) -> (State, &'static str) {
     match (status, totals) {
         (Status::Planning, _) => (State::Working, "Planning"),
         (Status::Ready, _) => (State::Ready, "Ready to read"),
@@ -68,10 +67,10 @@ fn standing(status: Status, totals: Option<&Totals>) -> (State, &'static str) {
 }
 
 fn outcome_row(row: &OutcomeRow) -> Markup {
-    let (look, label) = standing(row.status, row.totals.as_ref());
+    let (look, label) = look_and_label(row.status, row.totals.as_ref());
     html! {
         li id={ "plan-" (row.id) } {
-            span.mark { (state::icon(look)) }
+            span.mark { (badges::icon(look)) }
             div {
                 a.row href=(plan_path(&row.id)) { (row.brief) }
                 p.meta {
@@ -85,27 +84,16 @@ fn outcome_row(row: &OutcomeRow) -> Markup {
     }
 }
 
-/// A link to an outcome or a written plan, by its name.
-pub fn link(session: &Session, id: &str) -> Result<Markup> {
-    session.read(|map| {
-        let Ok(key) = crate::ops::plan::find_plan(map, id) else { return Ok(html! { (id) }) };
-        let history = map.history(Subject::new(Area::Plans, key))?;
-        let title = history.latest::<Plan>().map(|(_, plan)| plan.title.clone());
-        let title = title.or_else(|| draft(map, key).ok().map(|draft| gist(&draft.brief)));
-        Ok(html! { a href=(plan_path(id)) { (clip(title.as_deref().unwrap_or(id), 80)) } })
-    })
-}
-
-pub fn one(session: &Session, frame: &Frame, name: String) -> Result<Page> {
+pub fn one(session: &Session, layout: &Layout, name: String) -> Result<Page> {
     let plan = match (ShowOutcome { plan: name.clone() }).run(session) {
-        Err(error) if error.code == Code::NotFound => return written::page(session, name),
+        Err(error) if error.code == Code::NotFound => return written_plans::page(session, name),
         shown => shown?.plan,
     };
     let (actions, content) = match (&plan.following, plan.status) {
-        (Some(following), _) => (outcome::actions(&plan, following), outcome::body(session, frame, &plan, following)?),
+        (Some(following), _) => (outcome::actions(&plan, following), outcome::body(session, layout, &plan, following)?),
         (None, Status::Ready) => (html! { (outcome::cancel(&plan)) (proposal::replan(&plan)) }, proposal::ready(&plan)),
         (None, Status::Planning | Status::Failed) => {
-            let log = change::log(session, &plan.id, "Planner log")?;
+            let log = panels::log(session, &plan.id, "Planner log")?;
             let panel = if plan.status == Status::Failed { proposal::failed(&plan) } else { proposal::planning() };
             (outcome::cancel(&plan), html! { (panel) (log) })
         }
@@ -116,7 +104,7 @@ pub fn one(session: &Session, frame: &Frame, name: String) -> Result<Page> {
         div.narrow[plan.following.is_none()] {
             (heading(&plan, actions))
             div.stack #work data-seen=[is_undecided.then(|| plan.proposal.as_deref().unwrap_or_default())] {
-                (seen::notice("This outcome has been replanned."))
+                (outdated::notice("This outcome has been replanned."))
                 (content)
             }
         }
@@ -125,7 +113,7 @@ pub fn one(session: &Session, frame: &Frame, name: String) -> Result<Page> {
 }
 
 fn heading(plan: &Outcome, actions: Markup) -> Markup {
-    let (look, label) = standing(plan.status, plan.following.as_ref().map(|following| &following.totals));
+    let (look, label) = look_and_label(plan.status, plan.following.as_ref().map(|following| &following.totals));
     let title = clip(plan.brief.lines().next().unwrap_or_default(), HEADING_BYTES);
     html! {
         header.head {
@@ -133,8 +121,8 @@ fn heading(plan: &Outcome, actions: Markup) -> Markup {
                 p.crumbs { a href="/plans" { "Plan" } " / Outcome" }
                 h1.long { (title) }
                 p.meta {
-                    (state::named_badge(look, label)) span { "by " (plan.created_by) } (ago(plan.created_at))
-                    @if plan.following.is_some() { a href=(map::plan_items_path(&plan.id)) { "Show on the map" } }
+                    (badges::named_badge(look, label)) span { "by " (plan.created_by) } (ago(plan.created_at))
+                    @if plan.following.is_some() { a href=(plan_items_path(&plan.id)) { "Show on the map" } }
                 }
                 @if title != plan.brief {
                     details #whole-brief { summary.more { "The whole brief" } p.lines { (plan.brief) } }

@@ -4,14 +4,14 @@ use maud::{Markup, html};
 
 use super::forms::{self, Prompt};
 use super::parts::*;
-use super::{markdown, memory, state};
+use super::{badges, log_cards, markdown};
 use crate::model::outcome::State;
 use crate::ops::outcome::{Outcome, ProposedIssue};
 
 pub fn planning() -> Markup {
     html! {
         section.card.panel #planning data-tone="working" {
-            (state::named_badge(State::Working, "Planning"))
+            (badges::named_badge(State::Working, "Planning"))
             p { "The planner is studying the code. Its issues will appear here for you to read." }
         }
         div.skeleton aria-hidden="true" { div.card {} div.card {} div.card {} }
@@ -21,7 +21,7 @@ pub fn planning() -> Markup {
 pub fn failed(outcome: &Outcome) -> Markup {
     html! {
         section.card.panel #failed data-tone="needs-you" {
-            (state::named_badge(State::NeedsYou, "Planning failed"))
+            (badges::named_badge(State::NeedsYou, "Planning failed"))
             p.lines { (sentence(outcome.error.as_deref().unwrap_or_default())) }
             div.actions {
                 (forms::button("outcome.retry", &[("plan", &outcome.id)], "Try again", "primary")) (replan(outcome))
@@ -65,9 +65,9 @@ fn proposed(ProposedIssue { position, issue, .. }: &ProposedIssue) -> Markup {
             }
             div {
                 p.meta {
-                    @if issue.depends_on.is_empty() { (state::named_badge(State::Ready, "Starts at once")) } @else {
+                    @if issue.depends_on.is_empty() { (badges::named_badge(State::Ready, "Starts at once")) } @else {
                         span.badge data-tone="blocked" {
-                            (state::icon(State::Blocked)) "After"
+                            (badges::icon(State::Blocked)) "After"
                             @for earlier in &issue.depends_on { " " a href={ "#issue-" (earlier) } { "#" (earlier) } }
                         }
                     }
@@ -75,7 +75,7 @@ fn proposed(ProposedIssue { position, issue, .. }: &ProposedIssue) -> Markup {
                 }
                 h3 { "Definition of done" }
                 ul.points { @for point in &issue.done { li { (markdown::inline(point)) } } }
-                @if !issue.files.is_empty() { h3 { "Files" } p { (memory::codes(&issue.files)) } }
+                @if !issue.files.is_empty() { h3 { "Files" } p { (log_cards::codes(&issue.files)) } }
                 details { summary.more { "What the agent will be told" } (markdown::block(&issue.description())) }
             }
         }

@@ -3,21 +3,21 @@
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::changes::Changes;
 use super::forms::{self, Prompt};
-use super::frame::{Frame, Page, Tab};
+use super::layout::{Layout, Page, Tab};
 use super::parts::*;
-use super::{change, diff, item, memory, plans, queue, seen, state};
+use super::work_diff::WorkDiffSection;
+use super::{badges, item, log_cards, outdated, panels, patch_table, review_queue};
 use crate::error::{self, Result};
 use crate::model::Status;
 use crate::model::outcome::{Move, State};
 use crate::model::record::Severity;
 use crate::ops::item::{ShowItem, Shown, TraceItem};
 use crate::ops::outcome::ChangeView;
-use crate::ops::seen::Work;
-use crate::ops::view::{LogView, MemoryView};
+use crate::ops::review::WorkUnderReview;
+use crate::ops::view::{ItemView, LogView};
+use crate::ops::work::Work;
 use crate::ops::{Operation, Session};
-use crate::store::{ItemFilter, MapItem};
 
 #[derive(Deserialize)]
 pub struct Choice {
@@ -28,8 +28,8 @@ pub struct Choice {
     commit: Option<String>,
 }
 
-pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
-    let Some(name) = choice.item.or_else(|| frame.queue.first().map(str::to_owned)) else {
+pub fn page(session: &Session, layout: &Layout, choice: Choice) -> Result<Page> {
+    let Some(name) = choice.item.or_else(|| layout.queue.first().map(str::to_owned)) else {
         let advice = html! {
             "Changes that are ready to merge, approvals, and work handed in with "
             (command(&error::command("done --review"))) " show up here."
@@ -40,27 +40,26 @@ pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
     let named = ShowItem { item: name }.run(session)?.item;
     let target = named.reviews.unwrap_or(named.id);
     // It is read first, so that no decision names a later commit than the page shows.
-    let (work, approval) = change::to_decide(session, &target)?;
+    let reviewed = WorkUnderReview::read(session, &target)?;
+    let WorkUnderReview { work, approval, change, open_review, .. } = &reviewed;
     let trace = TraceItem { item: target, limit: Some(200) }.run(session)?;
     let (shown, item) = (&trace.shown, &trace.shown.item);
-    let (id, change) = (item.id.as_str(), change::of(session, &item.id)?);
-    let (open_review, mut logs) = reviews(session, id)?;
-    logs.extend(trace.logs.iter().cloned());
+    let (id, mut logs) = (item.id.as_str(), [&reviewed.review_logs[..], &trace.logs].concat());
     logs.sort_by_key(|log| std::cmp::Reverse(log.created_at));
 
-    let changes = Changes::read(session, id, &work, choice.file.as_deref());
-    let files = diff::parse(&changes.patch);
+    let changes = WorkDiffSection::read(session, id, work, choice.file.as_deref());
+    let files = patch_table::parse(&changes.patch);
     let remarks: Vec<_> = trace.contexts.iter().rev().filter(|context| context.remark.is_some()).collect();
     let version = (!item.status.is_settled()).then(|| {
         // Until there is something to read or to decide, the page may change freely.
         let is_blank = work.commit().is_none() && files.is_empty() && !approval.is_open() && open_review.is_none();
-        if is_blank { String::new() } else { changes.version(&work) }
+        if is_blank { String::new() } else { changes.version(work) }
     });
     let diff_and_remarks = html! {
-        (section("diff", "Changes", changes.show(id, &work, &files, &remarks)))
+        (section("diff", "Changes", changes.show(id, work, &files, &remarks)))
         (section("annotations", "Annotations", html! {
-            @for remark in remarks.iter().filter(|remark| !diff::has_line_for(&files, remark)) {
-                (memory::context(remark))
+            @for remark in remarks.iter().filter(|remark| !patch_table::has_line_for(&files, remark)) {
+                (log_cards::context(remark))
             }
             (annotate(id))
         }))
@@ -69,7 +68,7 @@ pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
     if let Some(file) = &choice.file {
         let body = html! {
             div.stack #one-file data-seen=[version] {
-                (seen::notice("This work has changed."))
+                (outdated::notice("This work has changed."))
                 header { p.crumbs { a href=(review_path(id)) { (item.title) } } h1 { (file) } }
                 @if choice.commit.is_some_and(|seen| !work.stands_for(&seen)) {
                     div.notice { p { strong { "This is from a later version than the page that led here." } } }
@@ -81,26 +80,26 @@ pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
     }
     let body = html! {
         div.workspace {
-            aside { (section("queue", "Queue", queue::list(&frame.queue, id))) }
+            aside { (section("queue", "Queue", review_queue::list(&layout.queue, id))) }
             div.stack id={ "review-" (id) } data-seen=[version] {
-                (seen::notice("This work has changed."))
+                (outdated::notice("This work has changed."))
                 header {
-                    @if let Some(plan) = &item.plan_id { p.crumbs { "Plan: " (plans::link(session, plan)?) } }
+                    @if let Some(plan) = &item.plan_id { p.crumbs { "Plan: " (plan_link(session, plan)?) } }
                     h1 { a href=(item_path(id)) { (item.title) } }
-                    p.meta {
-                        @if change.is_none() { (state::status_badge(item.status)) }
+                    p.meta #status data-current {
+                        @if change.is_none() { (badges::item_badge(item)) }
                         @if let Some(worker) = &item.worker_id { span { "by " (worker) } }
                         @if let Some(pull) = change.as_ref().and_then(|it| it.pull.as_ref()) { (maybe_link(pull)) }
                     }
                 }
-                @if let Some(change) = &change {
-                    @if change::wants_a_runner(change) { (frame.runner_notice()) }
-                    (change::panel(change, landing(change, &work)))
+                @if let Some(change) = change {
+                    div #runner data-current { (layout.runner_notice(std::slice::from_ref(change))) }
+                    (panels::panel(change, landing(change, work)))
                 }
-                (verdict(shown, &work, approval.is_open(), open_review.as_ref(), &logs))
-                (change::approval(shown, &approval, &work, html! {}))
+                (verdict(shown, work, approval.is_open(), open_review.as_ref(), &logs))
+                (panels::approval(shown, approval, work, html! {}))
                 (item::description(shown))
-                @let evidence = html! { (change::evidence(session, id)?) @for log in &logs { (memory::log(log)) } };
+                @let evidence = html! { (panels::findings(&reviewed)) @for log in &logs { (log_cards::log(log)) } };
                 (section("logs", "Evidence", html! {
                     @if evidence.0.is_empty() { p.soft { "Nothing is logged yet." } } @else { (evidence) }
                 }))
@@ -110,18 +109,6 @@ pub fn page(session: &Session, frame: &Frame, choice: Choice) -> Result<Page> {
     };
     // Under `/review` itself, an update could put another item under the reader's hand.
     Ok(Page { address: Some(review_path(id)), ..Page::new(Tab::Review, format!("Review: {}", item.title), body) })
-}
-
-/// The item's open review, and the logs of its reviews and their fixes.
-fn reviews(session: &Session, id: &str) -> Result<(Option<MapItem>, Vec<LogView>)> {
-    session.read(|map| {
-        let key = map.find(id)?.key;
-        let reviews = map.list(&ItemFilter { reviews: Some(key), ..ItemFilter::default() })?;
-        let before = map.entries(reviews.iter().flat_map(|review| review.spec.after.clone()))?;
-        let authors = reviews.iter().chain(before.iter().filter(|it| it.spec.fixes == Some(key)));
-        let logs = authors.map(|it| LogView::latest(map, it.key, 10)).collect::<Result<Vec<_>>>()?.concat();
-        Ok((reviews.into_iter().find(|review| !review.status.is_settled()), logs))
-    })
 }
 
 /// It names the commit on the page, so that no later one lands unseen.
@@ -136,11 +123,11 @@ fn landing(change: &ChangeView, work: &Work) -> Markup {
     }
 }
 
-fn verdict(shown: &Shown, work: &Work, awaits_approval: bool, review: Option<&MapItem>, logs: &[LogView]) -> Markup {
+fn verdict(shown: &Shown, work: &Work, awaits_approval: bool, review: Option<&ItemView>, logs: &[LogView]) -> Markup {
     let panel = |state, label, text: &str, actions: Markup| {
         html! {
-            section.card.panel #verdict data-tone=(state::tone(state)) aria-label="Verdict" {
-                (state::named_badge(state, label)) p { (text) } div.actions { (actions) }
+            section.card.panel #verdict data-tone=(badges::tone(state)) aria-label="Verdict" {
+                (badges::named_badge(state, label)) p { (text) } div.actions { (actions) }
             }
         }
     };
@@ -155,7 +142,7 @@ fn verdict(shown: &Shown, work: &Work, awaits_approval: bool, review: Option<&Ma
         };
     };
     if review.status == Status::Pending {
-        let link = html! { a.button href=(item_path(&review.id())) { "See what it waits for" } };
+        let link = html! { a.button href=(item_path(&review.id)) { "See what it waits for" } };
         return panel(
             State::Revising,
             "Changes pending",
@@ -163,12 +150,11 @@ fn verdict(shown: &Shown, work: &Work, awaits_approval: bool, review: Option<&Ma
             link,
         );
     }
-    let id = review.id();
     let is_completion = |log: &LogView| {
         log.kind == crate::model::record::COMPLETION_LOG && log.item_id.as_ref() == Some(&shown.item.id)
     };
     let closes = logs.iter().any(is_completion) && !awaits_approval;
-    let about = [("review", id.as_str()), ("commit", work.name())];
+    let about = [("review", review.id.as_str()), ("commit", work.name())];
     let pass = [about, [("verdict", "complete"), ("close_target", if closes { "true" } else { "false" })]].concat();
     let reject = [&about[..], &[("verdict", "not-complete")]].concat();
     let actions = html! {
@@ -176,7 +162,7 @@ fn verdict(shown: &Shown, work: &Work, awaits_approval: bool, review: Option<&Ma
         (Prompt::new("findings", "What must change? It becomes a fix item.", "Send it back")
             .folded("Request changes", "review.close", &reject))
     };
-    let text = match review.worker() {
+    let text = match &review.worker_id {
         Some(worker) => format!("{worker} has picked this review."),
         None if closes => "Approving closes the item, and unblocks what waits for it.".to_owned(),
         None => "Approving passes the review. The item itself stays open.".to_owned(),

@@ -3,24 +3,24 @@
 use maud::{Markup, html};
 
 use super::parts::{empty, item_path};
-use super::{rows, state};
+use super::{badges, item_rows};
 use crate::error::Result;
 use crate::ops::input::DEFAULT_LIMIT;
 use crate::ops::search::Search;
-use crate::ops::view::ItemView;
+use crate::ops::view::lookups;
 use crate::ops::{Operation, Session};
 
 pub fn results(session: &Session, query: &str) -> Result<Markup> {
     let mut found = Search { query: query.to_owned(), limit: Some(DEFAULT_LIMIT) }.run(session)?.results;
-    let named = session.read(|map| Ok(map.find(query).ok().map(|entry| ItemView::of(map, &entry))))?.transpose()?;
+    let named = lookups::item_named(session, query)?;
     found.retain(|it| named.as_ref().is_none_or(|named| named.id != it.id));
     Ok(html! {
-        @if let Some(item) = &named { (rows::of(session, std::slice::from_ref(item))?) }
+        @if let Some(item) = &named { (item_rows::list(std::slice::from_ref(item))) }
         @if !found.is_empty() {
             ul.rows.card {
                 @for it in &found {
                     li id={ "found-" (it.id) } {
-                        @if let Some(status) = it.status { (state::mark(status)) } @else { span.mark {} }
+                        @if let Some(status) = it.status { (badges::mark(status, None)) } @else { span.mark {} }
                         div {
                             @if let Some(id) = &it.item_id {
                                 a.row href=(item_path(id)) { (it.title) }

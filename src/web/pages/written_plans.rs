@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::frame::{Page, Tab};
+use super::layout::{Page, Tab};
 use super::parts::*;
-use super::{map, markdown, rows, state};
+use super::{badges, item_rows, markdown};
 use crate::error::{self, Result};
 use crate::model::outcome::State;
 use crate::ops::item::ListItems;
@@ -18,7 +18,7 @@ pub fn list(session: &Session) -> Result<Markup> {
             @for it in plans.iter().rev() {
                 li id={ "plan-" (it.plan.id) } {
                     span.mark {
-                        (state::icon(if it.total > 0 && it.settled == it.total { State::Landed } else { State::Open }))
+                        (badges::icon(if it.total > 0 && it.settled == it.total { State::Landed } else { State::Open }))
                     }
                     div {
                         a.row href=(plan_path(&it.plan.id)) { (it.plan.title) }
@@ -61,8 +61,8 @@ pub fn page(session: &Session, name: String) -> Result<Page> {
                         p.soft { "No item is built from it yet." }
                         p.more { (command(&error::command(format!("plan check {}", plan.id)))) }
                     } @else {
-                        (rows::of(session, &items.items)?)
-                        a.more href=(map::plan_items_path(&plan.id)) {
+                        (item_rows::list(&items.items))
+                        a.more href=(plan_items_path(&plan.id)) {
                             (counts.settled) " of " (counts.total) " settled; show on the map"
                         }
                     }

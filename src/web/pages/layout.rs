@@ -1,4 +1,4 @@
-//! What is around every page, and the page that stands in when there is trouble.
+//! The header and footer around every page, and the error page.
 
 use axum::http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
@@ -7,14 +7,16 @@ use super::forms;
 use super::parts::{command, everything, sentence};
 use crate::error::{self, Result};
 use crate::model::counted;
+use crate::model::outcome::State;
 use crate::ops::inbox::{Need, ShowInbox};
-use crate::ops::outcome::is_runner_active;
+use crate::ops::outcome::ChangeView;
 use crate::ops::project::{ProjectReply, ShowProject};
 use crate::ops::review::Queue;
+use crate::ops::view::lookups;
 use crate::ops::{Operation, Session};
 use crate::web::assets;
 use crate::web::failure::Failure;
-use crate::web::sign_in::SIGN_OUT_PATH;
+use crate::web::paths::SIGN_OUT;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tab {
@@ -39,20 +41,21 @@ impl Page {
     }
 }
 
-pub struct Frame {
+/// What the header of every page shows.
+pub struct Layout {
     pub project: ProjectReply,
     pub needs: Vec<Need>,
     pub queue: Queue,
     pub has_runner: bool,
 }
 
-impl Frame {
+impl Layout {
     pub fn read(session: &Session) -> Result<Self> {
         let needs = ShowInbox { page: everything() }.run(session)?.inbox;
         Ok(Self {
             project: ShowProject {}.run(session)?,
             queue: Queue::read(session, &needs)?,
-            has_runner: session.read(|map| is_runner_active(map, &session.state_dirs()?))?,
+            has_runner: lookups::has_runner(session)?,
             needs,
         })
     }
@@ -76,8 +79,12 @@ impl Frame {
                         }
                     }
                     div.end {
-                        span.runner.on[self.has_runner] {
-                            @if self.has_runner { "Runner active" } @else { "No runner" }
+                        @if let Some(need) = self.held_up() {
+                            a.runner.stuck href="/?show=needs" title=(need.why) { (need.title) }
+                        } @else {
+                            span.runner.on[self.has_runner] {
+                                @if self.has_runner { "Runner active" } @else { "No runner" }
+                            }
                         }
                         @if self.project.unsent > 0 {
                             span #unsent role="status" { (counted(self.project.unsent, "record")) " not shared yet" }
@@ -86,17 +93,27 @@ impl Frame {
                     }
                 }
                 main #main { (page.body) }
-                footer { form method="post" action=(SIGN_OUT_PATH) { button.small { "Sign out" } } }
+                footer { form method="post" action=(SIGN_OUT) { button.small { "Sign out" } } }
             }
             div #toasts role="status" {}
         };
         document(&format!("{} · {name}", page.title), None, body)
     }
 
-    /// For a page on which something waits for a runner.
-    pub fn runner_notice(&self) -> Markup {
+    fn held_up(&self) -> Option<&Need> {
+        self.needs.iter().find(|need| need.kind == "runner")
+    }
+
+    /// Says why no runner moves these changes on. It is empty if one does, or if they need none.
+    pub fn runner_notice(&self, changes: &[ChangeView]) -> Markup {
+        let is_waiting = changes.iter().any(|change| matches!(change.state, State::Waiting | State::Queued));
         html! {
-            @if !self.has_runner {
+            @if let Some(need) = self.held_up().filter(|_| changes.iter().any(ChangeView::depends_on_a_runner)) {
+                div.notice #held-up {
+                    p.lines { strong { (need.title) "." } " " (sentence(&need.why)) }
+                    p { (command(&need.command)) }
+                }
+            } @else if is_waiting && !self.has_runner {
                 div.notice #no-runner {
                     p { strong { "No runner is active." } " Assigned work waits until one starts." }
                     p { (command(&error::command("run"))) " or " (command(&error::command("serve --run"))) }
@@ -130,7 +147,7 @@ fn document(title: &str, storage_name: Option<&str>, body: Markup) -> Markup {
 }
 
 /// It says nothing of the map, since its reader may be anybody.
-pub fn trouble(Failure { status, error }: &Failure, storage_name: &str) -> Markup {
+pub fn error_page(Failure { status, error }: &Failure, storage_name: &str) -> Markup {
     let is_stranger = *status == StatusCode::UNAUTHORIZED;
     let title = match *status {
         StatusCode::UNAUTHORIZED => "Sign in",

@@ -45,7 +45,7 @@ pub fn context(context: &ContextView) -> Markup {
         Severity::Blocking => State::NeedsYou,
     });
     html! {
-        article.card.entry.remark[tone.is_some()] data-tone=[tone.map(super::state::tone)] {
+        article.card.entry.remark[tone.is_some()] data-tone=[tone.map(super::badges::tone)] {
             p.meta {
                 @if let Some(remark) = &context.remark {
                     strong { (remark.author) }

@@ -1,47 +1,35 @@
-//! What agents are doing to an item, and what a person can say to it.
+//! The panels that the item and review pages share: an item's change, its findings, its approval and its agents' log.
 
 use maud::{Markup, html};
 
+use super::badges;
 use super::forms::{self, Prompt};
 use super::parts::*;
-use super::state;
 use crate::error::{self, Result};
 use crate::model::outcome::{Move, State};
 use crate::model::record::Decision;
-use crate::ops::approval::ApprovalReply;
 use crate::ops::item::Shown;
-use crate::ops::outcome::{ChangeView, Following, ShowChange, ShowLogs, WorkItem};
-use crate::ops::seen::Work;
+use crate::ops::outcome::{ChangeView, ShowLogs};
+use crate::ops::review::WorkUnderReview;
 use crate::ops::view::ApprovalView;
+use crate::ops::work::Work;
 use crate::ops::{Operation, Session};
 
 const LOG_BYTES: usize = 32_000;
-
-/// `None` unless the item is assigned to agents.
-pub fn of(session: &Session, id: &str) -> Result<Option<ChangeView>> {
-    if !session.read(|map| Ok(WorkItem::find(map, id)?.change.is_assigned()))? {
-        return Ok(None);
-    }
-    Ok(Some(ShowChange { item: id.to_owned() }.run(session)?.change))
-}
-
-pub fn wants_a_runner(change: &ChangeView) -> bool {
-    matches!(change.state, State::Waiting | State::Queued)
-}
 
 /// Where a change stands. `decision` is the buttons that the page puts first.
 pub fn panel(change: &ChangeView, decision: Markup) -> Markup {
     let item = [("item", change.number.as_str())];
     let (can_retry, has_commit) = (change.next_move == Some(Move::Retry), change.commit.is_some());
     html! {
-        section.card.panel #change data-tone=(state::tone(change.state)) aria-label="The change" {
-            (state::badge(change.state))
+        section.card.panel #change data-current data-tone=(badges::tone(change.state)) aria-label="The change" {
+            (badges::badge(change.state))
             p.lines { (change.detail) }
             @if let Some(line) = change.command.as_ref().filter(|_| change.state == State::NeedsYou && !can_retry) {
                 p { (command(line)) }
             }
             div.actions {
-                (decision)
+                div #decision data-kept { (decision) }
                 @if can_retry { (forms::button("retry", &item, "Retry", "")) }
                 @if has_commit && !change.state.is_final() {
                     (Prompt::new("message", "What should be different? Your annotations go along.", "Send it back")
@@ -56,50 +44,40 @@ pub fn panel(change: &ChangeView, decision: Markup) -> Markup {
     }
 }
 
-/// What its maker says of it, and what its checks and its reviewer found.
-pub fn evidence(session: &Session, id: &str) -> Result<Markup> {
-    let (made, events) = session.read(|map| {
-        let work_item = WorkItem::find(map, id)?;
-        Ok((work_item.change.made.clone(), Following::read(map, &session.state_dirs()?, &[work_item.key()])?.events))
-    })?;
-    let findings = events.iter().filter(|it| {
-        ["checked", "check_failed", "reviewed", "ejected", "revision_requested"].contains(&it.kind.as_str())
-    });
-    let (summary, findings) = (made.and_then(|made| made.summary), Vec::from_iter(findings.take(8)));
-    Ok(html! {
+/// What a change's maker says of it, what its checks and its reviewer found, and the verdicts on the work.
+pub fn findings(WorkUnderReview { summary, findings, verdicts, .. }: &WorkUnderReview) -> Markup {
+    html! {
         @if summary.is_some() || !findings.is_empty() {
             article.card.entry #findings {
-                @if let Some(summary) = &summary { (super::markdown::block(summary)) }
+                @if let Some(summary) = summary { (super::markdown::block(summary)) }
                 ol.timeline { @for event in findings { li { p { (event.text) } (ago(event.at)) } } }
             }
         }
-    })
+        @if !verdicts.is_empty() {
+            article.card.entry #verdicts {
+                p.meta { strong { "Verdicts" } }
+                ol.timeline { @for verdict in verdicts.iter().rev() { li { p { (verdict) } (ago(verdict.at)) } } }
+            }
+        }
+    }
 }
 
 pub fn facts(change: &ChangeView) -> Markup {
     html! {
         (fact("Agent", change.agent.as_ref()))
-        (fact("Change", change.pull.as_deref().map(maybe_link)))
+        (fact(if change.pull_url().is_some() { "Pull request" } else { "Branch" }, change.pull.as_deref().map(maybe_link)))
         (fact("Cost", change.cost_usd.map(money)))
         (fact("Tokens", change.tokens))
     }
 }
 
-/// The work that a decision on an item is about, and how its approval stands.
-pub fn to_decide(session: &Session, id: &str) -> Result<(Work, ApprovalView)> {
-    session.read(|map| {
-        let work_item = WorkItem::find(map, id)?;
-        Ok((Work::of(map, &work_item)?, ApprovalReply::of(map, &work_item.entry)?.approval))
-    })
-}
-
-/// Nothing unless a person's decision holds the item. `look` leads to the work, on a page that does not show it.
+/// It is empty unless an approval holds the item. `look` leads to the work, on a page that does not show it.
 pub fn approval(shown: &Shown, approval: &ApprovalView, work: &Work, look: Markup) -> Markup {
     let (item, is_denied) = ([("item", shown.item.id.as_str())], approval.status == Some(Decision::Denied));
     html! {
         @if approval.is_open() && !shown.item.status.is_settled() {
             section.card.panel #approval data-tone="needs-you" aria-label="Approval" {
-                (state::named_badge(State::NeedsYou, if is_denied { "Approval denied" } else { "Approval requested" }))
+                (badges::named_badge(State::NeedsYou, if is_denied { "Approval denied" } else { "Approval requested" }))
                 p.lines { (approval.comment.as_deref().unwrap_or("It cannot close until a person approves.")) }
                 p.soft {
                     @if let Some(commit) = work.commit() {

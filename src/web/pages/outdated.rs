@@ -2,6 +2,8 @@
 //!
 //! Such a part has an id, and its version in `data-seen`. When that changes, `seen.js` keeps the old part and reveals
 //! this notice in it. An empty version is a part that has nothing to keep yet.
+//!
+//! Within a kept part, an element with `data-current` is still updated, except for a `data-kept` element inside it.
 
 use maud::{Markup, html};
 

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use crate::model::Status;
 use crate::model::outcome::State;
+use crate::ops::view::ItemView;
 
 /// The state's class in the style sheet, and what is drawn inside its ring.
 fn look(state: State) -> (&'static str, &'static str) {
@@ -62,14 +63,19 @@ pub fn of_status(status: Status) -> (State, &'static str) {
     }
 }
 
-pub fn status_badge(status: Status) -> Markup {
-    let (state, label) = of_status(status);
+/// An item that a runner holds is only ever picked or running, so its change's state is shown instead.
+pub fn of_item(status: Status, change_state: Option<State>) -> (State, &'static str) {
+    change_state.map_or(of_status(status), |state| (state, state.label()))
+}
+
+pub fn item_badge(item: &ItemView) -> Markup {
+    let (state, label) = of_item(item.status, item.change_state);
     named_badge(state, label)
 }
 
 /// A status where there is no room for its name.
-pub fn mark(status: Status) -> Markup {
-    let (state, label) = of_status(status);
+pub fn mark(status: Status, change_state: Option<State>) -> Markup {
+    let (state, label) = of_item(status, change_state);
     html! { span.mark role="img" title=(label) aria-label=(label) { (icon(state)) } }
 }
 

@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
+use super::badges;
 use super::parts::{review_path, sentence};
-use super::state;
 use crate::model::outcome::State;
 use crate::ops::review::{Awaited, Queue};
 
@@ -15,7 +15,7 @@ pub fn list(queue: &Queue, current: &str) -> Markup {
                 @for it in &queue.waiting {
                     @let (state, why) = describe(&it.awaits);
                     li id={ "queued-" (it.id) } {
-                        span.mark { (state::icon(state)) }
+                        span.mark { (badges::icon(state)) }
                         div {
                             a.row.clamped href=(review_path(&it.id))
                                 aria-current=[(it.id == current).then_some("true")] { (it.title) }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::memory;
+use super::log_cards;
 use crate::ops::patch::{self, ChangedFile, Section};
 use crate::ops::view::ContextView;
 
@@ -94,7 +94,7 @@ pub fn show(files: &[File], remarks: &[&ContextView]) -> Markup {
                             td { (visible(line.text)) }
                         }
                         @for remark in remarks.iter().filter(|remark| is_at(remark, file, line)) {
-                            tr.annotated { td colspan="3" { (memory::context(remark)) } }
+                            tr.annotated { td colspan="3" { (log_cards::context(remark)) } }
                         }
                     }
                 }

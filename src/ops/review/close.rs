@@ -5,9 +5,9 @@ use super::request::{makers, review_of};
 use crate::model::record::*;
 use crate::ops::outcome::WorkItem;
 use crate::ops::prelude::*;
-use crate::ops::seen::{Seen, Work};
-use crate::ops::token::{Grant, Tokens};
+use crate::ops::seen::Seen;
 use crate::ops::view::{ArtifactView, ItemView, Unlocked};
+use crate::ops::work::Work;
 use crate::ops::{approval, finish, guard, input, item, pick, rules};
 
 /// Give a verdict; findings become a fix item and a follow-up review
@@ -33,10 +33,6 @@ pub struct CloseReview {
     /// Refuse unless the work is still at this commit
     #[arg(long)]
     pub commit: Option<String>,
-    /// The token that calls. Only the server knows it.
-    #[arg(skip)]
-    #[serde(skip)]
-    pub token: Option<Grant>,
 }
 
 crate::model::words! {
@@ -82,7 +78,7 @@ impl Operation for CloseReview {
         if reviewer != session.worker() {
             session.require_person("a verdict in another's name")?;
         }
-        let agent = || self.token.as_ref().map_or("an agent".to_owned(), Grant::label);
+        let agent = || session.agent_token().map_or("an agent".to_owned(), |token| token.label());
         let via = (!session.is_person()).then(agent);
         let verdict = Verdict { verdict: self.verdict, findings, reviewer, commit: None, via };
         let find = |map: &Map| review_and_target(map, session.named_or_held(map, self.review.as_deref())?);
@@ -134,11 +130,7 @@ impl CloseReview {
         if is_passed && self.close_target && !tx.get(target.key)?.status.is_settled() {
             close_target(session, tx, target, verdict)?;
         }
-        // A token chooses its worker's name with each request, so another name proves nothing.
-        let tokens = Tokens::of(&session.store);
-        let is_same_token = |maker: &str| self.token.as_ref().is_some_and(|it| tokens.has_worked_as(it, maker));
-        let is_maker =
-            makers(tx, review)?.iter().any(|it| it == tx.by() || *it == verdict.reviewer || is_same_token(it));
+        let is_maker = makers(tx, review)?.iter().any(|it| *it == verdict.reviewer || session.is_known_as(it));
         let review_mode = if is_maker { ReviewMode::SingleAgent } else { ReviewMode::Independent };
         let artifact = artifact::put(tx, review, target, verdict, review_mode)?;
         let target = ItemView::at(tx, target.key)?;
@@ -195,7 +187,7 @@ fn close_target(session: &Session, tx: &mut Tx, target: &MapItem, verdict: &Verd
     finish::close(tx, target.key, Close { commit: verdict.commit.clone(), ..Close::default() })
 }
 
-/// Derived from the review alone, so that two clones that both reject it make one fix. The findings are in its log.
+/// Creates the fix and the next review. They derive from the review alone, so two clones that reject it make one fix.
 fn follow_up(tx: &mut Tx, review: &MapItem, target: &MapItem, verdict: &Verdict) -> Result<Vec<Key>> {
     let [fix, again] = ["fix", "follow-up"].map(|role| Key::derived(&[role, &review.key.to_string()]));
     let next_review = Spec { after: vec![fix], ..review_of(target, review.spec.maker.clone()) };

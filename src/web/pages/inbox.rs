@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::frame::Frame;
+use super::badges;
+use super::layout::Layout;
 use super::parts::*;
-use super::state;
 use crate::model::outcome::State;
 use crate::ops::inbox::Need;
 
@@ -12,7 +12,7 @@ const FEW: usize = 6;
 
 fn path_of(need: &Need) -> Option<String> {
     match need.kind {
-        "problem" => None,
+        "problem" | "runner" => None,
         "outcome" => Some(plan_path(&need.id)),
         _ if need.is_for_review() => Some(review_path(&need.id)),
         _ => Some(item_path(&need.id)),
@@ -24,7 +24,7 @@ fn rows(needs: &[Need], with_commands: bool) -> Markup {
         ul.rows.card {
             @for need in needs {
                 li {
-                    span.mark { (state::icon(if need.kind == "ready" { State::Ready } else { State::NeedsYou })) }
+                    span.mark { (badges::icon(if need.kind == "ready" { State::Ready } else { State::NeedsYou })) }
                     div {
                         @if let Some(path) = path_of(need) {
                             a.row.clamped href=(path) { (need.title) }
@@ -47,14 +47,14 @@ pub fn all(needs: &[Need]) -> Markup {
     }
 }
 
-pub fn first_few(frame: &Frame) -> Markup {
-    let count = frame.needs.len();
+pub fn first_few(layout: &Layout) -> Markup {
+    let count = layout.needs.len();
     let body = html! {
-        @if count == 0 && frame.queue.total > 0 {
-            a href="/review" { (counted(frame.queue.total, "item")) " to review" }
+        @if count == 0 && layout.queue.total > 0 {
+            a href="/review" { (counted(layout.queue.total, "item")) " to review" }
         }
         @else if count == 0 { p.soft { "Nothing waits for a person." } } @else {
-            (rows(&frame.needs[..count.min(FEW)], false))
+            (rows(&layout.needs[..count.min(FEW)], false))
             a.more href="/?show=needs" { @if count > FEW { "Show all " (count) } @else { "Show with commands" } }
         }
     };

@@ -1,27 +1,31 @@
-//! How work on an item stands: its pick, retries, conditions and approval.
+//! The details of an item: its pick, retries, conditions and approval.
 
 use super::{clip, clip_name};
 use crate::error::Result;
 use crate::model::record::{Activity, Decision, RecordId};
 use crate::model::{Ending, Item};
 use crate::ops::approval;
+use crate::ops::outcome::WRITTEN_BY_NEWER;
 use crate::ops::prelude::*;
 use crate::store::{Map, MapItem};
 
 const NOTE_BYTES: usize = 600;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct State {
+pub struct ItemDetails {
     pub runtime: Runtime,
     pub recovery: Recovery,
     pub conditions: Conditions,
     pub approval: ApprovalView,
 }
 
-impl State {
+impl ItemDetails {
     pub fn of(map: &Map, item: &MapItem) -> Result<Self> {
-        let (runtime, recovery) = (Runtime::of(item), Recovery::of(item));
-        Ok(Self { runtime, recovery, conditions: Conditions::of(item), approval: approval::standing(map, item)? })
+        let (runtime, mut recovery) = (Runtime::of(item), Recovery::of(item));
+        if !item.status.is_settled() && map.has_newer_records(item.key.into())? {
+            recovery.reason = Some(WRITTEN_BY_NEWER.to_owned());
+        }
+        Ok(Self { runtime, recovery, conditions: Conditions::of(item), approval: approval::current(map, item)? })
     }
 }
 
@@ -61,7 +65,7 @@ pub struct Recovery {
     pub retry_delay_ms: u32,
     pub retry_backoff: &'static str,
     pub retry_at: Option<Timestamp>,
-    /// Why it failed or was cancelled.
+    /// Why it failed or was cancelled, or why this version cannot work on it.
     pub reason: Option<String>,
 }
 
