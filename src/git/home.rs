@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Network, Repo};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, quoted};
+
+/// The hint of each error that only a change of the remotes or their settings can end.
+pub const LIST_REMOTES: &str = "git remote -v";
 
 /// The remote that the map and the runner's code go to.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,19 +37,34 @@ impl Repo {
 
         let url = self.remote_values(&name, "url").into_iter().next()?;
         let fetched = self.rewritten(&url, "insteadOf").unwrap_or_else(|| url.clone());
-        let elsewhere = |cause: String| {
-            let advice = "set planr.remote to a remote that fetches from and pushes to the same repository";
-            // No hint may choose for the user, since an agent would follow it.
-            Error::new(Code::Forbidden, format!("{cause}; {advice}")).hint_command("git remote -v")
-        };
+        // The message gives the choices. A hint would choose for the user, since an agent would follow it.
+        let elsewhere = |cause: String| Error::new(Code::Forbidden, cause).hint_command(LIST_REMOTES);
         let preferred = self.preferred_push_remote().filter(|other| !is_named && *other != name);
         let push_url = match preferred.filter(|other| self.push_url_reaching(other, &fetched).is_none()) {
-            Some(_) => Err(elsewhere(format!("your own pushes go to another remote than {name}"))),
+            Some(_) => Err(elsewhere(format!(
+                "your own pushes go to another remote than {name}; to share the map on {name} all the same, a person \
+                 can run `git config planr.remote {}`",
+                quoted(&name)
+            ))),
             None => self.push_url_reaching(&name, &fetched).ok_or_else(|| {
-                elsewhere(format!("your own pushes to {name} do not go to the repository that it fetches from"))
+                elsewhere(format!(
+                    "your own pushes to {name} do not go to the repository that it fetches from; a person can give \
+                     the map a remote of its own with `git remote add planr <url>` and `git config planr.remote planr`"
+                ))
             }),
         };
         Some(HomeRemote { name, url, push_url })
+    }
+
+    /// Each remote that has a URL, once.
+    pub fn remote_names(&self) -> Vec<String> {
+        let names = std::collections::BTreeSet::from_iter(self.subsections("remote"));
+        names.into_iter().filter(|name| !self.remote_values(name, "url").is_empty()).collect()
+    }
+
+    /// Whether two URLs lead to one repository.
+    pub fn is_same_repository(&self, one: &str, other: &str) -> bool {
+        one == other || self.location(one).is_some_and(|it| it.is(self.location(other)))
     }
 
     /// The remotes whose fetch would overwrite the ref `name`, as that of a mirror clone does.
@@ -96,7 +114,7 @@ impl Repo {
     fn push_url_reaching(&self, remote: &str, fetched: &str) -> Option<String> {
         let plain = |url: &str| self.rewritten(url, "insteadOf").unwrap_or_else(|| url.to_owned());
         let pushed = |url: &str| self.rewritten(url, "pushInsteadOf").unwrap_or_else(|| plain(url));
-        let reaches = |url: &str| url == fetched || self.location(url).is_some_and(|it| it.is(self.location(fetched)));
+        let reaches = |url: &str| self.is_same_repository(url, fetched);
         let (explicit, urls) = (self.remote_values(remote, "pushurl"), self.remote_values(remote, "url"));
         if !explicit.is_empty() {
             // Git spares a pushurl from pushInsteadOf, but not the bare URL that we give it.

@@ -8,6 +8,8 @@ words! {
         Pick = "pick",
         Edit = "edit",
         CloseAndCancel = "close_and_cancel",
+        /// A worker that had lost its pick closed the item, or handed it in, while another held it.
+        LateClose = "late_close",
         Approval = "approval",
         Verdict = "verdict",
         /// A gate that the closer never saw holds the close.
@@ -35,15 +37,34 @@ impl History {
     pub fn has_dismissed(&self, conflict: RecordId) -> bool {
         self.all::<Dismiss>().any(|(_, dismiss)| dismiss.conflicts.contains(&conflict))
     }
+
+    /// The close or hand-in of an earlier worker who did not know that `hold` had taken its place.
+    pub fn late_close(&self, hold: &Hold) -> Option<&Record> {
+        let has_picked = |worker: &str| self.all::<Pick>().any(|(pick, _)| pick.by() == worker);
+        // Anyone may close work that its holder has handed in.
+        let follows_hand_in = |record: &Record| {
+            let mut hand_ins = self.all::<Submit>().map(|(it, _)| it).filter(|it| it.by() == hold.worker);
+            hand_ins.any(|it| it.header.seq < record.header.seq)
+        };
+        let closes = self.live::<Close>().filter(|(_, close)| !close.imported).map(|(it, _)| it);
+        let mut endings = self.live::<Submit>().map(|(it, _)| it).chain(closes);
+        endings.find(|it| it.by() != hold.worker && has_picked(it.by()) && !follows_hand_in(it))
+    }
 }
 
 /// The races within one item's records that nobody has dismissed.
 pub fn races(history: &History) -> Vec<Race> {
     let mut races = Vec::new();
+    let hold = Hold::of(history);
+    if let Some((hold, record)) = hold.as_ref().and_then(|hold| Some((hold, history.late_close(hold)?))) {
+        let deed = if record.get::<Close>().is_some() { "closed it" } else { "handed it in" };
+        let message = format!("{} {deed} while {} held it", record.by(), hold.worker);
+        races.push(Race { id: record.id, kind: ConflictKind::LateClose, loser: hold.worker.clone(), message });
+    }
     let mut lost = |kind, record: &Record, message| {
         races.push(Race { id: record.id, kind, loser: record.by().to_owned(), message });
     };
-    if let Some(hold) = Hold::of(history) {
+    if let Some(hold) = hold {
         for (record, _) in history.live::<Pick>().filter(|(record, _)| record.by() != hold.worker) {
             lost(ConflictKind::Pick, record, format!("{} picked it too; {} has it", record.by(), hold.worker));
         }

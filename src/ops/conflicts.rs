@@ -151,9 +151,20 @@ fn loops(map: &Map) -> Result<Vec<Conflict>> {
 
 pub(super) fn tell_loser(session: &Session, map: &Map, entry: &MapItem) -> Result<()> {
     if entry.contested || entry.worker() == Some(session.worker()) {
-        for conflict in of_item(map, entry)?.iter().filter(|it| it.loser.as_deref() == Some(session.worker())) {
-            session.notice(format!("{}: {}", conflict.item_id, super::view::clip(&conflict.message, 300)));
-        }
+        of_item(map, entry)?.iter().for_each(|conflict| conflict.tell_if_lost(session));
     }
     Ok(())
+}
+
+/// Tells the caller of each item that another worker finished while they held it, so that they can stop.
+pub(super) fn tell_overtaken(session: &Session, conflicts: &[Conflict]) {
+    conflicts.iter().filter(|it| it.kind == ConflictKind::LateClose).for_each(|it| it.tell_if_lost(session));
+}
+
+impl Conflict {
+    fn tell_if_lost(&self, session: &Session) {
+        if self.loser.as_deref() == Some(session.worker()) {
+            session.notice(format!("{}: {}", self.item_id, super::view::clip(&self.message, 300)));
+        }
+    }
 }

@@ -4,8 +4,8 @@ use super::memory::{Evidence, tie_commit};
 use super::pick::{self, PickItem, Picked};
 use super::prelude::*;
 use super::view::{ItemView, Unlocked};
-use super::{approval, guard, review, rules};
-use crate::model::record::{COMPLETION_LOG, Close, Fail, RecordId};
+use super::{approval, conflicts, guard, review, rules};
+use crate::model::record::{COMPLETION_LOG, Close, Fail, Log, RecordId};
 
 /// Log what you did, then close the item or send it to review
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -85,6 +85,9 @@ impl Operation for Done {
 
     fn run(self, session: &Session) -> Result<Finished> {
         let (finished, entry) = session.write(|tx| {
+            if let Some(kept) = keep_overtaken_summary(session, tx, self.item.as_deref(), &self.evidence)? {
+                return Ok(kept);
+            }
             let entry = session.named_or_held(tx, self.item.as_deref())?;
             if self.review {
                 rules::ensure_workable(tx, tx.by(), &entry)?;
@@ -129,6 +132,9 @@ impl Operation for CloseItem {
     fn run(self, session: &Session) -> Result<Finished> {
         let evidence = Evidence { summary: self.summary, ..Evidence::default() };
         let (finished, entry) = session.write(|tx| {
+            if let Some(kept) = keep_overtaken_summary(session, tx, self.item.as_deref(), &evidence)? {
+                return Ok(kept);
+            }
             let entry = session.named_or_held(tx, self.item.as_deref())?;
             rules::ensure_closable(tx, tx.by(), &entry)?;
             guard::ensure_unassigned(session, tx, &entry)?;
@@ -146,6 +152,49 @@ impl Operation for CloseItem {
         }
         Ok(finished)
     }
+}
+
+/// Logs the caller's summary on an item that another worker finished while they held it. `None` for any other item.
+fn keep_overtaken_summary(
+    session: &Session,
+    tx: &mut Tx,
+    name: Option<&str>,
+    evidence: &Evidence,
+) -> Result<Option<(Finished, MapItem)>> {
+    let candidates = match session.named_or_held(tx, name) {
+        Ok(entry) => vec![entry],
+        Err(_) if name.is_some() => return Ok(None),
+        Err(_) => {
+            let own = ItemFilter { worker: Some(tx.by().to_owned()), ..ItemFilter::default() };
+            if !tx.rows(&ItemFilter { statuses: vec![Status::Picked, Status::Running], ..own.clone() })?.is_empty() {
+                return Ok(None);
+            }
+            tx.list(&ItemFilter { contested: true, ..own })?
+        }
+    };
+    for entry in candidates {
+        if !is_overtaken(tx, &entry)? {
+            continue;
+        }
+        let (id, log_id) = (entry.id(), tx.put(entry.key, evidence.log(session, COMPLETION_LOG)?)?);
+        conflicts::tell_loser(session, tx, &entry)?;
+        session.notice(format!("{id} was already {}; your summary is kept in its log", entry.status));
+        let finished = Finished::of(tx, entry.key, log_id, None)?;
+        return Ok(Some((Finished { closed: entry.status.is_settled().then_some(id), ..finished }, entry)));
+    }
+    Ok(None)
+}
+
+/// Whether another worker finished the item while the caller held it, and the caller has not reported since.
+fn is_overtaken(tx: &Tx, entry: &MapItem) -> Result<bool> {
+    let Some(hold) = entry.hold.as_ref().filter(|it| it.worker == tx.by() && !entry.status.is_held()) else {
+        return Ok(false);
+    };
+    if tx.history(entry.key)?.late_close(hold).is_none() {
+        return Ok(false);
+    }
+    let logs = tx.records(&RecordFilter { since: Some(hold.picked_at), ..RecordFilter::of::<Log>().on(entry.key) })?;
+    Ok(!logs.iter().any(|it| it.by() == tx.by() && it.get::<Log>().is_some_and(|log| log.category == COMPLETION_LOG)))
 }
 
 /// Records a close, which the caller has found to be allowed.

@@ -1,10 +1,14 @@
 //! Starting or joining a map, and what it says of itself.
 
+use std::time::Duration;
+
 use super::input;
 use super::prelude::*;
 use super::view::PROJECT_ID;
+use crate::error::quoted;
+use crate::git::Network;
 use crate::model::record::{Project, Subject};
-use crate::store::Home;
+use crate::store::{Home, MAP_REF};
 
 /// Start a map in this repository, or join the one on its remote
 #[derive(Debug, Default, Args)]
@@ -71,11 +75,13 @@ impl Operation for Init {
             session.store.repo().set_config("planr.share", "false")?;
             return Self { local: false, ..self }.run(&Session::open(session.setting())?);
         }
+        session.store.take_back()?;
         let start = match session.store.tip()? {
             Some(_) => Start::Existing,
             None => match join(session) {
                 Ok(true) => Start::Joined,
                 Ok(false) => Start::Created,
+                Err(error) if error.code == Code::NotFound => return Err(error),
                 Err(error) => {
                     session.notice(format!("{error}; if it has a map, the two will merge"));
                     Start::Created
@@ -135,8 +141,27 @@ pub(super) fn join(session: &Session) -> Result<bool> {
     let has_joined = session.store.tip()?.is_some();
     if has_joined {
         connect(session);
+    } else {
+        ensure_no_map_elsewhere(session)?;
     }
     Ok(has_joined)
+}
+
+/// Keeps a fork's clone from starting a second map while another of its remotes has the project's.
+pub(super) fn ensure_no_map_elsewhere(session: &Session) -> Result<()> {
+    let (store, repo) = (&session.store, session.store.repo());
+    let Some(label) = Home::remote_name(repo).filter(|_| repo.config("planr.remote").is_none()) else { return Ok(()) };
+    let (home, map_ref) = store.home().map_or((&*label, MAP_REF), |home| (&home.remote, &home.map_ref));
+    // Nobody asked for these remotes, so none may prompt or take long.
+    let network = Network { timeout: Duration::from_secs(5), may_prompt: false, ..store.network() };
+    let has_map = |other: &String| repo.refs_on(other, &[map_ref], network).is_ok_and(|refs| !refs.is_empty());
+    let Some(other) = repo.remote_names().into_iter().filter(|it| it != home).find(has_map) else { return Ok(()) };
+    let cause = format!("this project's map is on {other}; to start another on {home}, set planr.remote to {home}");
+    Err(Error::not_found(cause).hint_command(format!(
+        "git config planr.remote {} && {}",
+        quoted(&other),
+        command("init")
+    )))
 }
 
 /// Makes plain git carry the map. Every command works without that, so a failure is only told.

@@ -5,6 +5,7 @@ use super::prelude::*;
 use crate::model::record::{Area, RecordPath};
 use crate::model::secret::Secrets;
 use crate::store::scrub_working_copies;
+use crate::workspace::PooledCheckout;
 
 #[derive(Debug)]
 pub struct Redact {
@@ -55,6 +56,9 @@ impl Operation for Redact {
             session.checkout().map(|checkout| scrub_working_copies(checkout, &secrets)).transpose()?;
             trouble = trouble.or_else(|| (is_published && store.is_forgetting()).then(|| store.publish().err())?);
             tell_of_branches(session, &secrets)?;
+            if !paths.is_empty() {
+                remove_pooled_checkouts(session);
+            }
         }
         if store.home().is_some() && trouble.is_none() {
             let strays = match mode {
@@ -81,6 +85,27 @@ impl Operation for Redact {
             remote_refs,
             pending,
         })
+    }
+}
+
+/// The runner's checkouts hard-link the repository's objects, so they keep a redacted record through any `git gc`.
+pub(super) fn remove_pooled_checkouts(session: &Session) {
+    // The objects of a map under `--db` are in no checkout.
+    let Some(state_dirs) = session.state_dirs().ok().filter(|_| session.setting().db.is_none()) else { return };
+    let remove = |folder: &str| {
+        let idle = PooledCheckout::idle(session.store.repo(), &state_dirs, folder)?;
+        idle.map_or(Ok(false), |pooled| pooled.remove().map(|()| true))
+    };
+    for entry in state_dirs.worktrees().read_dir().into_iter().flatten().flatten() {
+        let folder = entry.file_name().to_string_lossy().into_owned();
+        if !(PooledCheckout::is_pooled(&folder) && remove(&folder) == Ok(true)) {
+            session.notice(format!(
+                "the runner's checkout {} may keep the old records among its git objects; `{}` removes it once its \
+                 work has ended",
+                entry.path().display(),
+                command("clean")
+            ));
+        }
     }
 }
 

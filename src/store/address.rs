@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use super::{Home, MAP_REF, Store};
+use super::{Home, Store};
 use crate::error::{Code, Error, Result};
-use crate::git::Oid;
+use crate::git::{LIST_REMOTES, Oid};
 use crate::model::record::Area;
 
 impl Store {
@@ -31,16 +31,16 @@ impl Store {
             Some(remote) if self.is_shared() => {
                 let advice = "add it again, name another in planr.remote, or turn planr.share off";
                 Error::new(Code::Unreachable, format!("this map's remote, {remote}, is missing; {advice}"))
-                    .hint_command("git remote -v")
+                    .hint_command(LIST_REMOTES)
             }
             Some(remote) => Error::bad_request(format!("this map is not shared: there is no remote called {remote}"))
-                .hint_command("git remote -v"),
+                .hint_command(LIST_REMOTES),
             None => Error::bad_request("this map is not shared: planr.share is off")
                 .hint_command("git config planr.share true"),
         })
     }
 
-    /// The stamp outlives the ref of what was seen, which goes when the remote moves or loses its map.
+    /// A file records this, since the seen ref is deleted when the remote moves or loses its map.
     pub(super) fn remember_shared(&self) -> Result<()> {
         let stamp = self.folder.join("shared");
         if !stamp.exists() && self.remote_tip()?.is_some() {
@@ -53,26 +53,25 @@ impl Store {
         fs::read_to_string(self.folder.join("home")).ok()
     }
 
-    /// Whether what was seen was seen at another URL or ref than the map's home has now.
+    /// Whether the home's URL or ref has changed since the last fetch or push.
     pub(super) fn has_moved(&self, home: &Home) -> bool {
         self.last_address().is_some_and(|last| last != home.address())
     }
 
-    /// Under the network lock. Takes a new address as the map's home, unless it is another project's.
+    /// Takes a new address as the map's home, unless that needs a person. The caller holds the network lock.
     pub(super) fn settle(&self, home: &Home) -> Result<()> {
         self.remember_shared()?;
         let last = self.last_address();
         if last == Some(home.address()) {
             return Ok(());
         }
-        if !self.is_own_project(home, last.as_deref())? {
+        if let Some(objection) = self.objection_to(home, last.as_deref())? {
             let cause = format!(
-                "{} now seems to be another project, so no records were exchanged; correct its URL, or have a person \
-                 run `{}` to share this map there for good",
-                home.remote,
+                "{objection}, so no records were exchanged; correct its URL, or have a person run `{}` to share this \
+                 map there for good",
                 crate::error::command("sync --adopt")
             );
-            return Err(Error::new(Code::Forbidden, cause).hint_command("git remote -v"));
+            return Err(Error::new(Code::Forbidden, cause).hint_command(LIST_REMOTES));
         }
         self.move_to(home)
     }
@@ -88,36 +87,46 @@ impl Store {
         if self.has_moved(home) {
             [home.map(), home.notes()].iter().try_for_each(|it| self.repo.set_ref(&it.seen, None))?;
         }
+        fs::write(self.folder.join("home-url"), home.default_address())?;
         Ok(crate::whole_file::write(&self.folder.join("home"), &home.address())?)
     }
 
-    fn is_own_project(&self, home: &Home, last: Option<&str>) -> Result<bool> {
-        let is_same_url = last == Some(&Home { map_ref: MAP_REF.to_owned(), ..home.clone() }.address());
-        if is_same_url || self.tip()?.is_none() {
-            return Ok(true);
+    /// Why the map may not go to the home's address unasked.
+    fn objection_to(&self, home: &Home, last: Option<&str>) -> Result<Option<String>> {
+        if last == Some(&home.default_address()) || self.tip()?.is_none() {
+            return Ok(None);
         }
-        let was_seen = self.remote_tip()?.is_some();
-        match self.peek_at_map(home)? {
-            Some(true) => Ok(true),
-            Some(false) if self.is_shared() => Ok(false),
-            // The user has just chosen this remote, for a map that has had none or by naming it.
-            None if last.is_none() || (self.repo.config("planr.remote").is_some() && !was_seen) => Ok(true),
-            // Two clones of one project may each have started a map, and a project may move ahead of its map.
-            _ => {
-                let branches = self.repo.refs_on(&home.remote, &["refs/heads/*"], self.network())?;
-                let is_empty = branches.iter().all(|(name, _)| *name == home.map_ref || *name == home.notes_ref());
-                Ok(is_empty || self.repo.has_code_in_common(&home.remote, self.network())?)
+        let (remote, is_shared) = (&home.remote, self.is_shared());
+        let is_own_project = match self.peek_at_map(home, |theirs| self.is_kin(theirs))? {
+            Some(true) => true,
+            Some(false) if is_shared => false,
+            // Only planr.remoteRef has changed.
+            None if fs::read_to_string(self.folder.join("home-url")).is_ok_and(|it| it == home.default_address()) => {
+                true
             }
-        }
+            // An empty repository or a fork may have other readers than the map has had so far.
+            None if is_shared => {
+                return Ok(Some(format!("the map's address has changed: {remote} does not have this map")));
+            }
+            // The user has just chosen this remote for a map that was never shared.
+            None if last.is_none() || self.repo.config("planr.remote").is_some() => true,
+            // Two clones of one project may each have started a map.
+            _ => {
+                let branches = self.repo.refs_on(remote, &["refs/heads/*"], self.network())?;
+                let is_empty = branches.iter().all(|(name, _)| *name == home.map_ref || *name == home.notes_ref());
+                is_empty || self.repo.has_code_in_common(remote, self.network())?
+            }
+        };
+        Ok((!is_own_project).then(|| format!("{remote} now seems to be another project")))
     }
 
-    /// Whether the remote's map, if it has one, is kin. It goes into a ref that nothing else merges.
-    fn peek_at_map(&self, home: &Home) -> Result<Option<bool>> {
+    /// Asks a question of the remote's map, if it has one. The map is fetched into a ref that nothing merges.
+    pub(super) fn peek_at_map<T>(&self, home: &Home, ask: impl FnOnce(Oid) -> Result<T>) -> Result<Option<T>> {
         let (there, here) = (&home.map_ref, Home::seen_ref(&home.label, "offered"));
         self.repo.fetch(&home.remote, &[format!("+{there}*:{here}*")], self.network())?;
-        let is_kin = self.repo.read_ref(&here)?.map(|theirs| self.is_kin(theirs)).transpose();
+        let answer = self.repo.read_ref(&here)?.map(ask).transpose();
         self.repo.ref_names(&[&format!("{here}*")])?.iter().try_for_each(|name| self.repo.set_ref(name, None))?;
-        is_kin
+        answer
     }
 
     /// Whether the map at `theirs` and ours have a project record in common. Without a map here, any will do.

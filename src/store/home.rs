@@ -78,6 +78,11 @@ impl Home {
         Key::derived(&[&self.url, &self.map_ref]).to_string()
     }
 
+    /// The address that this URL has without `planr.remoteRef`.
+    pub(super) fn default_address(&self) -> String {
+        Key::derived(&[&self.url, MAP_REF]).to_string()
+    }
+
     pub(super) fn seen_ref(label: &str, name: &str) -> String {
         format!("refs/planr-seen/{label}/{name}")
     }

@@ -16,9 +16,9 @@ pub(super) struct Union {
     /// Their commit, unless it lacks a marker, and so may hold in its history what was redacted.
     pub parent: Option<Oid>,
     /// From ours to theirs.
-    changes: Vec<Change>,
-    /// Set if only one side had some marker: as much of what it took out as could be told.
-    secrets: Option<Secrets>,
+    pub changes: Vec<Change>,
+    /// The texts that were redacted, as far as they can be worked out. It is set if one side lacked a marker.
+    pub secrets: Option<Secrets>,
 }
 
 impl Store {
@@ -35,7 +35,7 @@ impl Store {
 
         let (mut edits, mut gained, mut parent) = (Vec::new(), 0, theirs);
         for change in &changes {
-            if let Some((path, tree)) = displaced(change).zip(their_tree) {
+            if let Some((path, tree)) = displaced(&change.path).filter(|_| change.new.is_none()).zip(their_tree) {
                 if !redacted.contains(path) && self.repo.entry(tree, path)?.is_none() {
                     edits.push((path.to_owned(), change.old));
                 }
@@ -71,14 +71,14 @@ impl Store {
         self.finish_forgetting().map(|()| gained)
     }
 
-    fn merge_in(&self, theirs: Oid) -> Result<usize> {
+    fn merge_in(&self, mut theirs: Oid) -> Result<usize> {
         loop {
             let ours = self.tip()?;
             if ours == Some(theirs) {
                 return Ok(0);
             }
             if self.home.as_ref().is_some_and(|home| self.repo.is_partial(&home.remote)) {
-                // Before the lock, since no local write waits for the network.
+                // These are fetched before the lock is taken, so that no local write waits for the network.
                 self.complete(self.tree(Some(theirs))?.into_iter())?;
                 self.ensure_is_map(self.repo.tree_of(theirs)?)?;
                 let changes = self.repo.diff(self.tree(ours)?, self.tree(Some(theirs))?)?;
@@ -88,17 +88,21 @@ impl Store {
             let ours = self.tip()?;
             let mut batch = self.repo.batch();
             let union = self.union(&mut batch, ours, Some(theirs))?;
+            if let Some(purged) = self.with_purges(theirs, &union.changes)? {
+                theirs = purged;
+                continue;
+            }
             let merged = if union.tree == self.repo.tree_of(theirs)? {
                 theirs
             } else if Some(union.tree) == self.tree(ours)? {
-                // Their map is from before a marker of ours, and a ref now reaches it.
+                // If their map lacks a marker of ours, the ref that it was fetched into holds redacted text.
                 return union.secrets.map_or(Ok(()), |_| self.remember_to_forget()).map(|()| 0);
             } else {
                 commit_union(&mut batch, &union)?
             };
             union.secrets.as_ref().map(|secrets| self.begin_forgetting(secrets)).transpose()?;
             self.note_arrivals(&union.changes);
-            if batch.swap_ref(MAP_REF, ours, merged)? {
+            if self.move_map(&batch, ours, merged)? {
                 return Ok(union.gained);
             }
         }
@@ -123,7 +127,7 @@ impl Store {
         }
     }
 
-    /// Only tampering puts two contents at one path. The one that fits the path's hash is kept.
+    /// Of two contents at one path, the one that fits the path's hash is kept. A purge is a redaction by then.
     fn choose(&self, change: &Change) -> Result<Option<Oid>> {
         let (Some(ours), Some(theirs)) = (change.old, change.new) else { return Ok(change.old.or(change.new)) };
         let hash = RecordPath::parse(&change.path).map(|path| path.hash);
@@ -137,10 +141,10 @@ impl Store {
     }
 }
 
-/// The proper path of a record that only ours has, in a folder where a rewrite of every ref's history has put it.
-fn displaced(change: &Change) -> Option<&str> {
-    let is_stray = change.new.is_none() && RecordPath::parse(&change.path).is_none();
-    let mut ends = change.path.match_indices('/').map(|(at, _)| &change.path[at + 1..]);
+/// The proper path of a record that a rewrite of history has moved into a folder.
+pub(super) fn displaced(path: &str) -> Option<&str> {
+    let is_stray = RecordPath::parse(path).is_none();
+    let mut ends = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
     is_stray.then(|| ends.find(|end| RecordPath::parse(end).is_some()))?
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::merge::merger;
+use super::overwritten::NOTES_TIP;
 use super::{Home, NOTES_REF, Store};
 use crate::error::Result;
 use crate::git::{Batch, Oid, RefUpdate, parse_oid};
@@ -35,6 +36,7 @@ impl Store {
             let mut batch = self.repo.batch();
             let Some(noted) = self.add_lines(&mut batch, tip, &line)? else { return Ok(()) };
             if batch.swap_ref(NOTES_REF, tip, noted)? {
+                self.remember_tip(NOTES_TIP, noted);
                 return Ok(());
             }
         }

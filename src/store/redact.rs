@@ -24,9 +24,19 @@ impl Store {
 
     /// Puts stubs in the places of those files, in a commit with no history. Tells their paths.
     pub fn redact(&self, by: &str, secrets: &mut Secrets) -> Result<Vec<String>> {
+        self.replace_records(by, secrets, |tip, secrets| self.removals(tip, secrets))
+    }
+
+    /// Carries out the removals that `find` gives for the map's tip.
+    pub(super) fn replace_records(
+        &self,
+        by: &str,
+        secrets: &mut Secrets,
+        find: impl FnOnce(Option<Oid>, &mut Secrets) -> Result<Removals>,
+    ) -> Result<Vec<String>> {
         let lock = self.write_lock()?;
         let tip = self.tip()?;
-        let removals = self.removals(tip, secrets)?;
+        let removals = find(tip, secrets)?;
         if removals.is_empty() {
             return Ok(Vec::new());
         }
@@ -38,7 +48,7 @@ impl Store {
         let tree = batch.edit_tree(self.tree(tip)?, &edits)?;
         let root = batch.commit(tree, &[], merger(), "redaction")?;
         self.begin_forgetting(secrets)?;
-        if !batch.swap_ref(MAP_REF, tip, root)? {
+        if !self.move_map(&batch, tip, root)? {
             return Err(Error::new(Code::Locked, format!("something else moved {MAP_REF}; nothing was redacted")));
         }
         drop(lock);

@@ -8,6 +8,7 @@ use super::swap::Swap;
 use super::{Home, Lock, NOTES_REF, Store};
 use crate::error::{Code, Error, Result, quoted};
 use crate::git::Oid;
+use crate::model::record::RecordPath;
 
 /// How many records a sync moved.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -30,8 +31,9 @@ impl Store {
         Ok(has_records || self.has_moved(home) || self.has_unshared_notes(home)?)
     }
 
-    /// Merges in what the user's own fetches have brought. With nothing new it reads three small files.
+    /// Merges in what the user's own fetches have brought. With nothing new it reads a few small files.
     pub fn absorb_fetched(&self) -> Result<usize> {
+        self.take_back()?;
         let Some(home) = &self.home else { return Ok(0) };
         let (map, notes) = (self.repo.read_ref(&home.map().tracking)?, self.repo.read_ref(&home.notes().tracking)?);
         let (stamp, fetched) = (self.folder.join("absorbed"), format!("{map:?} {notes:?}"));
@@ -39,7 +41,7 @@ impl Store {
         if self.tip()?.is_some() && std::fs::read_to_string(&stamp).is_ok_and(|last| last == fetched) {
             return Ok(0);
         }
-        // It may have come from a mistaken URL. Our own next fetch finds out, and no mirror push may spread it.
+        // Another project's map came from a mistaken URL. Its refs are deleted so that no mirror push spreads it.
         if !self.is_kin(map)? {
             [home.map(), home.notes()].iter().try_for_each(|it| self.repo.set_ref(&it.tracking, None))?;
             return Ok(0);
@@ -47,7 +49,7 @@ impl Store {
         let received = self.absorb(map)?;
         notes.map(|notes| self.absorb_notes(notes)).transpose()?;
         if let Some(_turn) = self.try_lock("network")?.filter(|_| received > 0 || self.tip() == Ok(Some(map))) {
-            // A good guess saves the next push a round trip, and a wrong one only loses its compare-and-swap.
+            // The remote is probably still there, which saves the next push a fetch. If not, that push is retried.
             self.repo.set_ref(&home.map().seen, Some(map))?;
             self.finish_forgetting()?;
         }
@@ -79,12 +81,35 @@ impl Store {
     /// The network calls of one clone take turns, so that they never race each other. Local writes go on.
     pub(super) fn turn(&self) -> Result<(&Home, Lock)> {
         let home = self.require_home()?;
-        let turn = if self.deadline.get().is_some() { self.turn_in_time(home)? } else { self.lock("network")? };
+        let turn = self.network_lock(home)?;
+        self.take_back()?;
         self.settle(home)?;
         Ok((home, turn))
     }
 
-    fn turn_in_time(&self, home: &Home) -> Result<Lock> {
+    /// Whether putting the map at `pushed` in the place of the home's, at `replaced`, would take records off it.
+    pub fn would_rewind(&self, replaced: Oid, pushed: Oid) -> Result<bool> {
+        let compare = || -> Result<bool> {
+            let trees = [self.tree(Some(replaced))?, self.tree(Some(pushed))?];
+            let (changes, redacted) = (self.repo.diff(trees[0], trees[1])?, self.redacted([trees[1], None])?);
+            let mut dropped = changes.iter().filter(|it| it.new.is_none() && !redacted.contains(&it.path));
+            Ok(dropped.any(|it| RecordPath::parse(&it.path).is_some()))
+        };
+        // A map that cannot be merged has no records to lose, and replacing it is the way to mend it.
+        let drops_records = || compare().or_else(|it| if it.code == Code::BadRequest { Ok(false) } else { Err(it) });
+        if self.repo.has_object(replaced) {
+            return drops_records();
+        }
+        let home = self.require_home()?;
+        let _turn = self.network_lock(home)?;
+        // If the home is at another commit, the push goes elsewhere or will lose git's own compare-and-swap.
+        Ok(self.peek_at_map(home, |theirs| Ok(theirs == replaced && drops_records()?))? == Some(true))
+    }
+
+    fn network_lock(&self, home: &Home) -> Result<Lock> {
+        if self.deadline.get().is_none() {
+            return self.lock("network");
+        }
         while !self.network().timeout.is_zero() {
             if let Some(turn) = self.try_lock("network")? {
                 return Ok(turn);
@@ -131,6 +156,13 @@ impl Store {
             let theirs = self.remote_tip()?;
             let mut batch = self.repo.batch();
             let union = self.union(&mut batch, Some(ours), theirs)?;
+            // A command that was killed after its fetch may have left a purge unmerged, which this push would undo.
+            if let Some(theirs) = theirs.filter(|_| union.changes.iter().any(|it| it.old.and(it.new).is_some())) {
+                self.absorb(theirs)?;
+                if self.tip()? != Some(ours) {
+                    continue;
+                }
+            }
             let commit = match theirs {
                 Some(theirs) if union.tree == self.repo.tree_of(theirs)? => theirs,
                 _ => commit_union(&mut batch, &union)?,

@@ -193,12 +193,17 @@ impl Store {
     }
 
     /// Refuses where the user's next fetch would overwrite the map.
-    pub(super) fn ensure_map_is_spared(&self) -> Result<()> {
+    pub fn ensure_map_is_spared(&self) -> Result<()> {
         let Some(remote) = self.repo.remotes_overwriting(MAP_REF).pop() else { return Ok(()) };
         let cause =
             format!("a fetch from {remote} overwrites this clone's map, so it keeps only what {remote} has taken");
-        let (key, spared) = (quoted(&format!("remote.{remote}.fetch")), "'^refs/planr*' '^refs/notes/planr'");
-        let hint = format!("for it in {spared}; do git config --add {key} \"$it\"; done");
+        let setting = format!("remote.{remote}.fetch");
+        let (key, spared) = (quoted(&setting), "'^refs/planr*' '^refs/notes/planr'");
+        // A refspec for the map alone can go. A mirror's must stay, so the map is excluded from it.
+        let hint = match self.repo.config_values(&setting).iter().find(|it| it.contains(":refs/planr/")) {
+            Some(refspec) => format!("git config --fixed-value --unset {key} {}", quoted(refspec)),
+            None => format!("for it in {spared}; do git config --add {key} \"$it\"; done"),
+        };
         Err(Error::new(Code::Forbidden, cause).hint_command(hint))
     }
 
@@ -215,7 +220,7 @@ impl Store {
                 self.ensure_map_is_spared()?;
                 let mut batch = self.repo.batch();
                 let commit = draft.commit(&mut batch, self.tree(tip)?, tip)?;
-                if batch.swap_ref(MAP_REF, tip, commit)? {
+                if self.move_map(&batch, tip, commit)? {
                     // The write is stored. A cache that fails now, or took in more than that, catches up later.
                     if !draft.has_assumed {
                         let _ = map.stamp(Some(commit)).and_then(|()| map.commit());

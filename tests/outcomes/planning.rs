@@ -88,6 +88,7 @@ fn a_planner_that_finishes_while_the_map_is_read_has_not_failed() {
 
     // Such a reader has the map from before the planner's last write, and finds its lock free.
     project.git(&["update-ref", "refs/planr/map", &as_read]);
+    project.sh("rm .git/planr/tip");
     assert_eq!(project.json(&["outcome", "list"])["plans"][0]["status"], "planning");
     assert_eq!(project.json(&["inbox"])["inbox"], json!([]));
 }

@@ -119,3 +119,32 @@ fn a_plan_can_be_written_without_a_checkout() {
     place.refused("--db map plan save garden --name ../TASKS.md --from text.md", "bad_request");
     assert_eq!(column(&place.json("--db map map build --from garden")["created"], "title"), ["Dig", "Sow", "Reap"]);
 }
+
+#[test]
+fn a_commit_saves_an_edit() {
+    let place = solo();
+    let (plan, path) = build_plan(&place);
+    edit(&place, &path, "Two", "Three");
+    place.commit("code", "");
+    place.git("clean -qfdx");
+    assert_eq!(stored(&place, &plan), PLAN.replace("Two", "Three"));
+}
+
+#[test]
+fn copies_that_are_stashed_are_not_written_anew_before_the_pop() {
+    let [one, other] = team(["one", "other"]);
+    let (plan, path) = build_plan(&one);
+    other.json("plan new Theirs");
+    other.commit("code", "");
+    other.git("push -q");
+    edit(&one, &path, "Two", "Three");
+    one.sh("git stash -qa && git pull -q && git push -q && git planr sync");
+    one.run(&format!("plan check {plan}"));
+    assert!(text(&one.json("plan list")["notices"][0]).contains("in a stash"));
+    one.git("stash pop -q");
+    assert_eq!(stored(&one, &plan), PLAN.replace("Two", "Three"));
+
+    one.git("stash -qa");
+    let folder = text(&one.json("plan new Later")["plan"]["path"]);
+    assert!(one.dir.join(folder).exists());
+}

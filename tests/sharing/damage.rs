@@ -48,14 +48,58 @@ fn an_altered_record_frees_nothing_and_the_remote_restores_it() {
 }
 
 #[test]
-fn a_rewritten_map_that_was_pushed_is_restored_by_another_clone() {
+fn a_purge_that_was_pushed_reaches_a_clone_that_has_the_old_record() {
+    for (replacement, title) in [("***REMOVED***", "Rotate [redacted]"), ("xxx", "Rotate xxx")] {
+        let [ann, bob] = team(["ann", "bob"]);
+        ann.create("'Rotate hunter2'");
+        converge(&[&ann, &bob]);
+        rewrite(&ann, "hunter2", replacement);
+        ann.git("push -q --force --mirror");
+        assert_eq!(bob.json("pick")["item"]["title"], title);
+        converge(&[&ann, &bob]);
+        for place in [&bob, &bob.world.remote()] {
+            assert!(!place.git("log -p --all").contains("hunter2"));
+        }
+        assert_eq!(ann.status("rotate"), "picked");
+    }
+}
+
+#[test]
+fn a_purge_with_the_usual_mark_holds_before_it_is_pushed() {
     let [ann, bob] = team(["ann", "bob"]);
     ann.create("'Rotate hunter2'");
     converge(&[&ann, &bob]);
-    rewrite(&ann, "hunter2", "REMOVED");
+    bob.create("'Copy of hunter2'");
+    rewrite(&ann, "hunter2", "***REMOVED***");
+    converge(&[&ann, &bob]);
+    assert_eq!(ann.titles(), ["Copy of [redacted]", "Rotate [redacted]"]);
+    assert!(!ann.world.remote().git("log -p --all").contains("hunter2"));
+}
+
+#[test]
+fn a_pushed_record_that_cannot_be_read_is_restored_by_another_clone() {
+    let [ann, bob] = team(["ann", "bob"]);
+    ann.create("Quoted");
+    converge(&[&ann, &bob]);
+    rewrite(&ann, "\"Quoted", "");
     ann.git("push -q --force origin refs/planr/map");
     bob.json("sync");
-    assert_eq!(ann.json("pick")["item"]["title"], "Rotate hunter2");
+    assert_eq!(ann.json("pick")["item"]["title"], "Quoted");
+}
+
+#[test]
+fn without_an_intact_copy_sync_and_doctor_give_the_command_that_accepts_the_new_text() {
+    let [ann] = team(["ann"]);
+    ann.create("'Rotate hunter2'");
+    ann.json("sync");
+    rewrite(&ann, "hunter2", "xxx");
+    ann.offline().run("doctor --fix");
+    assert_eq!(ann.status("rotate"), "blocked");
+    ann.git("push -q --force --mirror");
+    assert!(notices(&ann.json("sync")).contains("doctor --fix"));
+    ann.follow(&crate::doctor::faults(&ann, "")[0]);
+    assert_eq!(crate::doctor::faults(&ann, "").len(), 0);
+    assert_eq!(ann.world.clone_as("bob").json("pick")["item"]["title"], "Rotate xxx");
 }
 
 #[test]
@@ -104,6 +148,7 @@ fn a_mirror_clone_acknowledges_only_what_a_fetch_cannot_erase() {
     let refusal = mirror.offline().refused("item create Lost", "forbidden");
     mirror.offline().refused("pick", "forbidden");
     ann.create("Theirs");
+    assert_eq!(crate::doctor::faults(&mirror, "")[0]["hint"], refusal["hint"]);
     ann.sh("git planr sync && git fetch -q && git push -q --mirror");
     mirror.git("fetch -q --prune");
     assert_eq!(mirror.offline().titles(), ["Online", "Theirs"]);

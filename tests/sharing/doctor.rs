@@ -20,7 +20,7 @@ fn each_fault_is_found_and_its_hint_mends_it() {
         ("rm .git/hooks/pre-push || git config --remove-section hook.planr-pre-push", "hooks"),
         ("git config --unset remote.origin.fetch planr-remotes/", "config"),
         ("git planr item create One", "remote"),
-        ("git config --add remote.origin.fetch '+refs/*:refs/*'", "refspec"),
+        ("git config --add remote.origin.fetch '+refs/planr/*:refs/planr/*'", "refspec"),
         (": >.git/refs/planr-seen/origin/map", "refs"),
         ("echo 1234567890123456789012345678901234567890 >.git/refs/planr/map", "refs"),
     ] {

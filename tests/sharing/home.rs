@@ -148,8 +148,9 @@ fn a_mistaken_url_exchanges_nothing() {
         ann.create("Own");
         ann.git("remote set-url origin ../other.git");
 
-        assert_provisional(&ann, "another project");
-        assert!(ann.exec("git", &["push", "origin", "main"]).stderr.contains("another project"));
+        let cause = if is_published && !has_map { "address has changed" } else { "another project" };
+        assert_provisional(&ann, cause);
+        assert!(ann.exec("git", &["push", "origin", "main"]).stderr.contains(cause));
         ann.follow(&ann.refused("sync", "forbidden"));
         ann.git("fetch -q");
         assert_eq!(is_shared(&ann), is_published);
@@ -172,8 +173,8 @@ fn a_person_can_ask_for_two_projects_maps_to_merge() {
 }
 
 #[test]
-fn a_project_is_followed_when_it_moves_with_its_map_or_ahead_of_it() {
-    for options in ["--mirror", "--bare"] {
+fn a_project_is_followed_when_it_moves_with_its_map_and_otherwise_on_request() {
+    for (options, sync) in [("--mirror", "sync"), ("--bare", "sync --adopt")] {
         let [ann, bob] = team(["ann", "bob"]);
         bob.sh("git planr init 'Project hunter2' && git planr sync && git planr redact hunter2 --confirm");
         bob.commit("code", "that ann has not fetched");
@@ -181,7 +182,7 @@ fn a_project_is_followed_when_it_moves_with_its_map_or_ahead_of_it() {
         ann.git(&format!("clone -q {options} ../remote.git ../moved.git"));
         ann.git("remote set-url origin ../moved.git");
         ann.create("One");
-        ann.json("sync");
+        ann.json(sync);
         assert_eq!(ann.json("pick")["confirmed"], true);
         assert!(ann.within("../moved.git").stores("One"));
     }
@@ -194,4 +195,57 @@ fn a_map_that_was_started_before_its_remote_was_added_joins_the_teams() {
     bob.sh("git remote remove origin && git planr init && git planr item create Early");
     bob.sh("git remote add origin ../remote.git && git planr sync");
     assert!(ann.world.remote().stores("Early"));
+}
+
+#[test]
+fn a_shared_map_follows_no_address_that_lacks_it() {
+    for make in ["git init -q --bare ../public.git", "git clone -q --bare ../remote.git ../public.git"] {
+        for change in [
+            "git remote set-url origin ../public.git",
+            "git remote rename origin upstream && git remote add origin ../public.git && git remote remove upstream",
+            "git remote set-url origin ../public.git && rm .git/planr/home",
+        ] {
+            let [ann] = team(["ann"]);
+            ann.create("Private");
+            ann.sh(&format!("{make} && {change}"));
+            let (public, commit) = (ann.within("../public.git"), ann.commit("code", ""));
+            let pushed = ann.exec("git", &["push", "origin", "main"]);
+            assert!(pushed.stderr.contains("address has changed") && !pushed.stderr.contains("; try"), "{pushed:?}");
+            assert_provisional(&ann, "sync --adopt");
+            ann.refused("sync", "forbidden");
+            assert_eq!((public.git("rev-parse main"), public.refs("refs").len()), (commit, 1), "{change}");
+            ann.json("sync --adopt");
+            assert!(public.stores("Private"));
+        }
+    }
+}
+
+#[test]
+fn with_another_push_remote_each_message_names_the_way_out() {
+    let [ann] = team(["ann"]);
+    ann.sh("git remote add fork ../fork.git && git config remote.pushDefault fork");
+    ann.create("One");
+    let warning = ann.exec("git", &["push", "-q", "origin"]).stderr;
+    let found = crate::doctor::faults(&ann, "");
+    assert!(found.len() == 1 && found[0]["name"] == "remote" && !warning.contains("sync"), "{found:?} {warning}");
+    let remedy = "git config planr.remote origin";
+    for said in [warning, text(&found[0]["message"]), text(&ann.refused("sync", "forbidden")["message"])] {
+        assert!(said.contains(remedy), "{said}");
+    }
+    ann.sh(&format!("{remedy} && git push -q origin"));
+    assert!(ann.world.remote().stores("One"));
+}
+
+#[test]
+fn a_forks_clone_is_led_to_the_map_on_its_other_remote() {
+    let [ann] = team(["ann"]);
+    ann.create("One");
+    ann.sh("git planr sync && git clone -q --bare ../remote.git ../fork.git && git clone -q ../fork.git ../bob");
+    let bob = ann.world.folder("bob");
+    bob.git("remote add upstream ../remote.git");
+    let refusal = bob.refused("map show", "not_found");
+    assert_eq!(bob.refused("init", "not_found"), refusal);
+    assert_eq!(crate::doctor::faults(&bob, "").last().unwrap()["hint"], refusal["hint"]);
+    bob.follow(&refusal);
+    assert_eq!(bob.titles(), ["One"]);
 }

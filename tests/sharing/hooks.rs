@@ -253,3 +253,21 @@ fn hooks_that_are_turned_off_stay_off() {
         assert!(ann.world.remote().refs("refs/planr").is_empty() && !ann.has(".git/hooks/pre-push"));
     }
 }
+
+#[test]
+fn hooks_path_stays_unset_in_a_project_that_uses_pre_commit() {
+    let ann = World::new().clone_as("ann");
+    ann.script(".git/hooks/pre-push", "#!/usr/bin/env perl\n");
+    ann.write(".pre-commit-config.yaml", "repos: []\n");
+    assert_eq!(notices(&ann.json("init")).contains("pre-commit install -t pre-push"), !has_config_hooks());
+    assert_eq!(ann.git("rev-parse --git-path hooks"), ".git/hooks");
+}
+
+#[test]
+fn a_post_commit_hook_that_is_no_shell_script_is_left_alone() {
+    let ann = World::new().clone_as("ann");
+    ann.script(".git/hooks/post-commit", "#!/usr/bin/env perl\n");
+    assert_eq!(notices(&ann.json("init")), "");
+    assert_eq!(ann.git("rev-parse --git-path hooks"), ".git/hooks");
+    assert_eq!(ann.read(".git/hooks/post-commit"), "#!/usr/bin/env perl\n");
+}

@@ -58,3 +58,15 @@ fn pre_commit() {
         echo "repos: [{repo: local, hooks: [$(hook push), $(hook commit)]}]" >.pre-commit-config.yaml"#;
     works_beside(configure, "pre-commit install -t pre-push -t pre-commit -t post-merge");
 }
+
+#[test]
+#[ignore = "needs pre-commit"]
+fn pre_commit_installs_beside_a_hook_in_another_language() {
+    let ann = World::new().clone_as("ann");
+    ann.script(".git/hooks/pre-push", "#!/usr/bin/env perl\nsystem 'echo ran >>~/ran';\n");
+    ann.commit(".pre-commit-config.yaml", "repos: []\n");
+    ann.sh("git planr init && pre-commit install && pre-commit install -t pre-push && git planr doctor --fix");
+    ann.create("One");
+    assert_eq!(ann.sh("git push -q >/dev/null && cat ~/ran"), "ran\n");
+    assert!(ann.world.remote().stores("One"));
+}

@@ -156,3 +156,45 @@ fn an_empty_pick_names_a_dead_workers_pick_and_what_frees_it() {
     bob.follow(&empty);
     assert_eq!(bob.json("pick")["item"]["id"], item);
 }
+
+/// Ann's pick is released and Bob picks the item, while Ann, unaware, finishes it with these options.
+fn overtaken(options: &str) -> (Place, Place, String) {
+    let [ann, bob] = team(["ann", "bob"]);
+    let item = ann.create("One");
+    ann.json("pick");
+    bob.json("sync");
+    bob.json("pick stale --release --older-than-seconds 0");
+    assert_eq!(bob.json("pick")["confirmed"], true);
+    ann.offline().json(&format!("done --summary Late {options}"));
+    ann.json("sync");
+    (ann, bob, item)
+}
+
+#[test]
+fn a_released_workers_close_is_listed_and_the_holder_is_told_and_keeps_their_summary() {
+    for (options, finish) in [("", "done"), ("", "close one"), ("--review", "done --review")] {
+        let (ann, bob, item) = overtaken(options);
+        assert!(notices(&bob.json("sync")).contains("while bob held it"));
+        assert_eq!([ann.conflict_kinds(), bob.conflict_kinds()], [["late_close"]; 2]);
+        assert_eq!(column(&bob.json("inbox")["inbox"], "kind"), ["conflict"]);
+
+        let finished = bob.json(&format!("{finish} --summary Mine"));
+        assert!(notices(&finished).contains("summary is kept") && bob.stores("Mine"), "{finished}");
+        assert_eq!(finished["closed"] == item, options.is_empty());
+        assert_ne!(bob.run(&format!("done {item} --summary Again")).status, Some(0));
+        bob.follow(&bob.json("conflicts")["conflicts"][0]);
+        assert_eq!(bob.conflict_kinds(), [""; 0]);
+    }
+}
+
+#[test]
+fn an_earlier_worker_may_close_what_the_holder_has_handed_in() {
+    let ann = solo();
+    let (item, bob) = (ann.create("One"), ann.as_worker("bob"));
+    ann.json("pick");
+    ann.json("pick release");
+    bob.json("pick");
+    bob.json("done --summary Done --review");
+    ann.json(&format!("review close {item} --verdict complete --close-target"));
+    assert_eq!((ann.status(&item), ann.conflict_kinds().len()), ("closed".into(), 0));
+}

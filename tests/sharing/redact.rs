@@ -133,13 +133,14 @@ fn what_agents_were_told_and_printed_is_scrubbed_in_each_clone() {
         place.run(&format!("outcome new 'Use {SECRET}'"));
     }
     converge(&[&ann, &bob]);
-    let files_with = |word: &str| ann.sh(&format!("grep -rlai '{word}' ~ | sed 's,.*[./],,' | sort"));
+    let files_with =
+        |word: &str| ann.sh(&format!("grep -rlai --exclude-dir=objects '{word}' ~ | sed 's,.*[./],,' | sort"));
     for (secret, word) in [(SECRET, "hunter2"), ("swordfish", "swordfish")] {
         assert_eq!(files_with(word), "json\njson\nlog\nlog\n");
         ann.json(&format!("redact {secret} --confirm"));
         assert_eq!(files_with(word), "json\nlog\n");
         bob.json("sync");
-        assert_eq!(files_with(word), "");
+        assert_eq!(ann.sh(&format!("grep -rlai {word} ~; true")), "");
     }
 
     // No record has this.
@@ -237,8 +238,23 @@ fn escaped_copies_diffs_and_clock_notes_are_scrubbed() {
         r#"cd ~/.local/state/git-planr/*/turns/*/turn && mkdir -p change && printf %s '+a"b\hunter2' >change/change.diff"#,
     );
     ann.write(".git/planr/clocks/0000000000", r#"{"pick a\"b\\hunter2": {}}"#);
-    let holders = || ann.sh("grep -rla hunter2 ~ .git/planr/clocks | wc -l");
+    let holders = || ann.sh("grep -rla --exclude-dir=objects hunter2 ~ .git/planr/clocks | wc -l");
     assert_eq!(holders().trim(), "4");
     ann.json(r#"redact 'a"b\hunter2' --confirm"#);
     assert_eq!(holders().trim(), "0");
+}
+
+#[test]
+fn the_runners_idle_checkouts_are_removed_and_the_others_are_named() {
+    let ann = solo();
+    ann.create("'Key hunter2'");
+    ann.exec("git", &["config", "planr.agent", "echo text >file"]).ok();
+    ann.run("outcome new Goal");
+    ann.json(&format!("assign {}", ann.create("Work")));
+    ann.run("run --until-idle");
+    let folders = || ann.sh("ls ~/.local/state/git-planr/*/worktrees");
+    assert!(folders().contains("bench."));
+    let told = crate::helpers::notices(&ann.json("redact hunter2 --confirm"));
+    assert!(folders().lines().count() == 1 && !folders().contains("bench."), "{}", folders());
+    assert!(told.contains(folders().trim()), "{told}");
 }

@@ -54,16 +54,6 @@ fn a_host_that_takes_no_notes_still_takes_the_map() {
 }
 
 #[test]
-fn the_map_follows_its_remote_to_a_new_url() {
-    let [ann] = team(["ann"]);
-    let moved = ann.world.folder("moved.git");
-    moved.git("init -q --bare");
-    ann.git("remote set-url origin ../moved.git");
-    ann.git("push -q origin main");
-    assert_eq!(moved.refs("refs/planr"), ["refs/planr/map"]);
-}
-
-#[test]
 fn planr_remote_names_another_home() {
     let [ann] = team(["ann"]);
     let home = ann.world.folder("plans.git");
@@ -71,7 +61,8 @@ fn planr_remote_names_another_home() {
     ann.git("remote add plans ../plans.git");
     ann.git("config planr.remote plans");
     ann.create("Private");
-    ann.json("sync");
+    ann.refused("sync", "forbidden");
+    ann.json("sync --adopt");
     ann.git("push -q origin main");
     assert!(home.stores("Private") && !ann.world.remote().stores("Private"));
     assert!(!ann.git("config --get-all remote.origin.fetch").contains("planr"));
@@ -94,7 +85,6 @@ fn a_remote_that_is_added_later_gets_the_map_unless_it_is_local() {
 fn a_local_map_shares_nothing_until_told_to() {
     let ann = World::new().clone_as("ann");
     assert_eq!(ann.calls_during("git planr init --local && git planr item create One && git planr pick"), 0);
-    assert!(!ann.has(".git/hooks/pre-push"));
     ann.follow(&ann.refused("sync", "bad_request"));
     ann.json("sync");
     assert!(ann.world.remote().stores("One"));

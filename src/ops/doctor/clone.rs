@@ -4,11 +4,8 @@ use std::process::{Command, Stdio};
 
 use super::{Check, Doctor};
 use crate::ops::prelude::*;
-use crate::ops::{conflicts, hook};
+use crate::ops::{hook, project};
 use crate::store::{Hooks, Lfs, MAP_REF};
-
-/// So many files that are set aside are named.
-const NAMED: usize = 10;
 
 pub(super) fn git() -> Result<Check> {
     let (version, said) = crate::git::version()?;
@@ -39,18 +36,6 @@ pub(super) fn manual() -> Check {
     }
 }
 
-/// What in the map itself needs a look.
-pub(super) fn records(session: &Session) -> Result<Vec<Check>> {
-    let (problems, races) = session.store.read(|map| Ok((map.problems()?, conflicts::all(map)?.len())))?;
-    let aside = |text| Check::warning("records", text, None);
-    let mut checks =
-        Vec::from_iter(problems.iter().take(NAMED).map(|it| aside(format!("{} is set aside: {}", it.path, it.cause))));
-    checks.extend((problems.len() > NAMED).then(|| aside(format!("{} more are set aside", problems.len() - NAMED))));
-    checks
-        .extend((races > 0).then(|| Check::warning("conflicts", format!("to look at: {races}"), command("conflicts"))));
-    Ok(checks)
-}
-
 impl Doctor {
     pub(super) fn refs(&self, session: &Session) -> Result<Check> {
         let (store, broken) = (&session.store, session.store.broken_refs());
@@ -70,6 +55,7 @@ impl Doctor {
 
     pub(super) fn map(&self, session: &Session) -> Result<Check> {
         if session.store.tip()?.is_none() {
+            project::ensure_no_map_elsewhere(session)?;
             return Ok(Check::problem("map", "this repository has no map yet", command("init")));
         }
         if self.fix {
@@ -96,7 +82,8 @@ impl Doctor {
                 if self.fix {
                     session.store.reinstall_hooks()?;
                 }
-                Ok(Check::good("hooks", "pre-push and post-merge carry the map"))
+                let is_local = session.store.is_local();
+                Ok(Check::good("hooks", if is_local { "in place" } else { "pre-push and post-merge carry the map" }))
             }
             Hooks::Off => Ok(Check::good("hooks", "turned off, so `git push` does not carry the map")),
             Hooks::Missing => {

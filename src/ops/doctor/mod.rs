@@ -2,8 +2,10 @@
 
 mod clients;
 mod clone;
+mod records;
 mod remote;
 
+pub(super) use self::records::{altered_records, lost_records};
 use super::clients::Clients;
 use super::prelude::*;
 
@@ -74,11 +76,13 @@ impl Operation for Doctor {
         let mut checks = vec![Check::of("git", clone::git), clone::program(), clone::manual()];
         checks.push(Check::of("refs", || self.refs(session)));
         if session.store.broken_refs().is_empty() {
+            checks.extend(self.losses(session));
             checks.extend(remote::checks(session));
             checks.push(Check::of("map", || self.map(session)));
         }
         if session.store.tip().is_ok_and(|tip| tip.is_some()) {
-            checks.extend(clone::records(session).unwrap_or_default());
+            checks.extend(self.alterations(session));
+            checks.extend(records::set_aside_and_races(session).unwrap_or_default());
             if session.setting().db.is_none() {
                 checks.push(Check::of("config", || self.settings(session)));
                 checks.push(Check::of("hooks", || self.hooks(session)));

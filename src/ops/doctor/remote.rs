@@ -7,16 +7,9 @@ use crate::store::{Home, MAP_REF};
 
 pub(super) fn checks(session: &Session) -> Vec<Check> {
     let Some(home) = session.store.home() else { return vec![Check::of("remote", || without_home(session))] };
-    let repo = session.store.repo();
     let mut checks = vec![Check::of("remote", || standing(session, home))];
-    let fetch = format!("remote.{}.fetch", home.remote);
-    checks.extend(home.push_url.clone().err().map(|why| Check::warning("pushurl", why.message, why.hint)));
-    let overwrites = repo.remotes_overwriting(MAP_REF).contains(&home.remote);
-    let is_cause = |refspec: &&String| overwrites && (refspec.ends_with(":refs/*") || refspec.contains(":refs/planr/"));
-    if let Some(refspec) = repo.config_values(&fetch).iter().find(is_cause) {
-        let hint = format!("git config --fixed-value --unset {} {}", quoted(&fetch), quoted(refspec));
-        checks.push(Check::problem("refspec", format!("by {refspec}, a fetch overwrites this clone's map"), hint));
-    }
+    checks
+        .extend(session.store.ensure_map_is_spared().err().map(|why| Check::problem("refspec", why.message, why.hint)));
     checks
 }
 
@@ -29,7 +22,7 @@ fn without_home(session: &Session) -> Result<Check> {
         return Ok(Check::good("remote", "none: this map is not shared"));
     };
     let lacking = format!("there is none called {wanted}, so the map is not shared");
-    Ok(match repo.git().arg("remote").run()?.lines().next() {
+    Ok(match repo.remote_names().first() {
         Some(other) => Check::warning("remote", lacking, format!("git config planr.remote {}", quoted(other))),
         None => Check::good("remote", lacking),
     })
@@ -37,7 +30,12 @@ fn without_home(session: &Session) -> Result<Check> {
 
 fn standing(session: &Session, home: &Home) -> Result<Check> {
     let (store, remote) = (&session.store, &home.remote);
-    match store.pull() {
+    let pulled = store.pull();
+    // A sync would only be refused, so it is not suggested.
+    if let Some(obstacle) = store.obstacle() {
+        return Ok(Check::warning("remote", obstacle.message, obstacle.hint));
+    }
+    match pulled {
         // Everything works offline.
         Err(error) if error.code == Code::Unreachable => {
             return Ok(Check::warning("remote", error.message, error.hint));

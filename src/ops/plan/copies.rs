@@ -5,11 +5,12 @@ use std::io::{ErrorKind, Read};
 
 use super::stored::Stored;
 use crate::formats::TextFile;
-use crate::model::record::{MAX_RECORD_BYTES, PlanFile, RecordId, Stage};
+use crate::model::record::{Area, MAX_RECORD_BYTES, PlanFile, RecordId, Stage};
 use crate::model::versions::{Versions, overlap_line};
 use crate::ops::prelude::*;
 use crate::ops::working_copy;
 
+const FOLDER: &str = ".planr/plans";
 /// It lies among the copies, so that whatever removes them removes it too.
 const BASES: &str = ".planr/plans/.bases.json";
 /// Leaves room for what storing a text adds to it.
@@ -54,9 +55,33 @@ struct Settled {
 /// For a command that is about something else, and goes on whether or not this works.
 pub fn keep_copies_current(session: &Session) {
     // Joining a map, or saying that there is none, is left to the command.
-    if session.store.tip().is_ok_and(|tip| tip.is_some()) {
+    if session.store.tip().is_ok_and(|tip| tip.is_some()) && !leave_in_stash(session).unwrap_or(false) {
         try_exchange(session);
     }
+}
+
+/// Whether `git stash --all` has taken the copies. `git stash pop` would fail if they were written anew meanwhile.
+fn leave_in_stash(session: &Session) -> Result<bool> {
+    let (Some(repo), Some(folder)) = (session.code(), working_copy::locate(session, FOLDER)?) else { return Ok(false) };
+    if folder.exists() || !session.store.has_area(Area::Plans)? {
+        return Ok(false);
+    }
+    let holds = |tree, path: &str| repo.entry(tree, path).is_ok_and(|entry| entry.is_some());
+    let Some(stash) = repo.stashed_untracked()?.into_iter().find(|tree| holds(*tree, FOLDER)) else { return Ok(false) };
+    // Whoever has started a plan since then needs its files.
+    let has_new_plan = session.read(|map| {
+        for stored in Stored::all(map)?.iter().filter(|it| !it.plan.archived && !holds(stash, &it.plan.path(it.key))) {
+            if map.history(stored.subject())?.records().first().is_some_and(|it| it.by() == session.worker()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    })?;
+    if !has_new_plan {
+        let save = command("plan save");
+        session.notice(format!("the plans' working copies are in a stash; pop it, or `{save}` writes them anew"));
+    }
+    Ok(!has_new_plan)
 }
 
 /// Tells whether every edit is saved. The caller is told of any that is not.
@@ -185,7 +210,7 @@ pub(super) fn read(session: &Session, relative: &str) -> Result<Option<String>> 
 
 /// Saves the copies, and refuses if one of the plan called `name` cannot be read: the map has an older text then.
 pub(super) fn save_for(session: &Session, name: &str) -> Result<()> {
-    let unreadable = exchange(session)?.unreadable;
+    let unreadable = if leave_in_stash(session)? { Vec::new() } else { exchange(session)?.unreadable };
     let key = session.read(|map| Stored::find(map, name))?.key;
     for (plan, error) in unreadable {
         if plan == key {

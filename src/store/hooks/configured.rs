@@ -1,5 +1,6 @@
 //! Hooks that are lines of the clone's config. They take no file, so nothing replaces them or is kept out by them.
 
+use super::REFUSED_PUSH;
 use super::script::HOOKS;
 use crate::error::Result;
 use crate::git::{self, Repo};
@@ -13,8 +14,10 @@ pub(super) fn is_supported() -> Result<bool> {
 /// The command comes first, since git stops at an event that has none.
 fn lines() -> impl Iterator<Item = (String, String)> {
     HOOKS.iter().flat_map(|hook| {
-        let (name, call) = (hook.name, hook.call);
-        let command = format!("run() {{ if command -v git-planr >/dev/null; then git-planr {call} || :; fi; }}; run");
+        let (name, call, condition) = (hook.name, hook.call, hook.condition);
+        let command = format!(
+            "run() {{ if {condition}command -v git-planr >/dev/null; then git-planr {call} || [ $? != {REFUSED_PUSH} ]; fi; }}; run"
+        );
         [("command", command), ("event", name.to_owned())].map(|(key, it)| (format!("hook.planr-{name}.{key}"), it))
     })
 }

@@ -1,4 +1,4 @@
-//! Having git run the pre-push and post-merge hooks, beside whatever hooks the user has or installs later.
+//! Having git run our hooks, beside whatever hooks the user has or installs later.
 //!
 //! A git that takes hooks from config gets them that way. With an older one, where the user's hooks are shell scripts
 //! in the clone's own `hooks` folder, each gets a block. Any other folder may be tracked or shared with other
@@ -15,14 +15,17 @@ pub use self::lfs::Lfs;
 use self::script::HOOKS;
 use super::Store;
 use super::settings::ConfigLine;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, command};
 use crate::git::Repo;
+
+/// The one exit status of git-planr that stops a push, so that a broken program stops none. `hooks/pre-push` has it too.
+pub const REFUSED_PUSH: u8 = 77;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hooks {
     Running,
     Missing,
-    /// By `planr.hooks`, `planr.share` or a `core.hooksPath` that turns all hooks off.
+    /// By `planr.hooks`, or by a `core.hooksPath` that turns all hooks off.
     Off,
 }
 
@@ -45,7 +48,7 @@ impl Layout {
         };
         let [active, theirs] =
             [&repo.config("core.hooksPath"), &chosen].map(|it| it.as_ref().map_or(own.clone(), resolved));
-        let is_forwarded = chosen.is_some() || own.is_symlink() || !HOOKS.iter().all(|hook| hook.fits_in(&own));
+        let is_forwarded = chosen.is_some() || own.is_symlink() || (misfit(&own).is_some() && !uses_pre_commit(repo));
         Self { active, theirs, is_forwarded, ours: if is_forwarded { forward::folder(repo) } else { own } }
     }
 
@@ -53,7 +56,7 @@ impl Layout {
         let is_active =
             self.active == self.ours || dunce::canonicalize(&self.active).is_ok_and(|path| path == self.ours);
         is_active
-            && HOOKS.iter().all(|hook| hook.is_in(&self.ours))
+            && HOOKS.iter().all(|hook| hook.is_in(&self.ours) || !(hook.carries_map || hook.fits_in(&self.ours)))
             && match self.is_forwarded {
                 true => forward::is_complete(repo, &self.theirs),
                 false => !lfs::is_waiting(repo, &self.ours),
@@ -71,6 +74,16 @@ impl Layout {
     }
 }
 
+/// The name of a hook in `folder` that must carry the map, but cannot take our block.
+fn misfit(folder: &Path) -> Option<&'static str> {
+    HOOKS.iter().find(|hook| hook.carries_map && !hook.fits_in(folder)).map(|hook| hook.name)
+}
+
+/// `pre-commit install` refuses while `core.hooksPath` is set, which forwarding does.
+fn uses_pre_commit(repo: &Repo) -> bool {
+    repo.workdir().is_some_and(|top| top.join(".pre-commit-config.yaml").exists())
+}
+
 fn own_folder(repo: &Repo) -> PathBuf {
     repo.common_dir().join("hooks")
 }
@@ -80,7 +93,7 @@ fn users_hooks_path(repo: &Repo) -> Option<String> {
 }
 
 fn are_off(repo: &Repo) -> bool {
-    ["planr.hooks", "planr.share"].iter().any(|key| repo.config_flag(key) == Some(false))
+    repo.config_flag("planr.hooks") == Some(false)
         || users_hooks_path(repo).is_some_and(|path| matches!(path.as_str(), "" | "/dev/null"))
 }
 
@@ -152,6 +165,11 @@ impl Store {
             layout.install(&repo)?;
         }
         if state(&repo.reopen()?) == Hooks::Missing {
+            if let Some(name) = misfit(&layout.ours).filter(|_| !layout.is_forwarded) {
+                let wrap = format!("pre-commit install -t {name} && {}", command("doctor --fix"));
+                let cause = format!("your {name} hook is no shell script; `{wrap}` runs it from one, beside ours");
+                return Err(Error::bad_request(cause).hint_command(wrap));
+            }
             let cause = format!("git takes its hooks from {}, which is not this clone's", layout.active.display());
             return Err(Error::bad_request(cause).hint_command("git config --show-origin --get-all core.hooksPath"));
         }

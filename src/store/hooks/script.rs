@@ -14,13 +14,31 @@ pub(super) struct Hook {
     pub name: &'static str,
     /// The arguments of git-planr, for a shell that has the hook's own in `$@`.
     pub call: &'static str,
+    /// A shell test and `&&`, for a hook that seldom has anything to do.
+    pub condition: &'static str,
+    /// Whether it carries the map. Any other is left out where it does not fit beside the user's.
+    pub carries_map: bool,
     source: &'static str,
 }
 
-pub(super) const PRE_PUSH: Hook =
-    Hook { name: "pre-push", call: r#"hook pre-push -- "$@""#, source: include_str!("../../../hooks/pre-push") };
-pub(super) const HOOKS: [Hook; 2] =
-    [PRE_PUSH, Hook { name: "post-merge", call: "hook post-merge", source: include_str!("../../../hooks/post-merge") }];
+pub(super) const PRE_PUSH: Hook = Hook {
+    name: "pre-push",
+    call: r#"hook pre-push -- "$@""#,
+    condition: "",
+    carries_map: true,
+    source: include_str!("../../../hooks/pre-push"),
+};
+pub(super) const HOOKS: [Hook; 3] = [
+    PRE_PUSH,
+    Hook { name: "post-merge", call: "hook post-merge", source: include_str!("../../../hooks/post-merge"), ..PRE_PUSH },
+    Hook {
+        name: "post-commit",
+        call: "hook post-commit",
+        condition: "[ -d .planr/plans ] && ",
+        carries_map: false,
+        source: include_str!("../../../hooks/post-commit"),
+    },
+];
 
 /// The block that runs Git LFS from a hook that is in its place.
 pub(super) fn lfs_block() -> &'static str {
