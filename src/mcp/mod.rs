@@ -1,9 +1,9 @@
 //! The MCP server: the catalog's operations, grouped into a few tools that each take an `action`.
 
 mod arguments;
+mod long_replies;
 mod schema;
 mod server;
-mod size;
 mod toolbox;
 mod tools;
 

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::ops::Endpoint;
 
-/// Accepted, and described by `help`, but too rarely needed to be paid for in every conversation.
+/// These fields are accepted, and `help` describes them. The schema leaves them out, because it costs tokens.
 const UNLISTED: &[&str] =
     &["timeout_seconds", "max_retries", "retry_delay_ms", "pre", "post", "refs", "mime", "author", "offline", "peek"];
 
@@ -40,7 +40,7 @@ pub fn of_tool(actions: &[(&str, Request)]) -> Map<String, Value> {
     let names: Vec<_> = actions.iter().map(|(action, _)| action).collect();
     let mut fields = Map::from_iter([("action".to_owned(), json!({"type": "string", "enum": names}))]);
     for (name, field) in actions.iter().flat_map(|(_, request)| request.fields()) {
-        // Where actions differ, a list serves both: one of a single value passes for that value.
+        // If one action takes a list and another a single value, the schema has the list. A list of one is unwrapped.
         if !UNLISTED.contains(&name) && (!fields.contains_key(name) || type_of(field) == "array") {
             fields.insert(name.to_owned(), brief(field));
         }
@@ -59,7 +59,7 @@ fn brief(field: &Value) -> Value {
     brief
 }
 
-/// The type of a field that is given, and so is not null.
+/// The field's type without `null`, since a caller simply leaves the field out.
 pub fn type_of(field: &Value) -> &str {
     let name = field["type"].as_str().or(field["type"][0].as_str());
     name.or_else(|| choices(field).next().map(type_of)).unwrap_or("string")

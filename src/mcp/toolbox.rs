@@ -1,4 +1,4 @@
-//! What the tools are and do for one caller, apart from the protocol.
+//! Lists and calls the tools for one client. It knows nothing of the protocol.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -6,8 +6,8 @@ use rmcp::model::{self, JsonObject, ToolAnnotations};
 use serde_json::{Value, json};
 
 use super::arguments;
+use super::long_replies::{self, CutReplies};
 use super::schema::{self, Request};
-use super::size::{self, Overflow};
 use super::tools::{TOOLS, Tool};
 use crate::error::{Error, Result};
 use crate::ops::outcome::deliver_mail;
@@ -16,15 +16,15 @@ use crate::ops::{Endpoint, Role, Session, Setting};
 const HELP: &str = "help";
 const USUAL_LIMIT: u64 = 20;
 const HIGHEST_LIMIT: u64 = 200;
-/// A diff leaves out its largest files to fit a reply, where cutting the reply would lose its last ones.
+/// A diff of this size fits a reply. It leaves out its largest files, whereas a cut reply would lose its last ones.
 const DIFF_BYTES: u64 = 12_000;
-/// One file comes whole, to be read on with `help`.
+/// The diff of a single file is kept whole, and `help` gives the part that does not fit.
 const FILE_BYTES: u64 = 16 << 20;
 
 pub struct Toolbox {
     setting: Setting,
     role: Role,
-    overflow: Mutex<Overflow>,
+    overflow: Mutex<CutReplies>,
 }
 
 impl Toolbox {
@@ -90,7 +90,7 @@ impl Toolbox {
         if endpoint.name == "outcome.new" {
             reply["plan_id"] = reply["plan"]["id"].clone();
         }
-        // The operation is done, so mail that cannot be had must not make it look failed. It stays unread.
+        // The operation has succeeded, so a failure to read mail is not reported. The mail stays unread.
         if self.role == Role::Write && deliver_mail(&session).is_ok() {
             add_notices(&mut reply, session.take_notices());
         }
@@ -103,14 +103,14 @@ impl Toolbox {
         loop {
             request["limit"] = limit.into();
             let reply = endpoint.call(session, self.role, request.clone())?;
-            if limit == 1 || endpoint.role != Role::Read || size::fits(&reply) {
+            if limit == 1 || endpoint.role != Role::Read || long_replies::fits(&reply) {
                 return Ok(reply);
             }
             limit /= 2;
         }
     }
 
-    fn overflow(&self) -> MutexGuard<'_, Overflow> {
+    fn overflow(&self) -> MutexGuard<'_, CutReplies> {
         self.overflow.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

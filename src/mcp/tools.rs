@@ -5,7 +5,7 @@ use crate::ops::{Endpoint, Role};
 
 pub struct Tool {
     pub name: &'static str,
-    /// Every conversation pays for this text.
+    /// This text costs tokens in every conversation, so it is short.
     pub about: &'static str,
     /// An action, and its operation's name in the catalog.
     actions: &'static [(&'static str, &'static str)],

@@ -35,7 +35,8 @@ fn an_amend_needs_a_new_approval_and_is_what_the_reviewer_judges() {
     assert_eq!(bob.json("approval list --open")["total"], 1);
     bob.refused(&format!("review close {id} --verdict complete --commit {old}"), "invalid_transition");
     bob.refused(&format!("review close {id} --verdict complete --close-target"), "invalid_transition");
-    bob.json(&format!("review close {id} --verdict complete --commit {new}"));
+    let passed = bob.run(&format!("review close {id} --verdict complete --commit {new}")).ok();
+    assert!(passed.trim_end().ends_with("approval list --open"), "{passed}");
     assert_eq!(bob.json(&format!("approval approve {id}"))["commit"], new);
     assert_eq!(bob.json(&format!("close {id} --summary Reviewed"))["item"]["commit"], new);
 }

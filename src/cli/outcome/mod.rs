@@ -1,13 +1,13 @@
 //! The commands of outcomes and the runner.
 
 mod change;
-mod picture;
 mod plan;
+mod progress;
 mod render;
 mod run;
 mod watch;
 
-pub use picture::state_style;
+pub use progress::state_style;
 
 use std::sync::OnceLock;
 

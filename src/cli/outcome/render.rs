@@ -1,6 +1,6 @@
 //! The replies of outcome operations, for people.
 
-use super::picture::{self, money, state_style};
+use super::progress::{self, money, state_style};
 use crate::cli::screen::{BAD, BOLD, DIM, ID, PLAIN, Render, Screen, WARN, ago, counted};
 use crate::error::command;
 use crate::model::clip;
@@ -13,7 +13,7 @@ impl Render for OutcomeReply {
         let Outcome { id, status, issues, error, following, .. } = &self.plan;
         title(screen, &self.plan);
         if let Some(following) = following {
-            picture::draw(screen, following, None);
+            progress::draw(screen, following, None);
             let open = following.progress.iter().filter(|change| !change.state.is_final());
             let states: Vec<_> = open.map(|change| change.state).collect();
             if states.contains(&State::Open) {
@@ -109,7 +109,7 @@ impl Render for ChangeReply {
         screen.block("  ", &change.detail);
         screen.change_location(change);
         screen.field("cost", change.cost_usd.map(money));
-        self.held_up.iter().for_each(|need| picture::held_up(screen, need));
+        self.held_up.iter().for_each(|need| progress::held_up(screen, need));
         let wants_a_runner = !self.runner_active && self.held_up.is_none() && !change.state.is_final();
         match &change.command {
             Some(command) => screen.next(command),
@@ -129,11 +129,11 @@ impl Screen {
 
 impl Render for Changes {
     fn render(&self, screen: &mut Screen) {
-        picture::steps(screen, &self.changes, None);
-        picture::answers(screen, &self.changes);
+        progress::steps(screen, &self.changes, None);
+        progress::answers(screen, &self.changes);
         screen.paging(self.paging, "Nothing is assigned.");
         if let Some(need) = &self.held_up {
-            picture::held_up(screen, need);
+            progress::held_up(screen, need);
         } else if !self.runner_active && !self.changes.is_empty() {
             screen.next(&command("run --until-idle"));
         }
@@ -142,7 +142,7 @@ impl Render for Changes {
 
 impl Render for MessageReply {
     fn render(&self, screen: &mut Screen) {
-        picture::exchange(screen.styled(BOLD, &self.message.id).text("  "), &self.message);
+        progress::exchange(screen.styled(BOLD, &self.message.id).text("  "), &self.message);
     }
 }
 

@@ -6,7 +6,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::watch::Subject;
-use super::{INTERRUPTED, interruption, picture};
+use super::{INTERRUPTED, interruption, progress};
 use crate::cli::app::App;
 use crate::cli::diagnostics;
 use crate::cli::groups::Run;
@@ -104,10 +104,10 @@ impl Render for Ran {
             screen.line("Nothing is assigned to this runner.");
         } else {
             screen.end();
-            picture::totals(screen, totals);
+            progress::totals(screen, totals);
             screen.end();
-            picture::steps(screen, progress, None);
-            picture::answers(screen, progress);
+            progress::steps(screen, progress, None);
+            progress::answers(screen, progress);
         }
         if let Some(remote) = &self.landed_on_remote {
             screen.end();

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use super::{picture, render};
+use super::{progress, render};
 use crate::cli::app::unless_closed;
 use crate::cli::live::Live;
 use crate::cli::screen::{ACTIVE, Screen, WARN};
@@ -96,7 +96,7 @@ impl<'a> Watcher<'a> {
                 .iter()
                 .rev()
                 .filter(|event| event.at >= self.began && self.told.insert(event.id.clone()));
-            news.for_each(|event| screen.table("", [picture::event(event)]));
+            news.for_each(|event| screen.table("", [progress::event(event)]));
             return unless_closed(anstream::stdout().write_all(screen.as_str().as_bytes()));
         };
         self.frame += 1;
@@ -104,12 +104,12 @@ impl<'a> Watcher<'a> {
         match &self.outcome {
             Some(outcome) if outcome.status == Status::Planning => {
                 let seconds = now().seconds_since(self.began);
-                screen.styled(ACTIVE, picture::spinner(self.frame)).text(" The planner is reading the repository. ");
+                screen.styled(ACTIVE, progress::spinner(self.frame)).text(" The planner is reading the repository. ");
                 screen.dim(format_args!("{seconds} s")).end();
             }
             None if self.following.progress.is_empty() => screen.dim("Waiting for work to be assigned.").end(),
             _ if self.following.progress.is_empty() => {}
-            _ => picture::draw(&mut screen, &self.following, Some(self.frame)),
+            _ => progress::draw(&mut screen, &self.following, Some(self.frame)),
         }
         live.draw(&screen)
     }

@@ -27,7 +27,10 @@ impl Render for ReviewClosed {
         screen.end();
         screen.counts(&self.remaining);
         if self.verdict == Judgement::Complete && self.target.status == Status::InReview {
-            screen.next(&command(format!("close {} --summary Reviewed", self.target.id)));
+            screen.next(&command(match self.awaits_approval {
+                true => "approval list --open".to_owned(),
+                false => format!("close {} --summary Reviewed", self.target.id),
+            }));
         }
     }
 }

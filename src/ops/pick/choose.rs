@@ -8,9 +8,9 @@ use crate::ops::{guard, input, review, rules};
 use crate::store::{Confirmation, now};
 
 const DEFAULT_LEASE_SECONDS: u32 = 900;
-/// So many ready items are looked at for one whose prerequisites' commits are here.
+/// `pick` looks through this many ready items for one whose prerequisites' commits are in this clone.
 const CANDIDATES: usize = 16;
-/// So many stale picks are named when there is nothing to take.
+/// This many stale picks are named when there is nothing to take.
 const STALE_NAMED: usize = 5;
 
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
@@ -103,7 +103,7 @@ impl Operation for PickItem {
             session.tell_of_damage(damaged);
             return Ok(picked);
         }
-        // An attempt that loses may bring the intact records, so only the last one counts.
+        // A retry may have fetched intact records, so only the last attempt's count of damage is reported.
         let ((picked, damaged), confirmation) = session.confirm(take)?;
         session.tell_of_damage(damaged);
         match (confirmation, &picked) {

@@ -1,4 +1,4 @@
-//! Holding a pick: signs of life, progress, pauses, and giving it back.
+//! Holding a pick: heartbeats, progress, pauses, and giving it back.
 
 use crate::model::Hold;
 use crate::model::record::{Activity, Beat, Release};
@@ -6,7 +6,7 @@ use crate::ops::prelude::*;
 use crate::ops::view::{ItemView, Runtime};
 use crate::ops::{input, rules};
 
-/// Evidence is a sign of life too, but one this recent says enough.
+/// A log or a note also counts as a heartbeat, unless the last heartbeat is this recent.
 const FRESH_SECONDS: u64 = 30;
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -123,7 +123,7 @@ fn own_hold<'a>(worker: &str, entry: &'a MapItem) -> Result<&'a Hold> {
     }
 }
 
-/// Records a sign of life. Tells whether other clones need it now, or they would misjudge the lease.
+/// Records a heartbeat. Returns whether it must be pushed now, to keep other clones from misjudging the lease.
 pub fn beat(tx: &mut Tx, entry: &MapItem, hold: &Hold, update: impl Fn(&mut Beat)) -> Result<bool> {
     let (percent, note) = (entry.percent, entry.progress_note.clone());
     let mut beat = Beat { pick: hold.pick, activity: hold.activity, percent, note, renewed: Some(hold.renewed_at) };
@@ -137,7 +137,7 @@ pub fn beat(tx: &mut Tx, entry: &MapItem, hold: &Hold, update: impl Fn(&mut Beat
     Ok(is_renewal)
 }
 
-/// Counts what the writer just did as a sign of life, if the item is theirs.
+/// Counts what the writer just did as a heartbeat, if the item is theirs.
 pub fn touch(session: &Session, tx: &mut Tx, entry: &MapItem) -> Result<()> {
     let Some(hold) = entry.hold.as_ref().filter(|hold| entry.status.is_held() && hold.worker == tx.by()) else {
         return Ok(());

@@ -46,7 +46,7 @@ fn changeable(map: &Map, statuses: &[Status]) -> Result<Vec<MapItem>> {
     Ok(entries)
 }
 
-/// The picks, each timed from when this clone heard of it. A caller who states a limit takes the holder's word instead.
+/// Each pick is timed from when this clone received it. With an explicit limit, its holder's timestamps are used.
 fn held(session: &Session, map: &Map, now: Timestamp, older_than_seconds: Option<u64>) -> Result<Vec<MapItem>> {
     let entries = changeable(map, &[Status::Picked, Status::Running])?;
     let as_stated = entries.iter().map(|entry| map.timed_as_stated(entry.clone()));

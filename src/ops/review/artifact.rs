@@ -8,7 +8,7 @@ use crate::ops::view::{ArtifactView, ContextView, LogView};
 use crate::ops::working_copy;
 
 const CATEGORY: &str = "review";
-/// The latest so many logs and annotations of the target are quoted.
+/// The record quotes this many of the target's latest logs, and of its annotations.
 const QUOTED: usize = 20;
 
 /// Write a closed review's record to .planr/reviews/

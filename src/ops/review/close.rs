@@ -57,6 +57,9 @@ pub struct ReviewClosed {
     pub created: Vec<ItemView>,
     pub target: ItemView,
     pub closed_target: Option<ItemView>,
+    /// A person has yet to approve the target as it is now.
+    #[serde(skip)]
+    pub awaits_approval: bool,
     #[serde(flatten)]
     pub unlocked: Unlocked,
     pub remaining: Counts,
@@ -133,6 +136,7 @@ impl CloseReview {
         let is_maker = makers(tx, review)?.iter().any(|it| *it == verdict.reviewer || session.is_known_as(it));
         let review_mode = if is_maker { ReviewMode::SingleAgent } else { ReviewMode::Independent };
         let artifact = artifact::put(tx, review, target, verdict, review_mode)?;
+        let awaits_approval = approval::current(tx, &tx.get(target.key)?)?.is_open();
         let target = ItemView::at(tx, target.key)?;
         Ok(ReviewClosed {
             closed: review.id(),
@@ -146,6 +150,7 @@ impl CloseReview {
             created: ItemView::of_keys(tx, created)?,
             closed_target: target.status.satisfies().then(|| target.clone()),
             target,
+            awaits_approval,
             unlocked: Unlocked::by(tx)?,
             remaining: tx.counts(None)?,
         })

@@ -11,7 +11,7 @@ use crate::model::outcome::State;
 use crate::ops::inbox::{Need, ShowInbox};
 use crate::ops::outcome::ChangeView;
 use crate::ops::project::{ProjectReply, ShowProject};
-use crate::ops::review::Queue;
+use crate::ops::review::ReviewQueue;
 use crate::ops::view::lookups;
 use crate::ops::{Operation, Session};
 use crate::web::assets;
@@ -45,7 +45,7 @@ impl Page {
 pub struct Layout {
     pub project: ProjectReply,
     pub needs: Vec<Need>,
-    pub queue: Queue,
+    pub queue: ReviewQueue,
     pub has_runner: bool,
 }
 
@@ -54,7 +54,7 @@ impl Layout {
         let needs = ShowInbox { page: everything() }.run(session)?.inbox;
         Ok(Self {
             project: ShowProject {}.run(session)?,
-            queue: Queue::read(session, &needs)?,
+            queue: ReviewQueue::read(session, &needs)?,
             has_runner: lookups::has_runner(session)?,
             needs,
         })

@@ -15,7 +15,7 @@ use crate::ops::map::{CriticalLane, Lane};
 use crate::ops::view::{ItemView, clip, lookups};
 use crate::ops::{Operation, Session};
 
-/// So many steps of the lane stand beside the list.
+/// This many steps of the critical lane are shown beside the list.
 const ASIDE: usize = 6;
 /// From done to not begun.
 const ORDER: [Status; 10] = {

@@ -12,7 +12,7 @@ use crate::ops::Session;
 use crate::ops::outcome::{ChangeView, Exchange, Following, Outcome, OutcomeEvent};
 use crate::ops::view::lookups;
 
-/// So many events show before the rest are unfolded.
+/// This many events are shown, and the rest are folded.
 const RECENT: usize = 12;
 
 /// The issues, which are called by their number here: an id would fill a card.

@@ -5,9 +5,9 @@ use maud::{Markup, html};
 use super::badges;
 use super::parts::{review_path, sentence};
 use crate::model::outcome::State;
-use crate::ops::review::{Awaited, Queue};
+use crate::ops::review::{Awaited, ReviewQueue};
 
-pub fn list(queue: &Queue, current: &str) -> Markup {
+pub fn list(queue: &ReviewQueue, current: &str) -> Markup {
     let unlisted = queue.total - queue.waiting.len();
     html! {
         @if queue.waiting.is_empty() { p.soft { "Nothing else waits for you." } } @else {

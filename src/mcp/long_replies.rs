@@ -1,4 +1,4 @@
-//! Keeps every reply small, and the rest of a long one within reach.
+//! Cuts long replies short, and keeps them whole for a client to read on.
 
 use std::collections::VecDeque;
 
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::error::{Error, Result};
 use crate::ops::view::clip;
 
-/// Clients refuse about 25,000 tokens. This is near 6,000, and no text has more tokens than bytes.
+/// Clients refuse a reply of about 25,000 tokens. This many bytes are usually 6,000 tokens, and never too many.
 pub const REPLY_BYTES: usize = 20_000;
 /// Leaves room for the note on how to go on.
 const CONTENT_BYTES: usize = REPLY_BYTES - 300;
@@ -19,11 +19,11 @@ pub fn fits(reply: &Value) -> bool {
 
 /// The latest replies that were cut, in full. An operation that wrote cannot be run again for the rest.
 #[derive(Default)]
-pub struct Overflow {
+pub struct CutReplies {
     replies: VecDeque<(u64, String)>,
 }
 
-impl Overflow {
+impl CutReplies {
     /// The reply as text: whole if it fits, and else in the same shape with its long texts and lists cut short.
     pub fn fit(&mut self, reply: &Value) -> String {
         let whole = reply.to_string();
@@ -42,7 +42,7 @@ impl Overflow {
         short.to_string()
     }
 
-    /// A stretch of a whole reply's text, and on a last line where the next one starts.
+    /// A part of a reply that was cut. Its last line says where the next part starts.
     pub fn more(&self, cursor: &str) -> Result<String> {
         let found = cursor.split_once(':').and_then(|(number, start)| {
             let (number, start) = (number.parse::<u64>().ok()?, start.parse::<usize>().ok()?);
@@ -82,7 +82,7 @@ mod tests {
         #[test]
         fn any_reply_fits_and_can_be_read_in_full(piece in "[a\"\n\u{1}é😀]{1,4}", length in 0..4000usize, count in 0..70usize) {
             let reply = json!({"id": "x", "rows": vec![json!({"text": piece.repeat(length)}); count]});
-            let mut overflow = Overflow::default();
+            let mut overflow = CutReplies::default();
             let text = overflow.fit(&reply);
             prop_assert!(text.len() <= REPLY_BYTES);
             let short: Value = serde_json::from_str(&text).unwrap();
