@@ -17,7 +17,7 @@ use crate::workspace::KnownSecrets;
 
 /// Only this crate's events are shown. A library's may quote whole requests.
 const OWN_TARGET: &str = env!("CARGO_CRATE_NAME");
-/// The runner's log has a line for each call of git, so this holds some days of an idle runner.
+/// This holds the lines of about 35,000 calls of git.
 const MAX_LOG_BYTES: u64 = 4 << 20;
 
 static LOG_FILE: OnceLock<LogFile> = OnceLock::new();

@@ -50,7 +50,7 @@ impl Operation for Redact {
             // A log may hold a text that no record does.
             if paths.is_empty() {
                 store.scrub_files(&secrets)?;
-                store.remember_strays()?;
+                store.remember_mirrored_refs()?;
             }
             // With `--db`, the store does not know this checkout.
             session.checkout().map(|checkout| scrub_working_copies(checkout, &secrets)).transpose()?;
@@ -61,14 +61,14 @@ impl Operation for Redact {
             }
         }
         if store.home().is_some() && trouble.is_none() {
-            let strays = match mode {
-                Mode::Preview => store.strays(),
-                Mode::Apply => store.remove_strays(),
+            let mirrored = match mode {
+                Mode::Preview => store.mirrored_refs(),
+                Mode::Apply => store.remove_mirrored_refs(),
             };
-            (remote_refs, trouble) = strays.map_or_else(|error| (Vec::new(), Some(error)), |names| (names, None));
+            (remote_refs, trouble) = mirrored.map_or_else(|error| (Vec::new(), Some(error)), |names| (names, None));
         }
         trouble.inspect(|error| session.notice(error.to_string()));
-        let pending = store.is_forgetting() || (store.is_shared() && store.may_have_strays());
+        let pending = store.is_forgetting() || (store.is_shared() && store.may_have_mirrored_refs());
         if paths.is_empty() && remote_refs.is_empty() && !pending {
             return Err(Error::not_found("no record of the map holds that text"));
         }

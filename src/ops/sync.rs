@@ -36,9 +36,9 @@ impl Operation for SyncMap {
         let received = session.store.absorb_fetched().unwrap_or(0);
         let synced = session.store.sync()?;
         // A redaction has arrived since the last sync.
-        if session.store.may_have_strays() {
+        if session.store.may_have_mirrored_refs() {
             redact::remove_pooled_checkouts(session);
-            if let Err(error) = session.store.remove_strays() {
+            if let Err(error) = session.store.remove_mirrored_refs() {
                 session.notice(format!("text that was redacted may still be in other refs: {error}"));
             }
         }

@@ -129,7 +129,7 @@ impl Store {
 
     /// Pushes all that waits, if `ticket` is still among that. Tells whether another clone got there first.
     fn push_outbox(&self, home: &Home, ticket: &PendingWrite, retries: u32) -> Result<bool> {
-        self.leave_a_gap();
+        self.wait_after_streak();
         let Some((theirs, files)) = self.queued_with(ticket)? else { return Ok(false) };
         let (mut all, began) = (ticket.clone(), now());
         all.files = files;
@@ -141,7 +141,7 @@ impl Store {
         self.dequeue(theirs, &all.files, taken.clone().ok().flatten())?;
         let is_lost = taken?.is_none();
         if !is_lost {
-            self.note_win(began, retries);
+            self.note_push(began, retries);
         }
         Ok(is_lost)
     }

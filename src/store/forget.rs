@@ -20,7 +20,7 @@ impl Store {
     }
 
     pub(super) fn remember_to_forget(&self) -> Result<()> {
-        self.remember_strays()?;
+        self.remember_mirrored_refs()?;
         Ok(std::fs::write(self.forgetting_stamp(), "")?)
     }
 

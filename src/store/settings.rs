@@ -31,9 +31,7 @@ impl Store {
         for (key, value) in self.settings()?.iter().filter(|(_, it)| it != REWRITTEN && !current.contains(it)) {
             self.repo.remove_config(key, value)?;
         }
-        missing
-            .iter()
-            .try_for_each(|(key, value)| self.repo.git().args(["config", "--add", key, value]).run().map(drop))
+        missing.iter().try_for_each(|(key, value)| self.repo.add_config(key, value))
     }
 
     /// Replaces the line of version 0.1, if this clone has it.
@@ -41,18 +39,15 @@ impl Store {
         if self.repo.local_config_values(REWRITE_KEY).iter().any(|value| value == NOTES_REF) {
             let _lock = self.lock("setup")?;
             let both = format!("^({NOTES_REF}|{})$", regex::escape(REWRITTEN));
-            self.repo.git().args(["config", "--replace-all", REWRITE_KEY, REWRITTEN, &both]).run()?;
+            self.repo.replace_config(REWRITE_KEY, &both, REWRITTEN)?;
         }
         Ok(())
     }
 
     /// Those that this clone's config has, for any remote.
     pub fn settings(&self) -> Result<Vec<ConfigLine>> {
-        let asked = self.repo.git().args(["config", "--local", "--null", "--get-regexp"]);
-        let found = asked.arg(r"^(remote\..*\.fetch|notes\.rewriteref)$").output()?.text();
-        let lines = found.split_terminator('\0').filter_map(|line| line.split_once('\n'));
-        let ours =
-            lines.filter(|(_, value)| [REWRITTEN, NOTES_REF].contains(value) || value.contains(":refs/planr-remotes"));
-        Ok(ours.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+        let mut lines = self.repo.local_config_matching(r"^(remote\..*\.fetch|notes\.rewriteref)$")?;
+        lines.retain(|(_, it)| [REWRITTEN, NOTES_REF].contains(&it.as_str()) || it.contains(":refs/planr-remotes"));
+        Ok(lines)
     }
 }

@@ -193,17 +193,17 @@ pub(super) struct Contention {
     pub retries: u32,
     began: Instant,
     last: Instant,
-    patience: Duration,
+    time_limit: Duration,
 }
 
 impl Contention {
     pub fn new(timeout: Duration) -> Self {
-        Self { retries: 0, began: Instant::now(), last: Instant::now(), patience: timeout * 4 }
+        Self { retries: 0, began: Instant::now(), last: Instant::now(), time_limit: timeout * 4 }
     }
 
     pub fn wait(&mut self, home: &Home) -> Result<()> {
         // A slow machine can use up the time in one round, which says nothing of contention.
-        if self.began.elapsed() > self.patience && self.retries >= 3 {
+        if self.began.elapsed() > self.time_limit && self.retries >= 3 {
             let cause = format!("other clones pushed to {} first, {} times over", home.remote, self.retries);
             return Err(Error::new(Code::Locked, cause).hint("sync"));
         }

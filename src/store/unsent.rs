@@ -41,7 +41,7 @@ impl Store {
 
     /// Starts a process that runs [`Self::publish_in_turn`], and lets it outlive this one.
     pub fn publish_behind(&self) -> Result<()> {
-        self.repo.git().args(["planr", "publish"]).detach()
+        self.repo.detach_planr("publish")
     }
 
     /// As [`Self::publish`], unless another such call still waits for its turn, and so will send it all.

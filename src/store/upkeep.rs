@@ -40,7 +40,7 @@ impl Store {
             batch.set_ref(name, root)?;
             names.push(name);
         }
-        self.repo.git().args(["bundle", "create", "--quiet"]).arg(path).args(names).run()?;
+        self.repo.create_bundle(path, &names)?;
         Ok(std::fs::File::options().append(true).open(path)?.sync_all()?)
     }
 

@@ -108,6 +108,14 @@ fn no_import_points_up_the_table_of_layers() {
 }
 
 #[test]
+fn git_commands_are_built_in_the_git_folder() {
+    for (module, code) in ["cli", "mcp", "web", "ops", "formats", "store", "model"].into_iter().flat_map(sources_of) {
+        let builders = [".git()", ".networked(", "Git::", "Command::new(\"git\")"];
+        assert_eq!(builders.iter().find(|builder| code.contains(*builder)), None, "{}", module.join("::"));
+    }
+}
+
+#[test]
 fn the_files_of_web_import_each_other_in_no_cycle() {
     let mut web = sources_of("web");
     assert_eq!(tangled(imports(&web)), [""; 0]);

@@ -28,7 +28,7 @@ pub(super) fn is_installed(repo: &Repo) -> bool {
 
 pub(super) fn install(repo: &Repo) -> Result<()> {
     let mut missing = lines().filter(|(key, value)| repo.config(key).as_ref() != Some(value));
-    missing.try_for_each(|(key, value)| repo.git().args(["config", "--replace-all", &key, &value]).run().map(drop))
+    missing.try_for_each(|(key, value)| repo.set_config(&key, &value))
 }
 
 /// The lines that this clone's config has.

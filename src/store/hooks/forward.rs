@@ -40,13 +40,13 @@ pub(super) fn install(repo: &Repo, theirs: &Path) -> Result<()> {
         }
     }
     let included = repo.common_dir().join(INCLUDED);
-    repo.git().args(["config", "--file"]).arg(included).arg("core.hooksPath").arg(slashed(&folder)).run()?;
+    repo.set_config_in(&included, "core.hooksPath", &slashed(&folder))?;
     exclude(repo)?;
     let escaped = |c: char| "*?[".contains(c).then_some('\\').into_iter().chain([c]);
     let here: String = slashed(repo.common_dir()).chars().flat_map(escaped).collect();
     // The first is the main worktree's git directory, and the second those of the others.
     for pattern in [here.clone(), format!("{here}/")] {
-        repo.git().args(["config", &format!("includeIf.gitdir:{pattern}.path"), INCLUDED]).run()?;
+        repo.set_config(&format!("includeIf.gitdir:{pattern}.path"), INCLUDED)?;
     }
     Ok(())
 }
@@ -92,8 +92,7 @@ pub(super) fn remove(repo: &Repo, own: &Path) -> Result<()> {
 
 /// Drops the includes, also those made for a place that the clone has left.
 fn exclude(repo: &Repo) -> Result<()> {
-    let asked = repo.git().args(["config", "--local", "--null", "--name-only", "--fixed-value", "--get-regexp"]);
-    for key in asked.args([r"^includeif\.", INCLUDED]).output()?.text().split_terminator('\0') {
+    for (key, _) in repo.local_config_matching(r"^includeif\.")?.iter().filter(|(_, file)| file == INCLUDED) {
         repo.remove_config(key, INCLUDED)?;
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::script::{self, PRE_PUSH};
 use super::{Layout, Store};
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::git::{Network, Oid, Repo};
 
 /// Whether a push uploads the content of large files.
@@ -29,12 +29,6 @@ pub(super) fn is_waiting(repo: &Repo, folder: &Path) -> bool {
     has_content(repo) && PRE_PUSH.is_vacant(folder) && which::which("git-lfs").is_ok()
 }
 
-/// Has it install its hooks, once ours are out of the way.
-pub(super) fn let_in(repo: &Repo) -> Result<()> {
-    // It fails at the first hook of the user's that it meets, as it would without git-planr.
-    repo.git().args(["lfs", "update"]).output().map(drop)
-}
-
 /// The hooks of git-planr 0.1 did not run it in its place.
 pub(super) fn is_kept_out(repo: &Repo, layout: &Layout) -> bool {
     let hook = script::read(&layout.active.join(PRE_PUSH.name));
@@ -54,8 +48,9 @@ impl Store {
         // Its own script is followed through pre-commit and husky, and lefthook runs it unasked.
         let folder = if PRE_PUSH.is_vacant(&layout.theirs) { &layout.active } else { &layout.theirs };
         let scripts = ["pre-push", "pre-push.legacy", "../pre-push"].map(|name| script::read(&folder.join(name)));
-        let configured = repo.git().args(["config", "--get-regexp", r"^hook\..*\.command$"]).output()?.text();
-        let is_run = scripts.iter().chain([&configured]).any(|text| text.contains("lfs") || text.contains("lefthook"));
+        let configured = repo.config_matching(r"^hook\..*\.command$")?.into_iter().flat_map(<[String; 2]>::from);
+        let is_run =
+            scripts.into_iter().chain(configured).any(|text| text.contains("lfs") || text.contains("lefthook"));
         Ok(if is_run { Lfs::Uploading } else { Lfs::NotRun })
     }
 
@@ -63,17 +58,7 @@ impl Store {
     pub fn catch_up_lfs(&self, remote: &str, pushing: &[Oid]) -> Result<()> {
         let mut commits = self.repo.ref_names(&[&format!("refs/remotes/{remote}/")])?;
         commits.extend(pushing.iter().map(Oid::to_string));
-        // Given none, it would upload the content of every local branch.
-        for some in commits.chunks(200) {
-            let git = self.repo.networked(Network { deadline: None, ..self.network() });
-            // What this clone never had is for another to upload.
-            let git = git.args(["-c", "lfs.allowIncompletePush=true", "lfs", "push", "--all", "--", remote]);
-            let said = git.args(some).output()?;
-            if !said.succeeded() {
-                let cause = format!("{remote} may lack Git LFS content: {}", said.cause());
-                return Err(Error::new(Code::Unreachable, cause).hint("doctor --fix"));
-            }
-        }
+        self.repo.push_all_lfs(remote, &commits, Network { deadline: None, ..self.network() })?;
         let _ = std::fs::remove_file(self.lfs_stamp());
         Ok(())
     }

@@ -119,7 +119,7 @@ fn files(repo: &Repo) -> Vec<PathBuf> {
 fn remove_files(repo: &Repo) -> Result<()> {
     forward::remove(repo, &own_folder(repo))?;
     remove_blocks(&own_folder(repo))?;
-    if lfs::is_waiting(repo, &Layout::of(repo).theirs) { lfs::let_in(repo) } else { Ok(()) }
+    if lfs::is_waiting(repo, &Layout::of(repo).theirs) { repo.install_lfs_hooks() } else { Ok(()) }
 }
 
 impl Store {

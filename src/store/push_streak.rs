@@ -18,13 +18,13 @@ const MAX_GAP_MILLIS: u64 = 2_000;
 
 /// This clone's last successful push.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-struct Pace {
+struct PushStreak {
     streak: u32,
     ended: Timestamp,
     took_millis: u64,
 }
 
-impl Pace {
+impl PushStreak {
     /// A push that lost more than once has met real contention, and not just a stale view.
     fn then(self, began: Timestamp, ended: Timestamp, retries: u32) -> Self {
         let is_in_a_row = self.streak < STREAK && began <= self.ended.plus_millis(self.took_millis);
@@ -44,16 +44,16 @@ impl Pace {
 
 // The note is only a courtesy, so one that is lost fails nothing.
 impl Store {
-    pub(super) fn leave_a_gap(&self) {
-        std::thread::sleep(self.pace().pause(now()));
+    pub(super) fn wait_after_streak(&self) {
+        std::thread::sleep(self.push_streak().pause(now()));
     }
 
-    pub(super) fn note_win(&self, began: Timestamp, retries: u32) {
-        let note = serde_json::to_vec(&self.pace().then(began, now(), retries));
+    pub(super) fn note_push(&self, began: Timestamp, retries: u32) {
+        let note = serde_json::to_vec(&self.push_streak().then(began, now(), retries));
         let _ = note.map(|note| std::fs::write(self.folder.join("pace"), note));
     }
 
-    fn pace(&self) -> Pace {
+    fn push_streak(&self) -> PushStreak {
         serde_json::from_slice(&std::fs::read(self.folder.join("pace")).unwrap_or_default()).unwrap_or_default()
     }
 }
@@ -64,11 +64,11 @@ mod tests {
 
     /// The pauses before pushes of 300 ms, each asked for `rest` after the last and won after `retries`.
     fn pauses(rest: u64, retries: u32) -> Vec<u64> {
-        let mut pace = Pace::default();
+        let mut last = PushStreak::default();
         let push = |_| {
-            let asked = pace.ended.plus_millis(rest);
-            let pause = pace.pause(asked).as_millis() as u64;
-            pace = pace.then(asked.plus_millis(pause), asked.plus_millis(pause + 300), retries);
+            let asked = last.ended.plus_millis(rest);
+            let pause = last.pause(asked).as_millis() as u64;
+            last = last.then(asked.plus_millis(pause), asked.plus_millis(pause + 300), retries);
             pause
         };
         (0..9).map(push).collect()
