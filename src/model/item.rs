@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::record::*;
-use super::{History, Key, Timestamp, conflict};
+use super::{History, Key, Lease, Timestamp, conflict};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Item {
@@ -144,13 +144,12 @@ impl Hold {
 
     /// Silent for `seconds`, or else for its lease. A paused pick is silent on purpose.
     pub fn is_stale(&self, now: Timestamp, seconds: Option<u64>) -> bool {
-        let limit = seconds.unwrap_or(self.lease_seconds.into());
-        self.activity != Activity::Paused && now.seconds_since(self.beat_at) >= limit
+        let lease = Lease::new(self.beat_at, seconds.unwrap_or(self.lease_seconds.into()));
+        self.activity != Activity::Paused && lease.has_run_out(now)
     }
 
     pub fn needs_renewal(&self, now: Timestamp) -> bool {
-        // A clock that was set back must not put renewals off.
-        now < self.renewed_at || now.seconds_since(self.renewed_at) * 3 >= self.lease_seconds.into()
+        Lease::new(self.renewed_at, self.lease_seconds.into()).needs_renewal(now)
     }
 }
 

@@ -69,7 +69,7 @@ fn tell(map: &Map, body: &Body) -> Result<String> {
         Body::Talk(Talk::Received(letter)) => with(letter.topic.as_str(), &letter.text),
         Body::Talk(Talk::Read { .. }) => "read its messages".to_owned(),
         Body::Talk(Talk::Replied { declined, .. }) => if *declined { "declined" } else { "answered" }.to_owned(),
-        Body::Protocol(_) => "keeps older runners away".to_owned(),
+        Body::Protocol(_) => "marked as needing this version of the runner, or a later one".to_owned(),
         Body::QueueClaim(claim) if claim.lease_seconds == 0 => "left the merge queue".to_owned(),
         Body::QueueClaim(_) => "holds the merge queue".to_owned(),
         Body::Log(log) => with("logged", &log.summary),

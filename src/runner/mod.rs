@@ -1,4 +1,4 @@
-//! The supervisor: it has agents plan, make and review changes, checks them, and lands them.
+//! The runner: it has agents plan, make and review changes, checks them, and lands them.
 //!
 //! [`run`] is the loop. It keeps no state outside the map and git, so it can be killed at any instant, and any number
 //! can run at once.
@@ -6,6 +6,7 @@
 pub mod agent;
 mod checks;
 mod config;
+mod executor;
 pub mod forge;
 pub mod janitor;
 mod job;
@@ -13,8 +14,7 @@ mod notify;
 pub mod planner;
 pub mod process;
 mod queue;
-mod supervisor;
 pub mod takeover;
 
 pub use config::RunnerConfig;
-pub use supervisor::{Options, Runner, run};
+pub use executor::{Options, Runner, run};

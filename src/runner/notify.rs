@@ -7,8 +7,11 @@ use serde::Serialize;
 use super::RunnerConfig;
 use super::process::Process;
 use crate::error::{Error, Result, command};
-use crate::model::outcome::{Progress, State};
+use crate::model::Key;
+use crate::model::outcome::State;
 use crate::ops::outcome::WorkItem;
+use crate::store::{Map, now};
+use crate::workspace::StateDirs;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -23,14 +26,17 @@ pub struct Notification {
 }
 
 impl Notification {
-    pub fn of(work_item: &WorkItem, progress: Progress) -> Option<Self> {
-        (progress.state.waits_for_a_person() || progress.state == State::Landed).then(|| Self {
+    /// `None` unless the item has landed or waits for a person.
+    pub fn read(map: &Map, state_dirs: &StateDirs, key: Key) -> Result<Option<Self>> {
+        let work_item = WorkItem::load(map, key)?;
+        let progress = work_item.progress(map, state_dirs, now())?;
+        Ok((progress.state.waits_for_a_person() || progress.state == State::Landed).then(|| Self {
             event: progress.state,
             id: work_item.entry.id(),
             title: work_item.entry.spec.title.clone(),
             detail: progress.detail,
             command: progress.answer.map(command),
-        })
+        }))
     }
 
     /// The text goes in as JSON on standard input, and never into the command line.

@@ -110,6 +110,14 @@ impl Planner<'_> {
     ) -> Result<Planned> {
         let (agent, mut task, mut was_sent_back) = (self.config.agent(Role::Planner)?, self.task(commands), false);
         loop {
+            // Earlier attempts at this outcome, and a proposal that was sent back, have spent from the same budget.
+            let spent = total(costs.iter().copied().chain([self.draft.cost_usd])).unwrap_or_default();
+            let budget = commands.rules.max_cost_usd.map(|limit| limit - spent);
+            if let Some(limit) = commands.rules.max_cost_usd.filter(|limit| spent >= *limit) {
+                return Ok(Err(format!(
+                    "Planning has cost ${spent:.2}, and max_cost_usd is {limit}. Raise it to go on."
+                )));
+            }
             commands.heading(&format!("planner {}", agent.name()));
             let report = agent.run(&Turn {
                 task: &task,
@@ -123,7 +131,7 @@ impl Planner<'_> {
                 stop: self.stop,
                 lock: Some(&pooled.lock),
                 confinement: commands.confinement,
-                max_cost_usd: commands.rules.max_cost_usd,
+                max_cost_usd: budget,
                 planr: &this_program()?,
                 db: self.config.db.as_deref(),
             })?;

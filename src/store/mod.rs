@@ -18,6 +18,7 @@ mod overwritten;
 mod purge;
 mod push_streak;
 mod redact;
+mod remote_news;
 mod scrub;
 mod settings;
 mod swap;

@@ -5,6 +5,7 @@
 mod change;
 mod checkout;
 mod folders;
+mod local_target;
 mod lock_file;
 mod origin;
 mod pool;
@@ -16,6 +17,7 @@ mod target;
 
 pub use change::{ChangeCheckout, ChangeRepo, Handed, Version, Work, landed_as, unpin, versions};
 pub use checkout::made_from;
+pub use local_target::{Advance, LocalTarget};
 pub use lock_file::LockFile;
 pub use origin::{MIRROR_REFS, Origin, Swap};
 pub use pool::{PooledCheckout, Purpose};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::git::{HomeRemote, Network, Oid, RefUpdate, Repo};
 use crate::model::outcome::Branch;
 
@@ -34,11 +34,7 @@ impl Origin {
     }
 
     pub fn default_branch(&self, repo: &Repo) -> Result<Option<String>> {
-        let listed = self.ask(repo, &["ls-remote", "--symref"], &["HEAD"])?;
-        Ok(listed
-            .lines()
-            .find_map(|line| line.strip_prefix("ref: refs/heads/")?.strip_suffix("\tHEAD"))
-            .map(Into::into))
+        repo.default_branch_of(&self.name, PATIENT)
     }
 
     /// Brings the target, and the branches of all changes.
@@ -62,8 +58,7 @@ impl Origin {
     /// A shallow clone is deepened only when two commits turn out to need it.
     pub fn relate(&self, repo: &Repo, one: Oid, other: Oid) -> Result<()> {
         if repo.is_shallow() && repo.merge_base(one, other)?.is_none() {
-            let fetch = ["fetch", "--quiet", "--unshallow", "--no-tags", "--no-write-fetch-head", "--refmap="];
-            let deepened = self.ask(repo, &fetch, &["HEAD"]);
+            let deepened = repo.unshallow(&self.name, PATIENT);
             // Another thread may have been first.
             if repo.is_shallow() {
                 deepened?;
@@ -83,8 +78,8 @@ impl Origin {
 
     /// Whether the host has a pull request at `commit`, open or not. The hosts that we know list each as a ref.
     pub fn has_pull_at(&self, repo: &Repo, commit: Oid) -> Result<bool> {
-        let listed = self.ask(repo, &["ls-remote"], &["refs/pull/*/head", "refs/merge-requests/*/head"])?;
-        Ok(listed.lines().any(|line| line.starts_with(&commit.to_string())))
+        let pulls = repo.refs_on(&self.name, &["refs/pull/*/head", "refs/merge-requests/*/head"], PATIENT)?;
+        Ok(pulls.iter().any(|(_, head)| *head == commit))
     }
 
     /// The content must be there before a pointer to it is.
@@ -119,16 +114,6 @@ impl Origin {
     /// Fails if this user may not push at all. Nothing is sent.
     pub fn try_push(&self, repo: &Repo, commit: Oid) -> Result<()> {
         self.push_url.clone()?;
-        let dry_run = ["push", "--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
-        self.ask(repo, &dry_run, &[&format!("+{commit}:refs/heads/planr/trial")]).map(drop)
-    }
-
-    fn ask(&self, repo: &Repo, command: &[&str], refs: &[&str]) -> Result<String> {
-        let git = repo.networked(PATIENT).args(command);
-        let output = git.args(["--end-of-options", &self.name]).args(refs).output()?;
-        if output.succeeded() {
-            return Ok(output.text());
-        }
-        Err(Error::new(Code::Unreachable, format!("cannot reach {}: {}", self.name, output.cause())))
+        repo.try_push(&self.name, commit, PATIENT)
     }
 }

@@ -25,7 +25,7 @@ pub struct PooledCheckout {
 
 impl PooledCheckout {
     pub fn at(repo: &Repo, state_dirs: &StateDirs, target: &Target, purpose: Purpose, commit: Oid) -> Result<Self> {
-        let (kind, keep) = if purpose == Purpose::Testing { ("test", Keep::Ignored) } else { ("read", Keep::Nothing) };
+        let (kind, keep) = if purpose == Purpose::Testing { ("test", Keep::Caches) } else { ("read", Keep::Nothing) };
         let mut number = 0;
         let pooled = loop {
             match Self::idle(repo, state_dirs, &format!("{PREFIX}{kind}-{number}"))? {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{StateDirs, folders};
 use crate::error::{Error, Result};
-use crate::git::{Git, Oid, Repo};
+use crate::git::{Oid, Repo};
 
 /// Where version 0.1 kept such work.
 const OLD_REFS: &str = "refs/planr-saved/";
@@ -46,17 +46,7 @@ impl Saved {
             return Ok(());
         }
         fs::create_dir_all(&self.dir)?;
-        // `git pull` looks for the bundle's `HEAD`, and a bundle takes only what a ref names.
-        let (file, borrower) = (format!("{}.bundle", commit.to_hex_with_len(8)), tempfile::tempdir()?);
-        fs::create_dir(borrower.path().join("refs"))?;
-        fs::write(borrower.path().join("HEAD"), format!("{commit}\n"))?;
-        let config = format!("[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {}\n", commit.kind());
-        fs::write(borrower.path().join("config"), config)?;
-        let git = Git::in_dir(borrower.path()).env("GIT_DIR", ".");
-        let git = git.env("GIT_OBJECT_DIRECTORY", repo.common_dir().join("objects"));
-        let git = git.env("GIT_SHALLOW_FILE", repo.common_dir().join("shallow")).args(["bundle", "create", "--quiet"]);
-        git.arg(self.dir.join(&file)).args(["HEAD", &format!("^{target}"), "--"]).checked()?;
-        Ok(fs::File::open(self.dir.join(file))?.sync_all()?)
+        repo.write_bundle(&self.dir.join(format!("{}.bundle", commit.to_hex_with_len(8))), commit, target)
     }
 
     /// Moves what version 0.1 saved in refs into bundles.

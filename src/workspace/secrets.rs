@@ -56,16 +56,22 @@ impl KnownSecrets {
         let files = files.filter(|file| file.metadata().is_ok_and(|it| it.is_file() && it.len() < SETTINGS_BYTES));
         let texts: Vec<_> = files.flat_map(fs::read_to_string).collect();
         let assigned = texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.split_once('='));
-        let assigned = assigned.map(|(name, value)| {
+        let assigned = assigned.flat_map(|(name, value)| {
             let name = name.trim().rsplit([' ', ':']).next().unwrap_or_default();
-            (name.to_owned(), value.trim().trim_matches(['"', '\'']).to_owned())
+            // Programs differ on whether what follows a space or a `#` belongs to the value.
+            let first_word = shlex::split(value).and_then(|words| words.into_iter().next());
+            let whole = value.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'']).to_owned();
+            first_word.into_iter().chain([whole]).map(move |value| (name.to_owned(), value))
         });
         let inherited = std::env::vars_os().filter_map(|(name, it)| name.into_string().ok().zip(it.into_string().ok()));
         Self::among(inherited.chain(assigned))
     }
 
     fn among(variables: impl Iterator<Item = (String, String)>) -> Self {
-        let secret = variables.filter(|(name, _)| SECRET_NAME.is_match(name));
+        let secret = variables.filter_map(|(name, value)| match SECRET_NAME.is_match(&name) {
+            true => Some((name, value)),
+            false => password_in_url(&value).map(|password| (name, password.to_owned())),
+        });
         // Output that is cut or indented still has whole lines of a long one.
         let lines = secret
             .flat_map(|(name, value)| Vec::from_iter(value.lines().map(|it| (name.clone(), it.trim().to_owned()))));
@@ -99,6 +105,11 @@ fn shaped(text: &str) -> impl Iterator<Item = Found<'_>> {
     // A long name such as `sk-learn-compatible-estimators` is no key.
     let is_words = |text: &str| text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(&byte));
     known.chain(registries).filter(move |found| !is_words(found.text))
+}
+
+fn password_in_url(url: &str) -> Option<&str> {
+    let (credentials, _) = url.split_once("://")?.1.rsplit_once('@')?;
+    Some(credentials.split_once(':')?.1).filter(|password| !password.contains('/'))
 }
 
 /// Masking a path, a number or a word such as `postgres` everywhere would only garble the text.

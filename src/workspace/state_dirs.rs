@@ -78,6 +78,10 @@ impl StateDirs {
         &self.worktrees
     }
 
+    pub(super) fn last_tip(&self, branch: &str, is_remote: bool) -> PathBuf {
+        self.own.join(format!("tip-{}", Key::derived(&[branch, &is_remote.to_string()])))
+    }
+
     pub fn held_up(&self) -> PathBuf {
         self.own.join("held-up.json")
     }

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::Origin;
+use super::{Origin, Saved, StateDirs};
 use crate::error::{Code, Error, Result, quoted};
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Repo, parse_oid};
 use crate::model::outcome::{Landing, RULES_FILE, Rules};
 
 #[derive(Clone, Debug)]
@@ -57,6 +57,27 @@ impl Target {
             Some(origin) => origin.mirrored(repo, &self.branch),
             None => repo.read_ref(&format!("refs/heads/{}", self.branch)),
         }
+    }
+
+    /// The values of the trailer `key` that the branch had when this clone last looked, and has lost by a force push.
+    /// The commits that it lost are saved.
+    pub fn dropped_since_last_look(&self, repo: &Repo, state_dirs: &StateDirs, key: &str) -> Result<Vec<String>> {
+        let file = state_dirs.last_tip(&self.branch, self.origin.is_some());
+        let last = fs::read_to_string(&file).ok().and_then(|text| parse_oid(&text));
+        if last == Some(self.tip) {
+            return Ok(Vec::new());
+        }
+        let mut dropped = Vec::new();
+        if let Some(last) = last.filter(|last| repo.has_object(*last) && !repo.is_shallow())
+            && !repo.contains(self.tip, last)?
+        {
+            let kept = repo.trailers(key, Some(last), self.tip)?;
+            dropped = repo.trailers(key, Some(self.tip), last)?.into_iter().filter(|id| !kept.contains(id)).collect();
+            if !dropped.is_empty() {
+                Saved::of(state_dirs, "force-pushed").bundle(repo, last, self.tip)?;
+            }
+        }
+        Ok(fs::write(file, self.tip.to_string()).map(|()| dropped)?)
     }
 
     /// The refs by which build tools look for the target in a checkout.
@@ -129,10 +150,7 @@ fn local_default(repo: &Repo, tracked: Option<String>) -> Result<String> {
         if exists(&name) {
             return Ok(name);
         }
-        // A branch's reflog goes along when it is renamed, and says so.
-        let git = repo.git().args(["log", "--walk-reflogs", "--branches", "--format=%gD", "--fixed-strings"]);
-        let logged = git.arg(format!("--grep-reflog=renamed refs/heads/{name} to ")).output()?.text();
-        let renamed = logged.split_once("@{").map(|(new, _)| new.trim_start_matches("refs/heads/").to_owned());
+        let renamed = repo.renamed_branch(&name)?;
         if let Some(name) = renamed.filter(exists).or(tracked) {
             return Ok(name);
         }

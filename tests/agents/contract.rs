@@ -154,6 +154,6 @@ proptest! {
         let shop = Workshop::new();
         shop.run("cat", &Task::plan(brief));
         let headings = Parser::new(&shop.log()).filter(|event| matches!(event, Event::Start(Tag::Heading { .. }))).count();
-        prop_assert_eq!(headings, 3);
+        prop_assert_eq!(headings, 4);
     }
 }

@@ -42,8 +42,44 @@ impl Repo {
         self.common_dir().join("shallow").exists()
     }
 
-    /// The commits that `git rev-list` prints for these arguments.
-    pub fn rev_list(&self, arguments: &[&str]) -> Result<Vec<Oid>> {
+    /// The commits that `tip` has and `known` lacks, newest first.
+    pub fn commits_between(&self, known: Oid, tip: Oid) -> Result<Vec<Oid>> {
+        self.rev_list(&[&format!("{known}..{tip}")])
+    }
+
+    /// Those of them whose message has this very line.
+    pub fn commits_saying(&self, line: &str, known: Oid, tip: Oid) -> Result<Vec<Oid>> {
+        self.rev_list(&[
+            "--extended-regexp",
+            &format!("--grep=^{}$", regex::escape(line).replace(r"\-", "-")),
+            &format!("{known}..{tip}"),
+        ])
+    }
+
+    /// Those of them that were committed under this name.
+    pub fn commits_by(&self, committer: &str, known: Oid, tip: Oid) -> Result<Vec<Oid>> {
+        self.rev_list(&["--fixed-strings", &format!("--committer={committer} <"), &format!("{known}..{tip}")])
+    }
+
+    /// The commits that a ref has been at, newest first.
+    pub fn reflog(&self, name: &str) -> Result<Vec<Oid>> {
+        self.rev_list(&["--walk-reflogs", name])
+    }
+
+    /// The values of the trailer `key` in the commits that `tip` has and `known` lacks.
+    pub fn trailers(&self, key: &str, known: Option<Oid>, tip: Oid) -> Result<Vec<String>> {
+        let format = format!("--format=%(trailers:key={},valueonly)", key.trim_end_matches(':'));
+        let git = self.git().args(["log", "--no-show-signature", &format, &tip.to_string()]);
+        Ok(git
+            .args(known.map(|known| format!("^{known}")))
+            .arg("--")
+            .run()?
+            .split_whitespace()
+            .map(String::from)
+            .collect())
+    }
+
+    fn rev_list(&self, arguments: &[&str]) -> Result<Vec<Oid>> {
         Ok(self.git().arg("rev-list").args(arguments).arg("--").run()?.lines().filter_map(parse_oid).collect())
     }
 }

@@ -62,12 +62,12 @@ pub struct Delta {
 }
 
 impl Git {
-    pub fn index_entries(self) -> Result<Vec<IndexEntry>> {
+    pub(super) fn index_entries(self) -> Result<Vec<IndexEntry>> {
         fields(&self.args(["ls-files", "-z", "--stage", "-t"]).checked()?.stdout).map(IndexEntry::parse).collect()
     }
 
     /// Writes `entries` into the index, in their order.
-    pub fn put_entries(self, entries: &[IndexEntry]) -> Result<()> {
+    pub(super) fn put_entries(self, entries: &[IndexEntry]) -> Result<()> {
         if entries.is_empty() {
             return Ok(());
         }
@@ -79,7 +79,7 @@ impl Git {
     }
 
     /// Runs a `diff-tree` or a `diff-files`.
-    pub fn deltas(self) -> Result<Vec<Delta>> {
+    pub(super) fn deltas(self) -> Result<Vec<Delta>> {
         let output = self.args(["-z", "--raw", "--no-abbrev", "--no-renames"]).checked()?;
         let delta = |[words, name]: &[&[u8]; 2]| {
             let words: Vec<_> = str::from_utf8(words).ok()?.trim_start_matches(':').split(' ').collect();
@@ -91,7 +91,7 @@ impl Git {
     }
 
     /// Runs a `git config` that lists settings. One without a value is true.
-    pub fn settings(self, pattern: &str) -> Result<Vec<(String, String)>> {
+    pub(super) fn settings(self, pattern: &str) -> Result<Vec<(String, String)>> {
         let listed = self.args(["-z", "--get-regexp", pattern]).output()?.text();
         let pairs = listed.split_terminator('\0').map(|it| it.split_once('\n').unwrap_or((it, "true")));
         Ok(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
@@ -102,6 +102,26 @@ impl Repo {
     pub fn deltas(&self, old: Oid, new: Oid) -> Result<Vec<Delta>> {
         let git = self.git().args(["diff-tree", "-r", "--ignore-submodules=none"]);
         git.args([old.to_string(), new.to_string()]).deltas()
+    }
+
+    /// The settings whose keys match `pattern`: those in force, or those in the blob `file`.
+    pub fn settings(&self, file: Option<Oid>, pattern: &str) -> Result<Vec<(String, String)>> {
+        let in_file = file.map(|file| ["--no-includes".to_owned(), format!("--blob={file}")]);
+        self.git().arg("config").args(in_file.into_iter().flatten()).settings(pattern)
+    }
+
+    /// Whether any file of `commit` has this line of text. It is not put on a command line, which other users can read.
+    pub fn has_text(&self, commit: Oid, line: &str) -> Result<bool> {
+        let git = self.git().args(["grep", "--quiet", "--no-recurse-submodules", "-F", "-f", "-"]);
+        Ok(git.arg(commit.to_string()).input(line).output()?.succeeded())
+    }
+
+    /// Writes what `HEAD` has changed since `base` to `file`.
+    pub fn write_diff(&self, base: &str, file: &Path) -> Result<()> {
+        // With its own attributes, a change could mark its files as binary and so hide them.
+        let git =
+            self.git().env("GIT_ATTR_SOURCE", base).plain_diff().args(["--patch-with-stat", "--output"]).arg(file);
+        git.args(["--end-of-options", &format!("{base}...HEAD"), "--"]).checked().map(drop)
     }
 
     /// Has a partial clone fetch both sides of a difference, which git does for a count of its lines.

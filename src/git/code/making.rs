@@ -21,7 +21,7 @@ pub struct Replay {
 
 impl Git {
     /// The object id that a command prints.
-    pub fn oid(self) -> Result<Oid> {
+    pub(super) fn oid(self) -> Result<Oid> {
         let text = self.run()?;
         parse_oid(&text).ok_or_else(|| Error::internal(format!("git printed {text:?} in place of an object id")))
     }
@@ -53,6 +53,14 @@ impl Repo {
             }
             _ => Err(Error::internal(format!("cannot apply {commit} to {onto}: {}", output.cause()))),
         }
+    }
+
+    pub fn empty_blob(&self) -> Oid {
+        Oid::empty_blob(self.inner.object_hash())
+    }
+
+    pub fn knows_committer(&self) -> Result<bool> {
+        Ok(self.git().args(["var", "GIT_COMMITTER_IDENT"]).output()?.succeeded())
     }
 
     pub fn signs_commits(&self) -> bool {

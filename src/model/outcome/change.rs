@@ -1,7 +1,8 @@
 //! Where a change stands: a pure fold of its steps, and what the rules make follow.
 
-use super::{Arrival, Assign, Claim, Commit, Critic, Landing, Made, Rules, Step, Wait, gist};
-use crate::model::{History, Timestamp};
+use super::{Arrival, Assign, Branch, Claim, Commit, Critic, Landing, Made, Rules, Step, Wait, gist};
+use crate::model::record::Activity;
+use crate::model::{History, Hold, Item, Key, Lease, Timestamp};
 
 /// A crashed agent is called this many more times.
 const RETRIES: u32 = 2;
@@ -61,6 +62,12 @@ pub struct Change {
     /// The tree that a runner is landing, and until when it may be at it.
     pub landing: Option<(Commit, Timestamp)>,
     pub arrival: Option<Arrival>,
+    pub was_dropped: bool,
+    /// A person has told it to go on, though the target was found wanting.
+    pub takes_target_as_is: bool,
+    /// The ids of the reports that are stored, and of the items that its maker has opened.
+    pub reports: Vec<String>,
+    pub follow_ups: Vec<String>,
     /// The commit that has passed review.
     pub approved: Option<Commit>,
     /// The commit that a person asked to land.
@@ -115,6 +122,24 @@ impl Change {
         self.made.as_ref().map(|made| &made.commit)
     }
 
+    /// The branch keeps its first name when the title changes. One that is another item's is not believed.
+    pub fn branch(&self, item: &Item) -> Branch {
+        let renamed = self.made.as_ref().and_then(|made| made.branch.clone());
+        let recorded = renamed.or_else(|| self.claim.as_ref().map(|claim| claim.branch.first()));
+        recorded.filter(|branch| Key::of_id(branch.word()) == Some(item.key)).unwrap_or_else(|| Branch::of(&item.id()))
+    }
+
+    /// The item's pick, if it is a runner's.
+    pub fn runners_hold<'a>(&self, hold: Option<&'a Hold>) -> Option<&'a Hold> {
+        hold.filter(|hold| self.claim.as_ref().is_some_and(|claim| claim.pick == hold.pick))
+    }
+
+    /// The lease of the runner that has the item's pick, unless it has paused that.
+    pub fn lease(&self, hold: Option<&Hold>) -> Option<Lease<'_>> {
+        let hold = self.runners_hold(hold).filter(|hold| hold.activity != Activity::Paused)?;
+        Some(Lease { clone: Some(&self.claim.as_ref()?.clone), ..Lease::new(hold.beat_at, hold.lease_seconds.into()) })
+    }
+
     /// Whether the head holds the same difference as the commit whose id starts with `seen`.
     pub fn stands_for(&self, seen: &str) -> bool {
         !seen.is_empty() && self.head().into_iter().chain(&self.replayed_from).any(|commit| commit.starts_with(seen))
@@ -150,6 +175,7 @@ impl Change {
             Step::Bypassed { why } => self.halt != Some(Halt::TakenOver) && self.halt != Some(Halt::Stuck(why.clone())),
             Step::TargetMoved => matches!(self.halt, Some(Halt::Target(..))),
             Step::Missed => self.landing.is_some(),
+            Step::Dropped => !self.was_dropped,
             _ => true,
         }
     }
@@ -172,6 +198,7 @@ impl Change {
                 if self.halt == Some(Halt::TakenOver) {
                     self.stage = Stage::Adopt;
                 }
+                self.takes_target_as_is |= matches!(self.halt, Some(Halt::Target(..)));
                 self.retried_at = Some(at);
                 self.resume();
             }
@@ -234,7 +261,9 @@ impl Change {
             Step::Waiting(wait) => (self.wait, self.since) = (Some(wait), Some(at)),
             Step::Unblocked => self.wait = None,
             Step::Halted { why } | Step::Bypassed { why } => self.halt = Some(Halt::Stuck(why)),
-            Step::Found { .. } => {}
+            Step::Found { item, .. } => self.follow_ups.push(item),
+            Step::Reported { job } => self.reports.push(job),
+            Step::Dropped => self.was_dropped = true,
         }
         if before != self.stage {
             (self.since, self.wait, self.landing, self.crashes) = (Some(at), None, None, Default::default());
@@ -250,7 +279,9 @@ impl Change {
             return Some(Step::Halted { why: format!("After {} tries: {}", self.crashes.0, self.crashes.1) });
         }
         if !self.withheld.is_empty() && self.revisions > rules.max_revisions {
-            return Some(Step::Halted { why: format!("It is held back: {}", self.withheld.join(" ")) });
+            return Some(Step::Halted {
+                why: format!("It is held back in its folder, which takeover shows: {}", self.withheld.join(" ")),
+            });
         }
         let Made { commit, edits_rules, .. } = self.made.clone()?;
         let is_wanted = self.wanted.as_ref() == Some(&commit);

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Issue, gist, proposal, total};
-use crate::model::{History, Key, Timestamp, counted};
+use crate::model::{History, Key, Lease, Timestamp, counted};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "step", rename_all = "snake_case")]
@@ -141,13 +141,13 @@ impl PlanningState {
         self.proposals.last().map(|(_, issues)| issues.as_slice())
     }
 
-    /// The status, and why a failed plan failed. `is_dead` tells if an attempt's process is known to be gone.
-    /// `by_own_clock` puts the time that an attempt states on the clock of `now`.
+    /// The status, and why a failed plan failed, for a reader in the clone `here`. `by_own_clock` puts the time that an
+    /// attempt states on the clock of `now`, and `is_locked` looks at the lock of one that was made here.
     pub fn status(
         &self,
-        now: Timestamp,
+        (now, here): (Timestamp, &str),
         by_own_clock: impl Fn(Timestamp) -> Timestamp,
-        is_dead: impl FnOnce(&Attempt) -> bool,
+        is_locked: impl FnOnce(&Attempt) -> bool,
     ) -> (Status, Option<String>) {
         let failed = |why: String| (Status::Failed, Some(why));
         match (&self.failure, &self.attempt) {
@@ -156,13 +156,16 @@ impl PlanningState {
             _ if !self.issues().is_empty() => (Status::Ready, None),
             (Some(why), _) => failed(why.clone()),
             (None, None) => failed("No planner was started.".into()),
-            (None, Some((attempt, began))) if now > by_own_clock(*began).plus_seconds(attempt.timeout_seconds) => {
-                failed(attempt.overdue())
+            (None, Some((attempt, began))) => {
+                let lease =
+                    Lease { clone: Some(&attempt.clone), ..Lease::new(by_own_clock(*began), attempt.timeout_seconds) };
+                match lease.is_live(now, here, || is_locked(attempt)) {
+                    // It is never renewed, so it limits even a planner that is alive.
+                    _ if lease.has_run_out(now) => failed(attempt.overdue()),
+                    true => (Status::Planning, None),
+                    false => failed("The planner's process ended before it wrote a plan.".into()),
+                }
             }
-            (None, Some((attempt, _))) if is_dead(attempt) => {
-                failed("The planner's process ended before it wrote a plan.".into())
-            }
-            (None, Some(_)) => (Status::Planning, None),
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Branch, Commit, gist};
+use super::{Branch, Commit, gist, sentence};
+use crate::error::{Code, Error};
 use crate::model::record::{RecordId, body, is_default};
 
 body! {
@@ -113,6 +114,12 @@ pub enum Step {
         why: String,
     },
     TargetMoved,
+    /// It had landed, and a force push took it off the target.
+    Dropped,
+    /// A job's report is stored, and must not count twice.
+    Reported {
+        job: String,
+    },
     Crashed {
         why: String,
     },
@@ -213,6 +220,24 @@ impl Step {
         }
     }
 
+    /// Whether recording it twice would do harm. The others are passed over once their stage has ended.
+    pub fn adds_up(&self) -> bool {
+        matches!(
+            self,
+            Self::Spent { .. } | Self::Crashed { .. } | Self::Made(_) | Self::Withheld { .. } | Self::SentBack { .. }
+        )
+    }
+
+    /// What to record for an error of the runner's own. An outage is waited out, and a fault may pass by itself.
+    pub fn for_error(error: &Error) -> Option<Self> {
+        let why = sentence(&error.message);
+        match error.code {
+            Code::Unreachable => None,
+            Code::InternalError | Code::Locked => Some(Self::Crashed { why }),
+            _ => Some(Self::Halted { why }),
+        }
+    }
+
     /// The kind of event that it is, and a sentence about it. None for bookkeeping.
     pub fn event(&self) -> Option<(&'static str, String)> {
         Some(match self {
@@ -225,7 +250,8 @@ impl Step {
             Self::Withheld { findings, .. } => ("withheld", format!("Held back: {}", gist(&findings.join(" ")))),
             Self::TargetMoved => ("retried", "The target has moved, so it goes on.".into()),
             Self::Spent { .. } | Self::Withdrawn | Self::Unblocked => return None,
-            Self::Landing { .. } | Self::Missed | Self::Arrived(_) => return None,
+            Self::Landing { .. } | Self::Missed | Self::Arrived(_) | Self::Reported { .. } => return None,
+            Self::Dropped => ("dropped", "A force push took it off the target.".into()),
             Self::Bypassed { why } | Self::AwaitsTarget { why, .. } => ("needs_you", gist(why)),
             Self::Made(Made { commit, summary: Some(summary), .. }) => {
                 ("pushed", format!("Committed {}: {}", commit.short(), gist(summary)))

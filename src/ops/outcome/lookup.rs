@@ -22,8 +22,8 @@ pub fn outcome_keys(map: &Map) -> Result<Vec<Key>> {
 
 /// The status, and why a failed plan failed.
 pub fn status(map: &Map, key: Key, draft: &PlanningState, state_dirs: &StateDirs) -> (Status, Option<String>) {
-    let is_dead = |it: &Attempt| it.clone == state_dirs.clone && state_dirs.planner_lock(&it.token).is_abandoned();
-    draft.status(now(), |stated| map.by_own_clock(key, stated), is_dead)
+    let is_locked = |attempt: &Attempt| !state_dirs.planner_lock(&attempt.token).is_abandoned();
+    draft.status((now(), &state_dirs.clone), |stated| map.by_own_clock(key, stated), is_locked)
 }
 
 /// The outcome that `name` names, if its status is one of `wanted`.

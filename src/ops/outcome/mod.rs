@@ -14,6 +14,7 @@ mod plan;
 mod progress;
 mod scope;
 mod show;
+mod snapshot;
 mod view;
 mod work_item;
 
@@ -30,6 +31,7 @@ pub use plan::{AskForPlan, NewOutcome, ReplanOutcome, RetryOutcome};
 pub use progress::WRITTEN_BY_NEWER;
 pub use scope::Scope;
 pub use show::{ListOutcomes, OutcomeList, OutcomeReply, ShowOutcome};
+pub use snapshot::{snapshot, snapshot_of, store_decision};
 pub use view::*;
 pub use work_item::{WorkItem, outcome_subject};
 

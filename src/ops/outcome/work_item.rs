@@ -3,8 +3,8 @@
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::model::outcome::{Assign, Branch, Change, Mailbox, PlanningState, Step, Talk, total};
-use crate::model::record::{Activity, Area, RecordId, Subject};
-use crate::model::{History, Hold, Key, Status, Timestamp};
+use crate::model::record::{Area, Subject};
+use crate::model::{History, Key, Timestamp};
 use crate::ops::rules;
 use crate::store::{ItemFilter, Map, MapItem, Tx};
 use crate::workspace::{ChangeRepo, StateDirs, Target};
@@ -15,8 +15,6 @@ pub struct WorkItem {
     pub mailbox: Mailbox,
     /// As it was when loaded.
     pub history: History,
-    /// The record of the last step that was put since.
-    pub last_put: Option<RecordId>,
 }
 
 impl WorkItem {
@@ -30,20 +28,15 @@ impl WorkItem {
 
     pub fn of(map: &Map, entry: MapItem) -> Result<Self> {
         let (history, entry) = (map.history(entry.key)?, map.timed_here(entry));
-        Ok(Self { change: Change::fold(&history), mailbox: Mailbox::fold(&history), entry, history, last_put: None })
+        Ok(Self { change: Change::fold(&history), mailbox: Mailbox::fold(&history), entry, history })
     }
 
     pub fn key(&self) -> Key {
         self.entry.key
     }
 
-    /// The branch keeps its first name when the title changes. One that is another item's is not believed.
     pub fn branch(&self) -> Branch {
-        let renamed = self.change.made.as_ref().and_then(|made| made.branch.clone());
-        let recorded = renamed.or_else(|| self.change.claim.as_ref().map(|claim| claim.branch.first()));
-        recorded
-            .filter(|branch| Key::of_id(branch.word()) == Some(self.key()))
-            .unwrap_or_else(|| Branch::of(&self.entry.id()))
+        self.change.branch(&self.entry)
     }
 
     pub fn require_assigned(&self) -> Result<()> {
@@ -80,7 +73,7 @@ impl WorkItem {
             return Ok(false);
         }
         self.change.apply(&step, tx.now());
-        self.last_put = Some(tx.put(self.key(), step)?);
+        tx.put(self.key(), step)?;
         Ok(true)
     }
 
@@ -103,34 +96,16 @@ impl WorkItem {
         Ok(())
     }
 
-    /// The pick that stands, if it is a runner's. A runner pauses its pick while the change needs no agent,
-    /// which keeps other workers off the item and lets any runner carry on.
-    pub fn runners_hold(&self) -> Option<&Hold> {
-        let claim = self.change.claim.as_ref()?;
-        self.entry.hold.as_ref().filter(|hold| hold.pick == claim.pick)
-    }
-
     pub fn is_picked_by_hand(&self) -> bool {
-        self.entry.hold.is_some() && self.runners_hold().is_none()
+        self.entry.hold.is_some() && self.change.runners_hold(self.entry.hold.as_ref()).is_none()
     }
 
     /// Whether a live runner is working on it.
     pub fn is_claimed(&self, state_dirs: &StateDirs, now: Timestamp) -> bool {
-        let Some(hold) = self.runners_hold().filter(|hold| hold.activity != Activity::Paused) else { return false };
-        match self.change.claim.as_ref().is_some_and(|claim| claim.clone == state_dirs.clone) {
-            true => state_dirs.lock(self.key()).is_taken(),
-            false => !hold.is_stale(now, None),
-        }
-    }
-
-    /// Whether nothing else in the map keeps an agent from it.
-    pub fn is_workable(&self) -> bool {
-        matches!(self.entry.status, Status::Ready | Status::Picked | Status::Running) && !self.is_picked_by_hand()
-    }
-
-    pub fn may_land(&self) -> bool {
-        let is_gated = self.entry.waiting || self.awaits_approval() || self.mailbox.calls_for_a_turn();
-        self.is_workable() && !is_gated && self.change.halt.is_none()
+        let is_locked = || state_dirs.lock(self.key()).is_taken();
+        self.change
+            .lease(self.entry.hold.as_ref())
+            .is_some_and(|lease| lease.is_live(now, &state_dirs.clone, is_locked))
     }
 
     pub fn blockers(&self, map: &Map) -> Result<Vec<Key>> {

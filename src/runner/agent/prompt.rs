@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::io::Read;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::{Reason, Role, Task, Turn};
+use crate::git::Repo;
 use crate::model::clip;
-use crate::runner::process::{Exit, Process};
 
 /// A reviewer reads the rest of a longer diff from its file.
 const DIFF_LIMIT: usize = 100_000;
@@ -78,15 +78,10 @@ fn describe(task: &Task) -> Vec<String> {
 /// The change under review, since a reviewer may have no shell to ask git with.
 fn diff(turn: &Turn, base: &str) -> Result<String> {
     let path = turn.change_folder().join("change.diff");
-    let (output, range) = (format!("--output={}", path.display()), format!("{base}...HEAD"));
-    let options = ["--no-ext-diff", "--no-textconv", "--no-color", "--patch-with-stat", &output];
-    let argv = ["git", "diff"].into_iter().chain(options).chain(["--end-of-options", &range, "--"]);
-    // With its own attributes, a change could mark its files as binary and so hide them.
-    let git = Process::argv(argv, turn.checkout).env("GIT_ATTR_SOURCE", base).stop(turn.stop).run()?;
-    if git.exit == Exit::Stopped {
-        return Ok(String::new());
-    }
-    ensure!(git.passed(), "cannot compare the change with {base}: {}", git.tail.trim());
+    let range = format!("{base}...HEAD");
+    Repo::open(turn.checkout)?
+        .write_diff(base, &path)
+        .with_context(|| format!("cannot compare the change with {base}"))?;
 
     let mut start = Vec::new();
     File::open(&path)

@@ -5,4 +5,4 @@ mod script;
 mod trial;
 
 pub use commands::{RepoCommands, Verdict};
-pub use trial::{Tester, Trial, have_passed};
+pub use trial::{Tester, Trial};

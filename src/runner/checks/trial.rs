@@ -31,7 +31,7 @@ pub struct Tester<'a> {
     pub stop: &'a Stop,
 }
 
-pub fn have_passed(rules: &Rules, state_dirs: &StateDirs, tree: Oid) -> bool {
+fn have_passed(rules: &Rules, state_dirs: &StateDirs, tree: Oid) -> bool {
     rules.checks.iter().all(|check| result(rules, state_dirs, Some(check), tree).exists())
 }
 

@@ -21,6 +21,9 @@ use crate::ops::outcome::WorkItem;
 use crate::store::Map;
 use crate::workspace::{ChangeRepo, MIRROR_REFS, Origin, Saved, StateDirs, Swap, Target, oid, unpin, versions};
 
+const UNCOMMITTED: &str = "it has uncommitted changes; delete it when you no longer need them";
+const UNLANDED: &str = "it has commits that did not land";
+
 /// What the map says of a change that has left something behind.
 pub struct Remains {
     key: Key,
@@ -55,12 +58,10 @@ pub struct Janitor<'a> {
 
 /// The items that have a worktree here, or a branch here or on the remote.
 pub fn keys_with_remains(repo: &Repo, state_dirs: &StateDirs) -> Vec<Key> {
-    let git = repo.git().args(["for-each-ref", "--format=%(refname:lstrip=-1)", "refs/heads/planr/"]);
-    let branches = git
-        .args(["heads/planr/", "heads/planr.*/*", "changes/"].map(|folder| format!("{MIRROR_REFS}/{folder}")))
-        .run()
-        .unwrap_or_default();
-    let names = names_in(state_dirs.worktrees()).chain(branches.lines().map(String::from));
+    let ours = ["heads/planr/", "heads/planr.*/*", "changes/"].map(|folder| format!("{MIRROR_REFS}/{folder}"));
+    let refs = repo.ref_names(&["refs/heads/planr/", &ours[0], &ours[1], &ours[2]]).unwrap_or_default();
+    let names = names_in(state_dirs.worktrees())
+        .chain(refs.iter().filter_map(|name| name.rsplit('/').next()).map(String::from));
     names.filter_map(|name| Key::of_id(&name)).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
@@ -80,16 +81,29 @@ pub fn remains(map: &Map, keys: &[Key]) -> Result<Vec<Remains>> {
     map.entries(keys.iter().copied())?.into_iter().map(|entry| WorkItem::of(map, entry).map(of)).collect()
 }
 
-impl Janitor<'_> {
-    /// What a runner does unasked. The work of a change that ended without landing stays until `clean`.
-    pub fn after_end(&self, remains: &Remains) -> Result<()> {
-        match remains.landed {
-            Some(_) => self.remove(remains, &mut Cleaned::default()),
-            None if remains.is_settled => self.close_pull(remains),
-            None => Ok(()),
-        }
+/// What a runner does unasked. The work of a change that ended without landing stays until `clean`.
+/// It tells of further work that it has left where it was.
+pub fn after_ends(
+    config: &RunnerConfig,
+    target: &Target,
+    forge: Option<&Forge>,
+    ended: &[Remains],
+) -> Result<Vec<String>> {
+    let (janitor, mut cleaned) = (Janitor { config, repo: &config.repo()?, target, forge }, Cleaned::default());
+    for remains in ended.iter().filter(|remains| remains.is_settled) {
+        let tidied =
+            if remains.landed.is_some() { janitor.remove(remains, &mut cleaned) } else { janitor.close_pull(remains) };
+        tidied.map_err(|error| error.during("cannot tidy up"))?;
     }
+    let further = cleaned.kept.iter().filter(|kept| [UNCOMMITTED, UNLANDED].contains(&kept.why.as_str()));
+    Ok(further.map(|kept| format!("Kept {}: {}.", kept.what, kept.why)).collect())
+}
 
+pub fn adopt_saved_refs(config: &RunnerConfig, target: Oid) -> Result<()> {
+    Saved::adopt_refs(&config.repo()?, &config.state_dirs, target)
+}
+
+impl Janitor<'_> {
     fn close_pull(&self, remains: &Remains) -> Result<()> {
         Ok(self.forge.zip(remains.change.pull.as_ref()).map_or(Ok(()), |(forge, pull)| forge.close(pull.number))?)
     }
@@ -109,7 +123,7 @@ impl Janitor<'_> {
                 return Ok(());
             }
             if checkout.has_news(target.tip)? {
-                cleaned.keep(dir.display(), "it has uncommitted changes");
+                cleaned.keep(dir.display(), UNCOMMITTED);
                 return Ok(());
             }
             cleaned.remove(dir.display(), || {
@@ -145,7 +159,7 @@ impl Janitor<'_> {
         if let Some(worktree) = others.find(|worktree| worktree.is_on(&name) || worktree.is_rebasing(&name)) {
             cleaned.keep(branch, format!("it is checked out in {}", worktree.dir.display()));
         } else if remains.landed.is_some() && !self.is_superseded(remains, tip, &versions(self.repo, &branch)?) {
-            cleaned.keep(branch, "it has commits that did not land");
+            cleaned.keep(branch, UNLANDED);
         } else {
             cleaned.remove(branch, || self.save(remains, tip).and_then(|()| self.repo.set_ref(&name, None)))?;
         }
@@ -166,7 +180,7 @@ impl Janitor<'_> {
             self.close_pull(remains)?;
         }
         if remains.landed.is_some() && !self.is_superseded(remains, tip, ours) {
-            cleaned.keep(what, "it has commits that did not land");
+            cleaned.keep(what, UNLANDED);
         } else if self.is_needed(origin, branch, tip)? {
             cleaned.keep(what, "a pull request needs it");
         } else if cleaned.dry_run {

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Job, TEXT_LIMIT};
+use super::input::Prerequisite;
+use super::{Job, TEXT_LIMIT, quoting};
 use crate::error::{Code, Result};
 use crate::model::clip;
 use crate::model::outcome::{Made, Stage, Step, Wait};
-use crate::ops::shareable;
+use crate::model::schedule::FollowUp;
 use crate::runner::agent::{Ending, Reason, Task};
 use crate::store::notes::TRAILER;
 use crate::workspace::{ChangeCheckout, Handed, Version, Work, commit};
@@ -15,7 +16,7 @@ const MAX_FOLLOW_UPS: usize = 10;
 
 impl Job<'_> {
     pub(super) fn make(&mut self) -> Result<()> {
-        let (change_repo, change) = (self.change_repo(), &self.spec.change);
+        let (change_repo, change) = (self.change_repo(), &self.input.change);
         let mut checkout = change_repo.checkout()?;
         if self.has_bypassed(&mut checkout)? || self.lacks_prerequisite()? {
             return Ok(());
@@ -61,7 +62,7 @@ impl Job<'_> {
     /// A clean replay needs no agent, and keeps the verdicts.
     fn catch_up(&mut self, checkout: &mut ChangeCheckout, before: Version, after: Version) -> Result<()> {
         let (change_repo, from) = (self.change_repo(), commit(before.commit));
-        let is_plain = self.spec.change.head() == Some(&from) && !after.is_empty(self.repo)?;
+        let is_plain = self.input.change.head() == Some(&from) && !after.is_empty(self.repo)?;
         let replaced = if is_plain { self.patiently(|may_push| change_repo.replace(after, may_push))? } else { None };
         match replaced {
             Some(Made { commit, base, kept, branch, .. }) => {
@@ -95,24 +96,26 @@ impl Job<'_> {
             return Ok(());
         }
         let Some(Ending::Made { summary, needs_you, follow_ups }) = ending else { return self.keep(checkout) };
-        self.report.follow_ups = follow_ups.into_iter().take(MAX_FOLLOW_UPS).collect();
+        let follow_ups =
+            follow_ups.into_iter().take(MAX_FOLLOW_UPS).map(|it| FollowUp { title: it.title, body: it.body });
+        self.report.result.follow_ups = follow_ups.collect();
+        self.report.result.mail_read = self.input.messages.iter().map(|message| message.id.clone()).collect();
         if let Some(why) = needs_you {
             self.keep(checkout)?;
             self.halt(why);
             return Ok(());
         }
         // It goes into the commit's message too.
-        let summary =
-            summary.map(|it| clip(&shareable::output(change_repo.state_dirs, &change_repo.secrets(), &it), TEXT_LIMIT));
+        let summary = summary.map(|it| clip(&quoting(&self.spec.config, &self.spec.target)(&it), TEXT_LIMIT));
         match reason {
             Reason::Answer | Reason::CatchUp => self.hand_in(checkout, None, 0),
-            Reason::Start | Reason::Revise => self.hand_in(checkout, summary, self.spec.change.feedback.len()),
+            Reason::Start | Reason::Revise => self.hand_in(checkout, summary, self.input.change.feedback.len()),
         }
     }
 
     fn task(&self, checkout: &ChangeCheckout, reason: Reason) -> Result<Task> {
-        let change = &self.spec.change;
-        let mut task = Task::make(self.spec.item.clone(), reason);
+        let change = &self.input.change;
+        let mut task = Task::make(self.input.item.clone(), reason);
         task.feedback = match reason {
             Reason::CatchUp => vec![format!("These files conflict:\n{}", checkout.conflicts().join("\n"))],
             _ => change.feedback.clone(),
@@ -121,13 +124,13 @@ impl Job<'_> {
         if change.crashes.0 > 0 {
             task.feedback.push(format!("The last try did not end well. {}", change.crashes.1));
         }
-        (task.messages, task.related) = (self.spec.messages.clone(), self.spec.related.clone());
+        (task.messages, task.related) = (self.input.messages.clone(), self.input.related.clone());
         task.left_out = checkout.left_out()?;
         Ok(task)
     }
 
     fn hand_in(&mut self, checkout: &mut ChangeCheckout, summary: Option<String>, heard: usize) -> Result<()> {
-        let (change_repo, change) = (self.change_repo(), &self.spec.change);
+        let (change_repo, change) = (self.change_repo(), &self.input.change);
         match self.patiently(|may_push| change_repo.hand_in(checkout, summary.as_deref(), may_push))? {
             Handed::Made(made) if change.stage.is_makers() || change.head() != Some(&made.commit) => {
                 self.step(Step::Made(Made { summary, heard, ..made }));
@@ -155,7 +158,7 @@ impl Job<'_> {
         let change_repo = self.change_repo();
         if checkout.conflicts().is_empty()
             && let Handed::Made(made) = self.patiently(|may_push| change_repo.hand_in(checkout, None, may_push))?
-            && self.spec.change.head() != Some(&made.commit)
+            && self.input.change.head() != Some(&made.commit)
         {
             self.step(Step::Made(Made { unfinished: true, ..made }));
         }
@@ -184,17 +187,27 @@ impl Job<'_> {
         Ok(true)
     }
 
+    /// A prerequisite may have landed in another clone only, or a force push may have dropped it.
     fn lacks_prerequisite(&mut self) -> Result<bool> {
-        let (target, tip) = (&self.spec.target, self.change_repo().tip()?);
-        for (id, landed) in &self.spec.unpushed {
-            // A rebase before the push gives the commit a new id, and keeps its trailer.
-            let by_trailer = ["--max-count=1", "--fixed-strings", &format!("--grep={TRAILER} {id}"), &tip.to_string()];
-            if !self.repo.contains(tip, *landed)? && self.repo.rev_list(&by_trailer)?.is_empty() {
-                let why =
-                    format!("It builds on {id}, which landed in one clone only. Push {} from there.", target.branch);
-                self.step(Step::AwaitsTarget { tip: commit(tip), why });
-                return Ok(true);
+        let (branch, tip) = (&self.spec.target.branch, self.change_repo().tip()?);
+        for Prerequisite { id, commit: landed, arrival } in &self.input.prerequisites {
+            let is_unpushed = arrival.is_some_and(|arrival| arrival.unpushed);
+            // A shallow clone cannot tell, and a rebase gives the commit a new id but keeps its trailer.
+            if self.input.change.takes_target_as_is
+                || self.repo.is_shallow() && !is_unpushed
+                || self.repo.contains(tip, *landed)?
+                || self.repo.trailers(TRAILER, None, tip)?.contains(id)
+            {
+                continue;
             }
+            let why = match is_unpushed {
+                true => format!("It builds on {id}, which landed in one clone only. Push {branch} from there."),
+                false => format!(
+                    "It builds on {id}, which is no longer on {branch}. Put {landed} back, or retry to do without."
+                ),
+            };
+            self.step(Step::AwaitsTarget { tip: commit(tip), why });
+            return Ok(true);
         }
         Ok(false)
     }

@@ -1,5 +1,6 @@
 //! One step of work on one change, done on a thread of its own. A job never touches the map: it reports steps.
 
+mod input;
 mod make;
 mod pull;
 mod verify;
@@ -9,70 +10,31 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use input::JobInput;
 pub use pull::refusal_step;
 
 use super::RunnerConfig;
-use super::agent::{self, Ending, FollowUp, Task, Turn};
+use super::agent::{Ending, Task, Turn};
 use super::checks::{RepoCommands, Verdict};
 use super::forge::Forge;
 use super::process::Stop;
-use crate::error::{Code, Error, Result};
-use crate::git::{Oid, Repo};
+use crate::error::{Error, Result};
+use crate::git::Repo;
 use crate::model::clip;
-use crate::model::outcome::{Arrival, Branch, Change, Stage, Step, sentence};
-use crate::model::{Key, Timestamp};
-use crate::workspace::{ChangeRepo, Target, Version, oid, this_program};
+use crate::model::outcome::Step;
+use crate::model::schedule::{JobKind, JobResult};
+use crate::ops::shareable;
+use crate::workspace::{ChangeRepo, KnownSecrets, Target, Version, oid, this_program};
 
 /// The longest text of an agent's that goes into the map.
 const TEXT_LIMIT: usize = 8000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JobKind {
-    Make,
-    /// The maker is called only to read its messages.
-    Answer,
-    /// Catching up, for a runner that has no agent to call on a conflict.
-    Replay,
-    Check,
-    Review,
-    Publish,
-    /// A look at the pull request or the target, which needs no claim.
-    Watch,
-}
-
-impl JobKind {
-    pub fn at(stage: Stage) -> Option<Self> {
-        match stage {
-            Stage::Make | Stage::Revise | Stage::CatchUp | Stage::Adopt => Some(Self::Make),
-            Stage::Check => Some(Self::Check),
-            Stage::Review => Some(Self::Review),
-            Stage::Cleared => Some(Self::Publish),
-            Stage::AtForge | Stage::Ready | Stage::Queued => None,
-        }
-    }
-
-    pub fn may_call_an_agent(self) -> bool {
-        matches!(self, Self::Make | Self::Answer | Self::Review)
-    }
-}
 
 /// All that a job needs to know, as of its start.
 pub struct JobSpec {
     pub config: Arc<RunnerConfig>,
     pub target: Target,
     pub forge: Option<Arc<Forge>>,
-    pub key: Key,
-    pub item: agent::Item,
-    pub plan: Option<String>,
-    pub change: Change,
-    pub branch: Branch,
-    pub messages: Vec<agent::Message>,
-    pub related: Vec<agent::Related>,
-    /// The ids and commits of its prerequisites that landed in one clone only.
-    pub unpushed: Vec<(String, Oid)>,
-    /// What is left of the outcome's budget.
-    pub budget: Option<f64>,
-    pub now: Timestamp,
+    pub input: JobInput,
     /// The item's lock. A watch has none.
     pub lock: Option<Arc<File>>,
     pub stop: Stop,
@@ -82,33 +44,35 @@ pub struct JobSpec {
 
 #[derive(Debug, Default)]
 pub struct JobReport {
-    pub steps: Vec<Step>,
-    pub follow_ups: Vec<FollowUp>,
-    pub ending: Option<ExternalEnding>,
-    /// A passing trouble that is no fault of the change, and how long to leave it.
-    pub setback: Option<(Error, Duration)>,
-}
-
-/// An end that came about outside the runner.
-#[derive(Debug)]
-pub enum ExternalEnding {
-    Landed { commit: String, branch: String, arrival: Arrival },
-    PullClosed,
+    pub result: JobResult,
+    /// What kept it from its work, and is no fault of the change.
+    pub trouble: Option<Error>,
 }
 
 struct Job<'a> {
     spec: &'a JobSpec,
+    input: &'a JobInput,
     repo: &'a Repo,
     report: JobReport,
 }
 
+impl JobReport {
+    fn put_off(&mut self, trouble: Error, pause: Duration) {
+        (self.trouble, self.result.pause_millis) = (Some(trouble), pause.as_millis() as u64);
+    }
+}
+
 impl JobSpec {
     pub fn carry_out(&self, kind: JobKind) -> JobReport {
+        let mut report = JobReport::default();
         let repo = match self.config.repo() {
             Ok(repo) => repo,
-            Err(error) => return JobReport { setback: Some((error, Duration::from_secs(5))), ..JobReport::default() },
+            Err(error) => {
+                report.put_off(error, Duration::from_secs(5));
+                return report;
+            }
         };
-        let mut job = Job { spec: self, repo: &repo, report: JobReport::default() };
+        let mut job = Job { spec: self, input: &self.input, repo: &repo, report };
         let done = match kind {
             JobKind::Make => job.make(),
             JobKind::Answer => job.answer(),
@@ -121,23 +85,37 @@ impl JobSpec {
         match done {
             // Ctrl-C also reaches the git that the job was running.
             Err(_) if self.stop.is_raised() => {}
-            Err(error) if error.code == Code::Unreachable || kind == JobKind::Watch => {
-                job.report.setback = Some((error, Duration::from_secs(5)));
-            }
-            Err(error) if error.code == Code::InternalError => {
-                job.step(Step::Crashed { why: sentence(&error.message) });
-                job.report.setback = Some((error, Duration::from_secs(1)));
-            }
-            Err(error) => job.halt(sentence(&error.message)),
+            Err(error) => match Step::for_error(&error).filter(|_| kind != JobKind::Watch) {
+                None => job.report.put_off(error, Duration::from_secs(5)),
+                Some(step) => {
+                    job.report.result.pause_millis = if matches!(step, Step::Crashed { .. }) { 1000 } else { 0 };
+                    job.step(step);
+                }
+            },
             Ok(()) => {}
         }
-        job.report
+        let (mut report, quote) = (job.report, quoting(&self.config, &self.target));
+        let follow_ups = report.result.follow_ups.iter_mut().flat_map(|it| [&mut it.title, &mut it.body]);
+        report
+            .result
+            .steps
+            .iter_mut()
+            .flat_map(Step::quotations)
+            .chain(follow_ups)
+            .for_each(|text| *text = quote(text));
+        report
     }
+}
+
+/// Makes what an agent or a check printed fit to be shared.
+pub fn quoting<'a>(config: &'a RunnerConfig, target: &Target) -> impl Fn(&str) -> String + use<'a> {
+    let secrets = KnownSecrets::here(config.checkout.as_deref(), &target.rules.copy);
+    move |text| shareable::output(&config.state_dirs, &secrets, text)
 }
 
 impl<'a> Job<'a> {
     fn step(&mut self, step: Step) {
-        self.report.steps.push(step);
+        self.report.result.steps.push(step);
     }
 
     fn halt(&mut self, why: impl AsRef<str>) {
@@ -145,7 +123,7 @@ impl<'a> Job<'a> {
     }
 
     fn change_repo(&self) -> ChangeRepo<'a> {
-        let JobSpec { config, target, branch, change, item, .. } = self.spec;
+        let (JobSpec { config, target, .. }, JobInput { branch, change, item, .. }) = (self.spec, self.input);
         ChangeRepo { repo: self.repo, state_dirs: &config.state_dirs, target, branch, change, title: &item.title }
     }
 
@@ -154,14 +132,14 @@ impl<'a> Job<'a> {
     }
 
     fn left_out(&self) -> Vec<String> {
-        self.spec.change.made.iter().flat_map(|made| made.left_out.clone()).collect()
+        self.input.change.made.iter().flat_map(|made| made.left_out.clone()).collect()
     }
 
     /// Makes what a person has pushed to the branch the change's commit, and tells whether there was any.
     fn take_in_pushes(&mut self) -> Result<bool> {
         let Some(made) = self.change_repo().pushed()? else { return Ok(false) };
         match self.repo.tree_of(oid(&made.base))? == self.repo.tree_of(oid(&made.commit))? {
-            true => self.halt(format!("What was pushed to {} changes nothing.", self.spec.branch)),
+            true => self.halt(format!("What was pushed to {} changes nothing.", self.input.branch)),
             false => self.step(Step::Made(made)),
         }
         Ok(true)
@@ -172,7 +150,7 @@ impl<'a> Job<'a> {
     }
 
     fn commands(&self) -> Result<RepoCommands<'a>> {
-        RepoCommands::new(&self.spec.config, &self.spec.target.rules, &self.spec.stop, self.spec.key)
+        RepoCommands::new(&self.spec.config, &self.spec.target.rules, &self.spec.stop, self.input.key)
     }
 
     /// Whether work can go on. A failed setup is the repository's fault, and so spends no retry.
@@ -191,7 +169,7 @@ impl<'a> Job<'a> {
         checkout: &Path,
         lock: &File,
     ) -> Result<Option<Ending>> {
-        let JobSpec { config, target, key, .. } = self.spec;
+        let (JobSpec { config, target, .. }, key) = (self.spec, &self.input.key);
         let (role, agent) = (task.role.as_str(), config.agent(task.role)?);
         task.checks = target.rules.checks.iter().map(|check| check.run.clone()).collect();
         commands.heading(&format!("{role} {}", agent.name()));
@@ -201,21 +179,28 @@ impl<'a> Job<'a> {
             checkout,
             scratch: &config.state_dirs.scratch(*key),
             log: &commands.log,
-            plan: self.spec.plan.as_deref(),
+            plan: self.input.plan.as_deref(),
             worker: &format!("{role}-{key}"),
             slot: commands.slot,
             timeout: Duration::from_secs(seconds),
             stop: &self.spec.stop,
             lock: Some(lock),
             confinement: commands.confinement,
-            max_cost_usd: self.spec.budget,
+            max_cost_usd: self.input.budget,
             planr: &this_program()?,
             db: config.db.as_deref(),
         })?;
-        if report.cost_usd.is_some() || report.tokens.is_some() || self.spec.budget.is_some() {
+        if report.cost_usd.is_some() || report.tokens.is_some() || self.input.budget.is_some() {
             self.step(Step::Spent { usd: report.cost_usd, tokens: report.tokens });
         }
         let crashed = |why: String| Step::Crashed { why: clip(&why, TEXT_LIMIT) };
+        // A program that is signed out would use up the tries of every change in seconds.
+        if matches!(report.ending, Ending::Crashed { .. })
+            && let Err(error) = config.preflight(&[task.role])
+        {
+            (self.report.trouble, self.report.result.is_agent_down) = (Some(error), true);
+            return Ok(None);
+        }
         match report.ending {
             Ending::Stopped => {}
             Ending::RateLimited { seconds } => self.step(Step::Deferred { seconds }),

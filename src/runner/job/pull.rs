@@ -1,10 +1,11 @@
 //! A change's pull request: opening it, and turning what happens there into steps.
 
-use super::{ExternalEnding, Job, TEXT_LIMIT};
+use super::{Job, TEXT_LIMIT};
 use crate::error::{Code, Error, Result};
 use crate::git::parse_oid;
 use crate::model::clip;
 use crate::model::outcome::{Commit, Critic, Halt, Stage, Step, Wait, sentence};
+use crate::model::schedule::ExternalEnding;
 use crate::runner::forge::{
     self, Approval, Checks, FailedCheck, Fit, Forge, Inspection, Refusal, Remark, Stance, State,
 };
@@ -38,7 +39,7 @@ pub fn refusal_step(refusal: &Refusal, commit: Commit) -> Option<Step> {
 
 impl Job<'_> {
     pub(super) fn publish(&mut self) -> Result<()> {
-        if self.inspect()?.is_none() && (self.report.ending.is_some() || self.report.setback.is_some()) {
+        if self.inspect()?.is_none() && (self.report.result.ending.is_some() || self.report.trouble.is_some()) {
             return Ok(());
         }
         if self.take_in_pushes()? {
@@ -46,20 +47,21 @@ impl Job<'_> {
         }
         let (spec, version) = (self.spec, self.version()?);
         let head = version.commit;
-        let pushed = spec.target.origin.as_ref().map(|origin| origin.change(self.repo, &spec.branch)).transpose()?;
+        let pushed =
+            spec.target.origin.as_ref().map(|origin| origin.change(self.repo, &spec.input.branch)).transpose()?;
         // Catching up also pushes a change that was made while landings were local.
         if pushed.flatten() != Some(head) || !self.repo.contains(spec.target.tip, version.base)? {
             self.step(Step::FellBehind { commit: commit(head) });
             return Ok(());
         }
-        let label = Label::new(&spec.item.id, &spec.item.title, &spec.change, head);
-        let body = format!("{}\n\n---\n\n{}", clip(&spec.item.description, TEXT_LIMIT * 4), label.body());
-        let branch = spec.branch.to_string();
+        let label = Label::new(&spec.input.item.id, &spec.input.item.title, &spec.input.change, head);
+        let body = format!("{}\n\n---\n\n{}", clip(&spec.input.item.description, TEXT_LIMIT * 4), label.body());
+        let branch = spec.input.branch.to_string();
         if let Some(pull) =
             self.ask(|forge| forge.open(&branch, &spec.target.branch, &label.message.subject(), &body))?
         {
             // A branch that took a new name has left its pull request behind.
-            if let Some(old) = spec.change.pull.as_ref().filter(|old| old.number != pull.number) {
+            if let Some(old) = spec.input.change.pull.as_ref().filter(|old| old.number != pull.number) {
                 self.ask(|forge| forge.close(old.number))?;
             }
             self.step(Step::Published { commit: commit(head), number: pull.number, url: pull.url });
@@ -68,7 +70,7 @@ impl Job<'_> {
     }
 
     pub(super) fn watch(&mut self) -> Result<()> {
-        let change = &self.spec.change;
+        let change = &self.input.change;
         if change.pull.is_none() || self.spec.forge.is_none() {
             return self.compare_with_target();
         }
@@ -91,10 +93,12 @@ impl Job<'_> {
 
     /// Notices that a waiting change was merged by hand, or no longer fits on the target.
     fn compare_with_target(&mut self) -> Result<()> {
-        let (change, target, version) = (&self.spec.change, &self.spec.target, self.version()?);
+        let (change, target, version) = (&self.input.change, &self.spec.target, self.version()?);
         let has_passed = change.stage.is_offered() || matches!(change.halt, Some(Halt::Stopped | Halt::TakenOver));
         match landed_as(self.repo, target.tip, version.commit)? {
-            Some(landed) if has_passed => self.report.ending = Some(self.landed(&landed.to_string(), &target.branch)),
+            Some(landed) if has_passed => {
+                self.report.result.ending = Some(self.landed(&landed.to_string(), &target.branch))
+            }
             Some(landed) => {
                 let (landed, branch) = (landed.to_hex_with_len(8), &target.branch);
                 let why = format!(
@@ -102,6 +106,7 @@ impl Job<'_> {
                 );
                 self.step(Step::Bypassed { why });
             }
+            None if change.halt.is_none() && self.take_in_pushes()? => {}
             None if change.halt.is_none() && !self.fits(version)? => {
                 self.step(Step::FellBehind { commit: commit(version.commit) });
             }
@@ -119,15 +124,15 @@ impl Job<'_> {
 
     fn landed(&self, commit: &str, branch: &str) -> ExternalEnding {
         let (spec, landed) = (self.spec, parse_oid(commit));
-        let arrival = arrival::found(self.repo, &spec.config.state_dirs, &spec.target, &spec.change, landed);
+        let arrival = arrival::found(self.repo, &spec.target, &spec.input.change, landed);
         ExternalEnding::Landed { commit: commit.to_owned(), branch: branch.to_owned(), arrival }
     }
 
     /// The pull request, if there is one and it is open.
     fn inspect(&mut self) -> Result<Option<Inspection>> {
-        let Some(number) = self.spec.change.pull.as_ref().map(|pull| pull.number) else { return Ok(None) };
+        let Some(number) = self.input.change.pull.as_ref().map(|pull| pull.number) else { return Ok(None) };
         let Some(pull) = self.ask(|forge| forge.inspect(number))? else { return Ok(None) };
-        self.report.ending = match &pull.state {
+        self.report.result.ending = match &pull.state {
             State::Open => return Ok(Some(pull)),
             State::Merged { commit } => {
                 self.spec
@@ -147,7 +152,7 @@ impl Job<'_> {
         let forge = self.spec.forge.as_ref().ok_or_else(|| Error::invalid("this runner does not use pull requests"))?;
         match call(forge) {
             Err(error @ forge::Error::RateLimited { wait }) => {
-                self.report.setback = Some((error.into(), wait));
+                self.report.put_off(error.into(), wait);
                 Ok(None)
             }
             answer => Ok(Some(answer?)),
@@ -157,14 +162,14 @@ impl Job<'_> {
     /// Either the forge lags behind our push, or a person has pushed.
     fn follow_pushes(&mut self) -> Result<()> {
         let Some(origin) = &self.spec.target.origin else { return Ok(()) };
-        origin.fetch_change(self.repo, &self.spec.branch)?;
+        origin.fetch_change(self.repo, &self.input.branch)?;
         self.take_in_pushes().map(drop)
     }
 
     fn judge(&self, pull: &Inspection, version: Version) -> Result<Step> {
-        let (change, target, commit) = (&self.spec.change, &self.spec.target, commit(version.commit));
+        let (change, target, commit) = (&self.input.change, &self.spec.target, commit(version.commit));
         let url = change.pull.as_ref().map_or("", |pull| &pull.url);
-        let waited = change.since.map_or(0, |since| self.spec.now.seconds_since(since));
+        let waited = change.since.map_or(0, |since| self.input.now.seconds_since(since));
         // A wait becomes a person's once it has lasted `patience` seconds.
         let wait = |why: String, patience: u64| {
             let so_far = change.wait.as_ref().filter(|wait| wait.why == why);

@@ -16,8 +16,8 @@ impl Job<'_> {
             return Ok(());
         }
         let (spec, version) = (self.spec, self.version()?);
-        let (config, target, change, stop) = (&*spec.config, &spec.target, &spec.change, &spec.stop);
-        let tester = Tester { config, repo: self.repo, target, key: spec.key, change, stop };
+        let (config, target, change, stop) = (&*spec.config, &spec.target, &spec.input.change, &spec.stop);
+        let tester = Tester { config, repo: self.repo, target, key: spec.input.key, change, stop };
         let head = commit(version.commit);
         let step = match tester.test("the change", version.commit, Some(version.base))? {
             Trial::Passed => Step::Checked { commit: head, tested: Some(!target.rules.checks.is_empty()) },
@@ -39,8 +39,8 @@ impl Job<'_> {
         self.repo.bring_files(version.base, version.commit)?;
         let pooled =
             PooledCheckout::at(self.repo, &spec.config.state_dirs, &spec.target, Purpose::Reading, version.commit)?;
-        let mut task = Task::review(spec.item.clone(), version.base.to_string());
-        (task.feedback, task.left_out) = (spec.change.addressed.clone(), self.left_out());
+        let mut task = Task::review(spec.input.item.clone(), version.base.to_string());
+        (task.feedback, task.left_out) = (spec.input.change.addressed.clone(), self.left_out());
         let verdict = commands.set_up(pooled.dir(), &pooled.lock)?;
         let ending = if self.is_set_up(verdict) { self.turn(task, &commands, pooled.dir(), lock) } else { Ok(None) };
         commands.tear_down(pooled.dir(), &pooled.lock);

@@ -1,9 +1,8 @@
 //! Telling the merge queue's own landings from code that reached the target some other way.
 
 use crate::git::{Oid, Repo};
-use crate::model::outcome::{Arrival, Change, Stage};
-use crate::runner::checks::have_passed;
-use crate::workspace::{Origin, StateDirs, Target, oid};
+use crate::model::outcome::{Arrival, Change};
+use crate::workspace::{Origin, Target, oid};
 
 /// For a commit that the queue has built, tested and landed.
 pub fn by_queue(repo: &Repo, target: &Target) -> Arrival {
@@ -11,17 +10,13 @@ pub fn by_queue(repo: &Repo, target: &Target) -> Arrival {
     Arrival { by_queue: true, tested: !target.rules.checks.is_empty(), unpushed }
 }
 
-/// For a commit that was found on the target, or that a forge has made.
-pub fn found(repo: &Repo, state_dirs: &StateDirs, target: &Target, change: &Change, landed: Option<Oid>) -> Arrival {
-    let tree = landed.and_then(|landed| repo.tree_of(landed).ok());
-    let is_ours = match &change.landing {
-        Some((meant, _)) => tree == Some(oid(meant)),
-        // A local landing needs no announcement, and a runner can die between it and its record.
-        None => {
-            let is_tested = tree.is_some_and(|tree| have_passed(&target.rules, state_dirs, tree));
-            target.origin.is_none() && change.stage == Stage::Queued && is_tested && landed != change.head().map(oid)
-        }
-    };
-    let ours = by_queue(repo, target);
-    if is_ours { ours } else { Arrival { by_queue: false, tested: false, ..ours } }
+/// For a commit that was found on the target. A runner may have died between landing it and recording that.
+pub fn found(repo: &Repo, target: &Target, change: &Change, landed: Option<Oid>) -> Arrival {
+    compare(repo, target, change.landing.as_ref().map(|(tree, _)| oid(tree)), landed)
+}
+
+/// It is the queue's landing only if it has the very tree that the queue announced.
+pub fn compare(repo: &Repo, target: &Target, announced: Option<Oid>, landed: Option<Oid>) -> Arrival {
+    let (ours, tree) = (by_queue(repo, target), landed.and_then(|landed| repo.tree_of(landed).ok()));
+    if tree.is_some() && tree == announced { ours } else { Arrival { by_queue: false, tested: false, ..ours } }
 }

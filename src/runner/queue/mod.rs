@@ -1,7 +1,6 @@
-//! The merge queue's work on code: building and testing what would land, and moving a local target.
+//! The merge queue's work on code: building and testing what would land.
 
 pub mod arrival;
-pub mod local;
 mod prefix;
 mod round;
 

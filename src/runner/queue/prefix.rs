@@ -45,7 +45,7 @@ pub fn stack(repo: &Repo, onto: Oid, version: Version, label: &Label, method: Me
 /// The change's own commit, unless that would bring an unsigned one into a history that is signed.
 fn second_parent(repo: &Repo, version: Version, label: &Label) -> Result<Oid> {
     if repo.signs_commits() {
-        for commit in repo.rev_list(&[&format!("{}..{}", version.base, version.commit)])? {
+        for commit in repo.commits_between(version.base, version.commit)? {
             if !repo.is_signed(commit)? {
                 return repo.commit_tree(repo.tree_of(version.commit)?, &[version.base], &label.message.plain());
             }

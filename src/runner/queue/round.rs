@@ -4,14 +4,16 @@ use std::sync::Arc;
 use std::thread;
 
 use super::prefix::{Label, stack};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::git::{Oid, Repo};
 use crate::model::Key;
-use crate::model::outcome::{Branch, Change, Critic, Step, sentence};
+use crate::model::outcome::{Branch, Change, Critic, Step};
+use crate::ops::outcome::WorkItem;
 use crate::runner::RunnerConfig;
 use crate::runner::checks::{Tester, Trial};
+use crate::runner::job::quoting;
 use crate::runner::process::Stop;
-use crate::workspace::{ChangeRepo, Target, commit, landed_as, rules_file};
+use crate::workspace::{ChangeRepo, Target, commit, landed_as, oid, rules_file};
 
 const MAX_PREFIXES: usize = 4;
 
@@ -21,6 +23,15 @@ pub struct QueueEntry {
     pub label: Label,
     pub branch: Branch,
     pub change: Change,
+}
+
+impl QueueEntry {
+    pub fn of(work_item: &WorkItem) -> Result<Self> {
+        let WorkItem { entry, change, .. } = work_item;
+        let head = change.head().map(oid).ok_or_else(|| Error::internal("a change is queued without a commit"))?;
+        let label = Label::new(&entry.id(), &entry.spec.title, change, head);
+        Ok(Self { key: entry.key, label, branch: work_item.branch(), change: change.clone() })
+    }
 }
 
 /// A change, and the commit that holds it with all those ahead of it.
@@ -43,10 +54,10 @@ pub struct Findings {
     /// Each builds on the one before, and has passed every required check.
     pub passed: Vec<Prefix>,
     /// Failed on top of `passed`. That counts against it only once those have landed.
-    pub culprit: Option<(Key, Step)>,
+    pub culprit: Option<(QueueEntry, Step)>,
     /// These are on the target already.
     pub landed: Vec<Prefix>,
-    pub steps: Vec<(Key, Step)>,
+    pub steps: Vec<(QueueEntry, Step)>,
 }
 
 impl Round {
@@ -78,13 +89,21 @@ impl Round {
                     remarks: Vec::new(),
                 },
                 Ok(Trial::FailsOnTarget(why)) => Step::AwaitsTarget { tip: commit(self.target.tip), why },
-                Err(error) if !self.stop.is_raised() => Step::Halted { why: sentence(&error.message) },
-                Err(_) | Ok(Trial::Stopped) => break,
+                Ok(Trial::Stopped) => break,
+                Err(error) => self.step_for(error)?,
             };
-            findings.culprit = Some((prefix.entry.key, step));
+            findings.culprit = Some((prefix.entry, step));
             break;
         }
+        let quote = quoting(&self.config, &self.target);
+        let steps = findings.steps.iter_mut().chain(&mut findings.culprit).map(|(_, step)| step);
+        steps.flat_map(Step::quotations).for_each(|text| *text = quote(text));
         Ok(findings)
+    }
+
+    /// An error that is not about one change ends the round, which is tried again.
+    fn step_for(&self, error: Error) -> Result<Step> {
+        Step::for_error(&error).filter(|_| !self.stop.is_raised()).ok_or(error)
     }
 
     fn build(&self, repo: &Repo, findings: &mut Findings) -> Result<Vec<Prefix>> {
@@ -97,10 +116,7 @@ impl Round {
             }
             match self.place(repo, entry, onto, findings) {
                 Ok(prefix) => prefixes.extend(prefix),
-                Err(error) if error.code == Code::Unreachable || self.stop.is_raised() => return Err(error),
-                Err(Error { message, .. }) => {
-                    findings.steps.push((entry.key, Step::Halted { why: sentence(&message) }))
-                }
+                Err(error) => findings.steps.push((entry.clone(), self.step_for(error)?)),
             }
         }
         Ok(prefixes)
@@ -117,9 +133,13 @@ impl Round {
             title: &label.message.title,
         };
         let Some(version) = place.recorded()? else { return Ok(None) };
-        let fell_behind = (entry.key, Step::FellBehind { commit: commit(label.head) });
+        let fell_behind = (entry.clone(), Step::FellBehind { commit: commit(label.head) });
         if let Some(commit) = landed_as(repo, target.tip, label.head)? {
             findings.landed.push(Prefix { entry: entry.clone(), commit });
+            return Ok(None);
+        }
+        if let Some(made) = place.pushed()? {
+            findings.steps.push((entry.clone(), Step::Made(made)));
             return Ok(None);
         }
         // A merge would bring back what the target has dropped.
@@ -130,7 +150,7 @@ impl Round {
         // A person's push, and a commit of version 0.1, have not been screened yet.
         let withheld = place.screen(version)?;
         if !withheld.is_empty() {
-            findings.steps.push((entry.key, Step::Withheld { findings: withheld, summary: None }));
+            findings.steps.push((entry.clone(), Step::Withheld { findings: withheld, summary: None }));
             return Ok(None);
         }
         match stack(repo, onto, version, label, target.rules.merge_method)? {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ChangeRepo, Version, Work, newer};
 use crate::error::Result;
-use crate::git::{Oid, Repo, nul_separated, paths};
+use crate::git::{IndexEntry, Oid, Repo, nul_separated, paths};
 use crate::model::outcome::Commit;
 use crate::whole_file;
 use crate::workspace::checkout::{Checkout, Keep, Refs};
@@ -26,6 +26,8 @@ pub struct ChangeCheckout {
     /// `None` while there is no folder.
     state: Option<State>,
     last_read: Option<Version>,
+    /// The earlier work that the last read found thrown away.
+    dropped: Option<Oid>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -79,6 +81,7 @@ impl ChangeCheckout {
             saved: Saved::of(change_repo.state_dirs, change_repo.branch.word()),
             copied: change_repo.target.rules.copy.iter().map(PathBuf::from).collect(),
             last_read: None,
+            dropped: None,
         };
         if checkout.state.is_none() {
             checkout.adopt_linked(change_repo)?;
@@ -173,6 +176,8 @@ impl ChangeCheckout {
         let (branch, mut others) = (change_repo.branch.first().full(), change_repo.target.refs_at(base));
         let mut conflicts: Vec<_> = work.conflict.iter().flatten().map(|it| it.path.display().to_string()).collect();
         conflicts.dedup();
+        let sides = work.conflict.clone().map_or_else(|| self.untouched_conflicts(), Ok)?;
+        self.save_dropped(change_repo.tip()?)?;
         match &self.state {
             None => self.set_aside()?,
             // Files that a fill had written when it was cut short would pass for new ones.
@@ -192,12 +197,13 @@ impl ChangeCheckout {
         }
         let (given, given_from) = (Noted::of(Version { base, commit: head }), from.map(Noted::of));
         let target = commit(change_repo.tip()?);
+        self.dropped = None;
         self.store(State { phase: Phase::Filling, given, given_from, offered: None, target, conflicts, is_lent })?;
         self.checkout.fill(head, Keep::Everything)?;
         let refs = Refs { head, branch: Some(branch), others, committer: (!is_lent).then_some(&committer) };
         self.checkout.lay_repository(&refs, Keep::Everything)?;
-        if let Some(sides) = &work.conflict {
-            self.checkout.stage_conflict(base, sides)?;
+        if !sides.is_empty() {
+            self.checkout.stage_conflict(base, &sides)?;
         }
         // Until the setup has ended well, what is new in the folder is its doing.
         let phase = if self.is_set_up() { Phase::Open } else { Phase::Filled };
@@ -209,6 +215,10 @@ impl ChangeCheckout {
         let made = if has_run { self.checkout.untracked()? } else { Vec::new() };
         if let Some(state) = self.state.as_ref().filter(|_| has_run) {
             self.checkout.fill(oid(&state.given.commit), Keep::Everything)?;
+        }
+        if has_run || !self.copied.is_empty() {
+            // The clock of file times is coarse, and what was just written must be older than the list.
+            std::thread::sleep(std::time::Duration::from_millis(12));
         }
         fs::write(self.checkout.side.join(SET_UP), nul_separated(made))?;
         self.update(|state| State { phase: Phase::Open, ..state })
@@ -237,27 +247,75 @@ impl ChangeCheckout {
                 let replayed = found.on(repo, given.base)?;
                 found = if replayed.conflict.is_none() { replayed.version } else { found };
             }
+            (found, self.dropped) = self.with_earlier_work(given, found)?;
         }
         self.last_read = Some(found).filter(|found| repo.has_object(found.commit));
         Ok(self.last_read)
+    }
+
+    /// Whoever starts a branch from the target, and leaves the change's own branch behind, has not undone the earlier
+    /// turns. Where they did undo all of them, that work's commit comes back too, to be saved.
+    fn with_earlier_work(&self, given: Version, found: Version) -> Result<(Version, Option<Oid>)> {
+        if given.is_empty(&self.repo)? || self.checkout.shared_with(given.commit) == Some(given.commit) {
+            return Ok((found, None));
+        }
+        let (earlier, now) = (self.repo.deltas(given.base, given.commit)?, self.repo.deltas(found.base, found.commit)?);
+        if earlier.iter().any(|before| now.iter().any(|delta| delta.path == before.path)) {
+            return Ok((found, None));
+        }
+        if self.checkout.side_work(&[]).iter().any(|(_, tip)| *tip == given.commit) {
+            let both = self.repo.replay(given.base, given.commit, found.commit)?;
+            if both.conflict.is_none() {
+                return Ok((Version::of_tree(&self.repo, both.tree, found.base)?, None));
+            }
+        }
+        Ok((found, Some(given.commit)))
+    }
+
+    pub(super) fn save_dropped(&self, tip: Oid) -> Result<()> {
+        self.dropped.map_or(Ok(()), |commit| self.saved.bundle(&self.repo, commit, tip))
+    }
+
+    fn untouched_conflicts(&self) -> Result<Vec<IndexEntry>> {
+        match (&self.state, self.last_read) {
+            (Some(state), Some(found)) if self.is_open() && !state.conflicts.is_empty() => {
+                self.checkout.untouched_conflicts(oid(&state.given.commit), found.commit)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// What is unfinished in the folder, and would not show in its commit. Call it after a read.
+    pub(super) fn unfinished(&self) -> Result<Vec<String>> {
+        if !self.is_open() {
+            return Ok(Vec::new());
+        }
+        let edited = self.checkout.edited_submodules(&self.is_private()?)?;
+        let edited = edited
+            .iter()
+            .map(|path| format!("{} is a submodule with edits, which no commit here can hold.", path.display()));
+        // A binary file, or one that the other side deleted, has no markers.
+        let open = self.untouched_conflicts()?;
+        let open = open
+            .iter()
+            .map(|it| format!("{} is still in conflict. Edit it, or choose by git add or git rm.", it.path.display()));
+        let rebase = self.checkout.is_rebasing().then(|| "A rebase is in progress in its folder.".to_owned());
+        let mut unfinished: Vec<_> = edited.chain(open).chain(rebase).collect();
+        unfinished.dedup();
+        Ok(unfinished)
     }
 
     /// A commit from this folder that has reached the target since the last look.
     pub fn pushed_to_target(&mut self, tip: Oid) -> Result<Option<Oid>> {
         let seen = self.state.as_ref().filter(|state| !state.is_lent).map(|state| oid(&state.target));
         let Some(seen) = seen.filter(|seen| *seen != tip && self.repo.has_object(*seen)) else { return Ok(None) };
-        let committer = format!("--committer={} <", self.committer());
-        let pushed = self.repo.rev_list(&["--fixed-strings", &committer, &format!("{seen}..{tip}")])?;
+        let pushed = self.repo.commits_by(&self.committer(), seen, tip)?;
         self.update(|state| State { target: commit(tip), ..state })?;
         Ok(pushed.first().copied())
     }
 
     fn is_open(&self) -> bool {
         self.state.as_ref().is_some_and(|state| state.phase == Phase::Open)
-    }
-
-    pub(super) fn edited_submodules(&self) -> Result<Vec<PathBuf>> {
-        if self.is_open() { self.checkout.edited_submodules(&self.is_private()?) } else { Ok(Vec::new()) }
     }
 
     fn side_work(&self) -> Vec<(String, Oid)> {
@@ -277,6 +335,7 @@ impl ChangeCheckout {
             Some(branch) => format!("the branch {branch}"),
             None => "a stash".to_owned(),
         });
+        let side_work = side_work.chain(self.dropped.map(|_| "the work of earlier turns".to_owned()));
         Ok(side_work.chain(self.leftovers()?.iter().map(|path| path.display().to_string())).collect())
     }
 

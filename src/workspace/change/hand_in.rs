@@ -37,10 +37,8 @@ impl ChangeRepo<'_> {
             if work.conflict.is_some() {
                 return Ok(Handed::Conflict(work));
             }
-            let edited = checkout.edited_submodules()?.into_iter();
-            let edited = edited
-                .map(|path| format!("{} is a submodule with edits, which no commit here can hold.", path.display()));
-            let findings = [self.screen(work.version)?, self.not_overruled(edited.collect())].concat();
+            checkout.save_dropped(tip)?;
+            let findings = [self.screen(work.version)?, self.not_overruled(checkout.unfinished()?)].concat();
             if !findings.is_empty() {
                 return Ok(Handed::Withheld(findings));
             }

@@ -201,6 +201,6 @@ pub fn landed_as(repo: &Repo, tip: Oid, head: Oid) -> Result<Option<Oid>> {
     if shared == Some(tip) && tip != head {
         return Ok(None);
     }
-    let (trailer, since) = (format!("--grep=^{CHANGE_TRAILER}: {head}$"), format!("{head}..{tip}"));
-    Ok(repo.rev_list(&[&trailer, &since])?.pop().or((shared == Some(head)).then_some(head)))
+    let landed = repo.commits_saying(&format!("{CHANGE_TRAILER}: {head}"), head, tip)?.pop();
+    Ok(landed.or((shared == Some(head)).then_some(head)))
 }

@@ -1,8 +1,11 @@
 //! What must not leave the machine. Each finding is a sentence, by which a person can overrule it.
 
+use std::path::Path;
+
 use super::{ChangeRepo, Version};
 use crate::error::Result;
 use crate::git::{Delta, Mode};
+use crate::model::outcome::{RULES_FILE, Rules};
 use crate::workspace::KnownSecrets;
 use crate::workspace::checkout::is_published;
 
@@ -15,6 +18,11 @@ impl ChangeRepo<'_> {
         let (deltas, secrets) = (self.repo.deltas(version.base, version.commit)?, self.secrets());
         let before: std::collections::HashSet<_> = deltas.iter().map(|delta| delta.old.1).collect();
         let mut findings = Vec::new();
+        for added in deltas.iter().filter(|delta| delta.old.0 == Mode::ABSENT).map(|delta| delta.path.to_string_lossy())
+        {
+            findings
+                .extend(secrets.find(&added).first().map(|found| format!("{added} has {} in its name.", found.what)));
+        }
         // A file that was only moved brings nothing new.
         for delta in deltas.iter().filter(|delta| !before.contains(&delta.new.1)) {
             let faults = match delta.new.0 {
@@ -33,7 +41,7 @@ impl ChangeRepo<'_> {
             findings.extend(faults.iter().map(|fault| format!("{} {fault}.", delta.path.display())));
         }
         findings.dedup();
-        Ok(self.not_overruled(findings))
+        Ok(self.not_overruled(findings.iter().map(|finding| secrets.mask(finding)).collect()))
     }
 
     pub(super) fn not_overruled(&self, findings: Vec<String>) -> Vec<String> {
@@ -49,6 +57,12 @@ impl ChangeRepo<'_> {
         if markers(&new) > 0 && (!delta.old.0.is_file() || markers(&new) > markers(&text(delta.old.1)?)) {
             faults.push("holds conflict markers".to_owned());
         }
+        // On the target, wrong rules would stop every runner, and so the change that mends them.
+        if delta.path == Path::new(RULES_FILE)
+            && let Err(cause) = Rules::parse(&new)
+        {
+            faults.push(format!("is wrong: {}", cause.lines().last().unwrap_or_default()));
+        }
         for found in secrets.find(&new) {
             let fault = format!("holds {}", found.what);
             if !faults.contains(&fault) && !self.is_known(version, found.text)? {
@@ -60,10 +74,7 @@ impl ChangeRepo<'_> {
 
     /// What the repository has already, such as a key for its tests, is no news to anyone.
     fn is_known(&self, version: Version, secret: &str) -> Result<bool> {
-        // Other users can read a command line.
-        let line = secret.lines().max_by_key(|line| line.len()).unwrap_or_default();
-        let git = self.repo.git().args(["grep", "--quiet", "--no-recurse-submodules", "-F", "-f", "-"]);
-        Ok(git.arg(version.base.to_string()).input(line).output()?.succeeded())
+        self.repo.has_text(version.base, secret.lines().max_by_key(|line| line.len()).unwrap_or_default())
     }
 }
 

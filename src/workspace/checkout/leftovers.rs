@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use super::Checkout;
 use crate::error::Result;
+use crate::git::Untracked;
 use crate::workspace::folders;
 
 /// Folders that a tool fills again by itself, and that do not say so with a `CACHEDIR.TAG`.
@@ -14,11 +15,16 @@ const CACHES: [&str; 8] = ["node_modules", "__pycache__", ".gradle", ".tox", ".n
 impl Checkout {
     /// The untracked files and folders in which something was written at `since` or later. Call it after a read.
     pub fn leftovers(&self, since: SystemTime) -> Result<Vec<PathBuf>> {
-        let others = self.others(&["--directory", "--no-empty-directory"])?;
-        let others = others.iter().map(|path| PathBuf::from_iter(path.components()));
+        let others = self.files().untracked(Untracked::FoldedWithIgnored)?.into_iter();
         // The working copies of plans are made from the map.
         let is_work = |path: &PathBuf| !path.starts_with(".planr") && has_news(&self.dir.join(path), since);
         Ok(others.filter(is_work).collect())
+    }
+
+    /// Removes all that is untracked, but for the caches of tools that check for themselves what is out of date.
+    pub(super) fn remove_build_output(&self) -> Result<()> {
+        let output = self.leftovers(SystemTime::UNIX_EPOCH)?;
+        Ok(output.iter().try_for_each(|path| folders::remove(&self.dir.join(path)))?)
     }
 }
 

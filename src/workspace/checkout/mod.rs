@@ -15,20 +15,7 @@ pub use self::repository::{Refs, made_from};
 pub use self::submodules::is_published;
 use super::{Origin, StateDirs, folders};
 use crate::error::{Error, Result};
-use crate::git::{Git, Oid, Repo, paths};
-
-/// The whole tree in one plain index, whatever the user has chosen for their own checkout.
-const PLAIN: [&str; 9] = [
-    "core.sparseCheckout=false",
-    "index.sparse=false",
-    "core.splitIndex=false",
-    "core.untrackedCache=false",
-    "core.ignoreStat=false",
-    "core.safecrlf=false",
-    "submodule.recurse=false",
-    "core.fsync=committed",
-    "core.fsyncMethod=batch",
-];
+use crate::git::{Folder, Oid, Repo, UntrustedRepo};
 
 /// Whoever has this value holds a lock that keeps others out of it.
 pub struct Checkout {
@@ -46,8 +33,8 @@ pub struct Checkout {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keep {
     Nothing,
-    /// So that builds are quick.
-    Ignored,
+    /// Ignored files stay as far as they cannot be out of date, so that builds are quick.
+    Caches,
     /// It may be someone's work.
     Everything,
 }
@@ -63,20 +50,12 @@ impl Checkout {
         folders::is_real_folder(&self.dir)
     }
 
-    /// Git on the folder's files.
-    fn files(&self) -> Git {
-        let git = Git::in_dir(&self.dir).env("GIT_DIR", self.source.common_dir()).env("GIT_WORK_TREE", &self.dir);
-        let git = git.env("GIT_INDEX_FILE", self.index()).without_prompts().args(self.source.unattended());
-        git.args(PLAIN.iter().flat_map(|setting| ["-c", setting]))
+    fn files(&self) -> Folder<'_> {
+        Folder { repo: &self.source, dir: &self.dir, index: self.index() }
     }
 
-    /// Git on the folder's own repository, which may be broken or gone. It is only for commands that read refs,
-    /// commits or the index, since those run nothing that is configured there.
-    fn own_git(&self) -> Git {
-        let git = Git::in_dir(&self.dir).env("GIT_DIR", self.dir.join(".git")).env("GIT_WORK_TREE", &self.dir);
-        let git = git.env("GIT_ALLOW_PROTOCOL", "").env("GIT_NO_REPLACE_OBJECTS", "1");
-        git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", self.source.common_dir().join("objects"))
-            .args(self.source.unattended())
+    fn own_repo(&self) -> UntrustedRepo<'_> {
+        UntrustedRepo { trusted: &self.source, dir: &self.dir }
     }
 
     fn index(&self) -> PathBuf {
@@ -88,13 +67,13 @@ impl Checkout {
         let fill = || {
             folders::ensure(&self.dir)?;
             self.unjam()?;
+            // What a build made of a file that is gone now could stand in for it, and let a broken commit pass.
+            if keep == Keep::Caches && self.index().exists() && self.files().has_files_beyond(commit)? {
+                self.remove_build_output()?;
+            }
             folders::despite_read_only(&self.dir, || {
-                self.files().args(["read-tree", "--reset", "-u", &commit.to_string()]).checked()?;
-                match keep {
-                    Keep::Nothing => self.clean("-x", &[]),
-                    Keep::Ignored => self.clean("-d", &[]),
-                    Keep::Everything => Ok(()),
-                }
+                self.files().check_out(commit)?;
+                if keep == Keep::Everything { Ok(()) } else { self.files().clean(keep == Keep::Nothing, &[]) }
             })?;
             self.fill_submodules(commit, keep)
         };
@@ -103,27 +82,23 @@ impl Checkout {
 
     /// Removes the untracked files at these paths, ignored or not.
     pub fn clean_at(&self, paths: &[String]) -> Result<()> {
-        if paths.is_empty() { Ok(()) } else { folders::despite_read_only(&self.dir, || self.clean("-x", paths)) }
-    }
-
-    fn clean(&self, option: &str, paths: &[String]) -> Result<()> {
-        self.files().args(["--literal-pathspecs", "clean", "-qffd", option, "--"]).args(paths).checked().map(drop)
+        if paths.is_empty() {
+            Ok(())
+        } else {
+            folders::despite_read_only(&self.dir, || self.files().clean(true, paths))
+        }
     }
 
     /// Has the runner's index hold `commit`, and leaves the files as they are.
     pub fn expect(&self, commit: Oid) -> Result<()> {
         self.unjam()?;
-        self.files().args(["read-tree", "--reset", &commit.to_string()]).checked().map(drop)
+        self.files().read_tree(commit)
     }
 
     /// Removes the lock of a git that was killed here.
     fn unjam(&self) -> Result<()> {
         fs::create_dir_all(&self.side)?;
         Ok(folders::remove(&self.side.join("index.lock"))?)
-    }
-
-    fn others(&self, options: &[&str]) -> Result<Vec<PathBuf>> {
-        paths(&self.files().args(["ls-files", "-z", "--others"]).args(options).checked()?.stdout)
     }
 
     pub fn remove(&self) -> Result<()> {

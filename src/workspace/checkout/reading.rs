@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Checkout, is_inside};
 use crate::error::Result;
-use crate::git::{IndexEntry, Mode, Oid, nul_separated};
+use crate::git::{IndexEntry, Mode, Oid, Untracked, UntrustedRepo};
 use crate::workspace::folders;
 
 type Index = BTreeMap<PathBuf, IndexEntry>;
@@ -15,16 +15,16 @@ impl Checkout {
     pub fn read(&self, is_private: &dyn Fn(&Path) -> bool) -> Result<Oid> {
         self.unjam()?;
         let by_path = |entries: Vec<IndexEntry>| Index::from_iter(entries.into_iter().map(|it| (it.path.clone(), it)));
-        let ours = by_path(self.files().index_entries()?);
+        let ours = by_path(self.files().entries()?);
         // Its own index tells which ignored files are meant, and which files a sparse checkout hides.
-        let theirs = self.own_git().index_entries().ok().filter(|entries| !entries.is_empty()).map(by_path);
+        let theirs = self.own_repo().entries().filter(|entries| !entries.is_empty()).map(by_path);
         let theirs = theirs.as_ref().unwrap_or(&ours);
         let is_hidden = |path: &Path| theirs.get(path).is_some_and(|it| it.is_skipped) && !self.has_file(path);
         let removal = |entry: &IndexEntry| IndexEntry::new(&entry.path, Mode::ABSENT, entry.id);
 
         let mut edits: Vec<_> = ours.values().filter(|it| !theirs.contains_key(&it.path)).map(removal).collect();
         let mut changed = Vec::new();
-        for delta in self.files().args(["diff-files", "--ignore-submodules=all"]).deltas()? {
+        for delta in self.files().touched()? {
             match self.has_file(&delta.path) {
                 true if theirs.contains_key(&delta.path) => changed.push(delta.path),
                 false if !is_hidden(&delta.path) => edits.push(IndexEntry::new(delta.path, Mode::ABSENT, delta.old.1)),
@@ -51,11 +51,7 @@ impl Checkout {
         }
         self.files().put_entries(&edits)?;
         changed.extend(self.new_files(&declared, is_private)?);
-        if !changed.is_empty() {
-            let git = self.files().args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
-            git.input(nul_separated(changed)).checked()?;
-        }
-        self.files().arg("write-tree").oid()
+        self.files().write_tree(&changed)
     }
 
     /// A scaffold often comes with a `.git` of its own. Its files count, unless it is declared as a submodule.
@@ -63,15 +59,16 @@ impl Checkout {
         let (mut seeds, mut opened) =
             (Vec::<IndexEntry>::new(), self.filled_submodules().into_keys().collect::<Vec<_>>());
         loop {
-            let others = self.others(&["--exclude-standard"])?.into_iter().filter(|path| !is_private(path));
+            let others = self.files().untracked(Untracked::Files)?.into_iter().filter(|path| !is_private(path));
             let (files, nested): (Vec<_>, Vec<_>) = others.partition(|path| self.has_file(path));
-            let nested = nested.iter().map(|path| PathBuf::from_iter(path.components()));
-            let nested: Vec<_> = nested.filter(|path| !opened.contains(path)).collect();
+            let is_wanted =
+                |path: &PathBuf| !opened.contains(path) && (declared.contains(path) || !self.is_copy_of_project(path));
+            let nested: Vec<_> = nested.into_iter().filter(is_wanted).collect();
             if nested.is_empty() {
                 seeds.iter_mut().for_each(|seed| seed.mode = Mode::ABSENT);
                 return self.files().put_entries(&seeds).map(|()| files);
             }
-            let empty = self.files().args(["hash-object", "-w", "--stdin"]).input("").oid()?;
+            let empty = self.source.empty_blob();
             let entry = |path: &PathBuf| match declared.contains(path).then(|| self.moved_submodule(path)).flatten() {
                 Some(head) => IndexEntry::new(path, Mode::SUBMODULE, head),
                 // Git looks into a folder that its index has an entry in.
@@ -84,6 +81,21 @@ impl Checkout {
         }
     }
 
+    /// Agents make a worktree or a clone of the project inside it, to see how it behaved before.
+    fn is_copy_of_project(&self, path: &Path) -> bool {
+        let dir = self.dir.join(path);
+        let head = UntrustedRepo { trusted: &self.source, dir: &dir }.head();
+        dir.join(".git").is_file() || head.is_some_and(|head| self.source.has_object(head))
+    }
+
+    /// The sides of the conflicts that its own index still has, in files that are as they were in `given`.
+    pub fn untouched_conflicts(&self, given: Oid, now: Oid) -> Result<Vec<IndexEntry>> {
+        let mut sides = self.own_repo().entries().unwrap_or_default();
+        sides.retain(|side| side.stage > 0 && self.source.has_object(side.id));
+        let touched = if sides.is_empty() { Vec::new() } else { self.source.deltas(given, now)? };
+        Ok(sides.into_iter().filter(|side| touched.iter().all(|delta| delta.path != side.path)).collect())
+    }
+
     fn has_file(&self, path: &Path) -> bool {
         let found = self.dir.join(path).symlink_metadata();
         found.is_ok_and(|found| found.is_file() || found.is_symlink()) && is_inside(&self.dir, path)
@@ -91,7 +103,7 @@ impl Checkout {
 
     /// The files and whole folders that are neither tracked nor ignored, also in submodules.
     pub fn untracked(&self) -> Result<Vec<PathBuf>> {
-        let mut untracked = self.others(&["--exclude-standard", "--directory", "--no-empty-directory"])?;
+        let mut untracked = self.files().untracked(Untracked::Folded)?;
         for (path, submodule) in self.submodule_checkouts() {
             untracked.extend(submodule.untracked()?.into_iter().map(|inner| path.join(inner)));
         }

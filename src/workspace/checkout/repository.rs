@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use super::{Checkout, Keep};
 use crate::error::{Error, Result};
-use crate::git::{IndexEntry, Mode, Oid, Repo, config_value, parse_oid};
+use crate::git::{Folder, IndexEntry, Mode, Oid, Repo, config_value, parse_oid};
 use crate::workspace::folders;
 
 /// Names the repository that a checkout came from, where the map is.
@@ -66,8 +66,7 @@ impl Checkout {
         })?;
         stash_log.map_or(Ok(()), |log| write(&format!("logs/{STASH}"), &log))?;
 
-        let tags = self.source.git().args(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]);
-        let mut packed = tags.checked()?.stdout;
+        let mut packed = self.source.packed_tags()?;
         for (name, id) in
             refs.branch.iter().map(|name| (name, refs.head)).chain(refs.others.iter().map(|it| (&it.0, it.1)))
         {
@@ -110,7 +109,7 @@ impl Checkout {
     }
 
     fn config(&self, refs: &Refs) -> Result<String> {
-        let mut settings = self.source.git().arg("config").settings(INHERITED)?;
+        let mut settings = self.source.settings(None, INHERITED)?;
         let mut set = |key: &str, value: &str| settings.push((key.to_owned(), value.to_owned()));
         set("core.repositoryformatversion", "1");
         set("extensions.objectformat", &refs.head.kind().to_string());
@@ -139,21 +138,28 @@ impl Checkout {
         let git_dir = self.dir.join(".git");
         let cleared = sides.iter().map(|side| IndexEntry::new(&side.path, Mode::ABSENT, side.id));
         let entries: Vec<_> = cleared.chain(sides.iter().cloned()).collect();
-        self.files().env("GIT_INDEX_FILE", git_dir.join("index")).put_entries(&entries)?;
+        Folder { index: git_dir.join("index"), ..self.files() }.put_entries(&entries)?;
         fs::write(git_dir.join("MERGE_MSG"), "Resolve the conflicts\n")?;
         Ok(fs::write(git_dir.join("MERGE_HEAD"), format!("{theirs}\n"))?)
     }
 
     pub fn head(&self) -> Option<Oid> {
-        self.own_git().args(["rev-parse", "--verify", "--quiet", "HEAD^{commit}"]).oid().ok()
+        self.own_repo().head()
+    }
+
+    fn own_git_dir(&self) -> PathBuf {
+        self.linked_git_dir().unwrap_or_else(|| self.dir.join(".git"))
+    }
+
+    /// The commits that it has yet to replay are not in the folder.
+    pub fn is_rebasing(&self) -> bool {
+        ["rebase-merge", "rebase-apply"].iter().any(|folder| self.own_git_dir().join(folder).exists())
     }
 
     /// The newest ancestor of `known` that the folder's history has, counting a merge that is in progress.
     pub fn shared_with(&self, known: Oid) -> Option<Oid> {
-        let git_dir = self.linked_git_dir().unwrap_or_else(|| self.dir.join(".git"));
-        let merged = fs::read_to_string(git_dir.join("MERGE_HEAD")).unwrap_or_default();
-        let git = self.own_git().args(["merge-base", &known.to_string(), "HEAD"]);
-        git.args(merged.lines().filter(|line| parse_oid(line).is_some())).oid().ok()
+        let merged = fs::read_to_string(self.own_git_dir().join("MERGE_HEAD")).unwrap_or_default();
+        self.own_repo().merge_base(known, &Vec::from_iter(merged.lines().filter_map(parse_oid)))
     }
 
     /// The stash, and the branches with commits that neither `HEAD` nor any of `given` has.
@@ -161,10 +167,7 @@ impl Checkout {
         if !folders::is_real_folder(&self.dir.join(".git")) {
             return Vec::new();
         }
-        let git = self.own_git().args(["for-each-ref", "--format=%(objectname) %(refname)", "--no-merged=HEAD"]);
-        let listed = git.args(given.iter().map(|id| format!("--no-merged={id}"))).args(["refs/heads", STASH]).run();
-        let parse = |line: &str| line.split_once(' ').and_then(|(id, name)| Some((name.to_owned(), parse_oid(id)?)));
-        listed.unwrap_or_default().lines().filter_map(parse).collect()
+        self.own_repo().unmerged_refs(&["refs/heads", STASH], given)
     }
 
     /// The git directory of a folder that version 0.1 made, as a linked worktree of the user's repository.

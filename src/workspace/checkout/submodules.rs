@@ -9,13 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::leftovers::is_in_cache;
 use super::{Checkout, Keep, Refs, url_of};
 use crate::error::Result;
-use crate::git::{Git, Mode, Oid, Repo};
+use crate::git::{Mode, Oid, Repo};
 use crate::model::Key;
 use crate::model::outcome::Commit;
 use crate::workspace::origin::PATIENT;
 use crate::workspace::{Saved, StateDirs, commit, folders, oid};
 
 const GITMODULES: &str = ".gitmodules";
+const KEYS: &str = r"^submodule\..*\.(path|url|update)$";
 
 #[derive(Default)]
 struct Module {
@@ -43,7 +44,7 @@ impl Checkout {
         if modules.is_empty() && before.is_empty() {
             return Ok(());
         }
-        for link in self.files().index_entries()?.into_iter().filter(|entry| entry.mode == Mode::SUBMODULE) {
+        for link in self.files().entries()?.into_iter().filter(|entry| entry.mode == Mode::SUBMODULE) {
             let Some(module) = modules.iter().find(|module| module.path == link.path) else { continue };
             let (dir, last) = (self.dir.join(&link.path), before.remove(&link.path));
             let is_at_link = || self.submodule(&link.path, self.source.clone(), "").head() == Some(link.id);
@@ -113,7 +114,7 @@ impl Checkout {
         if !self.dir.join(GITMODULES).is_file() {
             return Ok(Vec::new());
         }
-        modules(&self.source, &self.url, self.files().args(["config", "--no-includes", "--file", GITMODULES]))
+        Ok(modules(&self.source, &self.url, self.files().settings_in(GITMODULES, KEYS)?))
     }
 
     /// The commit that the submodule at `path` is on, unless the runner put it there.
@@ -136,7 +137,7 @@ impl Checkout {
     fn differing_submodules(&self, is_private: &dyn Fn(&Path) -> bool, with_commits: bool) -> Result<Vec<PathBuf>> {
         let mut edited = Vec::new();
         let modules = self.modules_in_folder()?;
-        let links = if modules.is_empty() { Vec::new() } else { self.files().index_entries()? };
+        let links = if modules.is_empty() { Vec::new() } else { self.files().entries()? };
         for link in links.into_iter().filter(|entry| entry.mode == Mode::SUBMODULE) {
             let (path, module) = (&link.path, modules.iter().find(|module| module.path == link.path));
             let unfilled = self.submodule(path, self.source.clone(), "");
@@ -188,10 +189,7 @@ fn fetched(state_dirs: &StateDirs, module: &Module, id: Oid) -> Result<Option<Re
         [&["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"][..], &[&format!("{id}:refs/kept/{id}")]]
     {
         if !mirror.has_object(id) {
-            let git = mirror.networked(PATIENT).env("GIT_PROTOCOL_FROM_USER", if module.is_users { "1" } else { "0" });
-            let git = git.args(mirror.unattended()).args(["fetch", "--progress", "--no-write-fetch-head"]);
-            // What counts is whether the commit has arrived.
-            let _ = git.args(["--end-of-options", &module.url]).args(refspecs).output();
+            mirror.fetch_submodule(&module.url, module.is_users, refspecs, PATIENT);
         }
     }
     Ok(mirror.has_object(id).then_some(mirror))
@@ -199,13 +197,13 @@ fn fetched(state_dirs: &StateDirs, module: &Module, id: Oid) -> Result<Option<Re
 
 fn modules_at(repo: &Repo, url: &str, head: Oid) -> Result<Vec<Module>> {
     let Some(file) = repo.entry(repo.tree_of(head)?, GITMODULES)? else { return Ok(Vec::new()) };
-    modules(repo, url, repo.git().args(["config", "--no-includes", "--blob", &file.to_string()]))
+    Ok(modules(repo, url, repo.settings(Some(file), KEYS)?))
 }
 
 /// The modules that `listing` declares, with the user's own settings on top.
-fn modules(repo: &Repo, parent_url: &str, listing: Git) -> Result<Vec<Module>> {
+fn modules(repo: &Repo, parent_url: &str, listing: Vec<(String, String)>) -> Vec<Module> {
     let mut modules = BTreeMap::<String, Module>::new();
-    for (key, value) in listing.settings(r"^submodule\..*\.(path|url|update)$")? {
+    for (key, value) in listing {
         let (name, field) = key["submodule.".len()..].rsplit_once('.').unwrap_or_default();
         let module = modules.entry(name.to_owned()).or_default();
         match field {
@@ -222,7 +220,7 @@ fn modules(repo: &Repo, parent_url: &str, listing: Git) -> Result<Vec<Module>> {
             update.map_or(module.is_off, |it| it == "none") || repo.config_flag(&setting("active")) == Some(false);
         Module { is_users: url.is_some(), url: url.unwrap_or(module.url), is_off, name, path: module.path }
     };
-    Ok(modules.into_iter().filter(|(name, _)| is_safe(name)).map(finish).collect())
+    modules.into_iter().filter(|(name, _)| is_safe(name)).map(finish).collect()
 }
 
 /// A URL that starts with `./` or `../` is relative to the parent's, which may be of the form `host:path`.

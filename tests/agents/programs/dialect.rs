@@ -128,7 +128,7 @@ model_providers.stand-in = {{ name = "Stand-in", base_url = "{url}/v1", env_key 
     });
     let opencode = json!({
         "enabled_providers": ["anthropic"],
-        "model": "anthropic/claude-sonnet-4-5",
+        "model": "anthropic/claude-sonnet-4-6",
         "provider": {"anthropic": {"options": {"baseURL": format!("{url}/v1")}}},
     });
     [
