@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use git_planr::git::Repo;
+use git_planr::model::outcome::{self, Assign, Change, Commit, Critic, Letter, Made, Mailbox, Protocol, Talk, Topic};
 use git_planr::model::record::*;
 use git_planr::model::{Counts, History, Item, Key, Status, status};
 use git_planr::store::{ItemFilter, MAP_REF, Store};
@@ -43,6 +44,7 @@ fn body() -> impl Strategy<Value = Body> {
     let relation = Relation::Blocks;
     prop_oneof![
         8 => spec,
+        10 => runners_body(),
         3 => sometimes(0.7).prop_map(move |parent| edit(Field::Parent, parent.map(|it| it.to_string().into()))),
         1 => (0..3u8).prop_map(move |priority| edit(Field::Priority, Some(priority.into()))),
         3 => key().prop_map(move |from| Link { from, relation }.into()),
@@ -56,6 +58,27 @@ fn body() -> impl Strategy<Value = Body> {
             Submit::default().into(), Verdict::default().into(), Land::default().into(), Log::default().into(),
         ]),
     ]
+}
+
+fn runners_body() -> impl Strategy<Value = Body> {
+    use outcome::Step::*;
+    (0..2u8, 0..13usize).prop_map(|(number, kind)| {
+        let (commit, id) = (Commit::try_from(format!("{number:040}")).unwrap(), number.to_string());
+        match kind {
+            0 => Assign { user: id }.into(),
+            1 => Protocol::CURRENT.into(),
+            2 | 3 => Made(self::Made::new(commit.clone(), commit)).into(),
+            4 => Checked { commit, tested: Some(true) }.into(),
+            5 => Approved { commit, reviewed: true }.into(),
+            6 => SentBack { commit, source: Critic::Checks, feedback: vec![id], remarks: Vec::new() }.into(),
+            7 => Enqueued { commit, by_person: true }.into(),
+            8 => Stopped.into(),
+            9 => Retried.into(),
+            10 => Spent { usd: Some(0.5), tokens: None }.into(),
+            11 => Talk::Received(Letter { id, topic: Topic::Question, from: None, text: "Why?".into() }).into(),
+            _ => Talk::Read { ids: vec![id] }.into(),
+        }
+    })
 }
 
 fn step() -> impl Strategy<Value = Step> {

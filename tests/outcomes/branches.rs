@@ -95,3 +95,18 @@ fn a_branch_behind_someones_pull_request_outlives_a_landing_by_push() {
     project.json(&["land", "b-"]);
     assert_eq!(project.remote("branch --format='%(refname:short)'"), format!("main\n{branch}"));
 }
+
+#[test]
+fn a_commit_pushed_to_a_ready_changes_branch_is_never_passed_over() {
+    let project = Project::with_rules("", "").shared();
+    project.assign_all(&["a"]);
+    project.run();
+    let branch = format!("planr/{}", project.id("a"));
+    project.in_fresh_clone(&format!(
+        "git switch -q {branch}; touch fix; git add fix; git commit -qm fix; git push -q origin {branch}"
+    ));
+    project.error(&["land", "a-"]);
+    project.run();
+    project.json(&["land", "a-"]);
+    assert_eq!(project.in_fresh_clone("git ls-files a.txt fix"), "a.txt\nfix");
+}

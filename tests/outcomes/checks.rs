@@ -65,3 +65,14 @@ fn the_forges_token_is_passed_on_only_by_the_users_setting() {
     project.assert_state("a", "ready", "");
     assert_eq!(project.sh(r#"sort -u "$WORLD/seen""#), ",tea");
 }
+
+#[test]
+fn what_an_earlier_check_built_does_not_stand_in_for_a_deleted_file() {
+    let rules = "auto_merge = true\nmax_revisions = 0\nmax_agents = 1\n[[check]]\nname = 'build'\nrun = 'mkdir -p build; cp *.txt build; test -e build/shared.txt'";
+    let project = Project::with_rules(rules, "maker() { write; [ $name = a ] || rm shared.txt; }");
+    project.commit(".gitignore", "build/\n");
+    project.assign(&[("a", &[]), ("b", &[1])]);
+    project.run();
+    project.assert_landed(&["a"]);
+    project.assert_state("b", "needs_you", "The check build");
+}

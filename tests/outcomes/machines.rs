@@ -26,7 +26,7 @@ pub const TWELVE: [(&str, &[usize]); 12] = [
 pub const BY_CLONE: &str = r#"maker() { gate "$(basename "$HOME" .home)"; write; }"#;
 
 /// Makes a clone's remote unreachable, or reachable again.
-fn set_cut_off(project: &Project, is_cut_off: bool) {
+pub fn set_cut_off(project: &Project, is_cut_off: bool) {
     let rule = format!("url.{}.insteadOf", project.path("nowhere").display());
     let url = project.git(&["config", "remote.origin.url"]);
     project.git(&if is_cut_off { ["config", &rule, &url] } else { ["config", "--unset", &rule] });

@@ -9,6 +9,7 @@ mod crashes;
 mod diagnostics;
 #[path = "../forge/harness/mod.rs"]
 mod forges;
+mod held_up;
 mod landing;
 mod machines;
 mod people;

@@ -127,3 +127,12 @@ fn the_greeter_example_lands_two_languages() {
         assert!(printed.contains(expected), "{expected} in {printed}");
     }
 }
+
+#[test]
+fn every_try_of_a_planner_spends_from_one_budget() {
+    let project = Project::new("max_cost_usd = 1", r#"planner() { result '{"cost_usd": 0.6, "issues": []}'; }"#);
+    project.error(&["outcome", "new", "Goal"]);
+    assert_eq!(project.turns("planner"), 2);
+    assert!(project.error(&["outcome", "retry", "goal"]).to_string().contains("max_cost_usd"));
+    assert_eq!(project.turns("planner"), 2);
+}

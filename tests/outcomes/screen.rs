@@ -88,3 +88,27 @@ fn a_push_that_the_host_refuses_can_be_revised_away() {
     project.run();
     project.assert_landed(&["a"]);
 }
+
+#[test]
+fn secrets_of_a_copied_file_and_in_a_name_and_wrong_rules_are_findings() {
+    let script = r#"maker() { case $name in
+        quoted) echo 'pw = "Hunter1Hunter1"' >conf ;;
+        url) echo Hunter2Hunter2 >conf ;;
+        name) touch "cache-$SERVICE_TOKEN" ;;
+        rules) echo 'max_agent = 2' >.planr/config.toml ;;
+        clean) write ;;
+    esac; }"#;
+    let mut project = Project::new("max_revisions = 0\ncopy = ['.env']", script);
+    project.commit(".gitignore", ".env\n");
+    project.write(".env", "A_PASSWORD=\"Hunter1Hunter1\" # live\nDATABASE_URL=postgres://u:Hunter2Hunter2@db/x\n");
+    project.variables.push(("SERVICE_TOKEN".into(), "correct-horse-9".into()));
+    project.assign_all(&["clean", "name", "quoted", "rules", "url"]);
+    project.run();
+    for (title, finding) in
+        [("quoted", "A_PASSWORD"), ("url", "DATABASE_URL"), ("name", "in its name"), ("rules", "max_agent")]
+    {
+        project.assert_state(title, "needs_you", finding);
+    }
+    assert!(!project.assert_state("clean", "landed", "").to_string().contains(".env"));
+    assert!(!project.outcome().to_string().contains("correct-horse"));
+}

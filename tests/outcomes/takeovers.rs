@@ -106,3 +106,12 @@ fn a_worktree_that_the_last_version_lent_is_handed_back() {
     assert!(project.dir.join("one.txt").exists() && project.worktree("saved/a").is_some());
     assert_eq!(project.sh("git worktree list | wc -l; git for-each-ref refs/planr-saved").trim(), "1");
 }
+
+#[test]
+fn a_rebase_in_progress_is_not_handed_back() {
+    let project = Project::with_rules("", "");
+    let path = taken_over(&project);
+    project
+        .sh(&format!("cd '{}'; git commit -qam hand; ! git rebase -q --exec false HEAD~ 2>/dev/null", path.display()));
+    assert!(project.error(&["retry", "a-"]).to_string().contains("A rebase is in progress"));
+}

@@ -115,3 +115,22 @@ fn nobody_is_told_that_a_landing_under_way_was_held_back() {
     runner.finish();
     assert_eq!(project.assert_state("a", "landed", "")["tested"], true);
 }
+
+#[test]
+fn a_landing_that_is_force_pushed_away_is_said_to_be_and_its_dependents_wait() {
+    let project = Project::new("", "").shared();
+    project.propose(&[("a", &[]), ("b", &[1])]);
+    project.json(&["outcome", "apply", "goal"]);
+    project.json(&["assign", "a-"]);
+    project.run();
+    project.remote("update-ref refs/heads/main main~");
+    project.json(&["assign", "b-"]);
+    project.run();
+    project.assert_state("a", "landed", "A force push later took it off main");
+    project.assert_state("b", "needs_you", "force push");
+    assert_eq!(project.turns("maker b"), 0);
+    project.sh("git pull -q ~/.local/state/git-planr/*/worktrees/saved/force-pushed/*.bundle; git push -q origin main");
+    project.run();
+    assert!(!project.assert_state("a", "landed", "").to_string().contains("force push"));
+    project.assert_landed(&["a", "b"]);
+}

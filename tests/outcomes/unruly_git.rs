@@ -89,3 +89,35 @@ fn work_in_a_stash_or_on_another_branch_is_named_and_outlives_the_folder() {
     let saved = project.worktree("saved/a").unwrap();
     assert_eq!(project.git(&["-C", saved.to_str().unwrap(), "show", "stash:shared.txt"]), "aside");
 }
+
+#[test]
+fn an_earlier_turns_work_outlives_a_switch_to_a_new_branch() {
+    let script = "maker() { if [ $turn = 1 ]; then write; else git switch -qc docs main; touch docs; git add .; git commit -qm docs; fi; }";
+    let project = Project::with_rules("", script);
+    project.assign_all(&["a"]);
+    project.run();
+    project.json(&["revise", "a-", "--message", "More"]);
+    project.run();
+    project.json(&["land", "a-"]);
+    assert_eq!(project.git(&["ls-files", "a.txt", "docs"]), "a.txt\ndocs");
+}
+
+#[test]
+fn an_agents_own_worktree_is_no_part_of_its_change() {
+    let project = Project::new("", "maker() { git worktree add -q --detach .worktrees/before; write; }");
+    project.assign_all(&["a"]);
+    project.run();
+    assert_eq!(project.git(&["show", "--format=", "--name-only", "main"]), "a.txt");
+}
+
+#[test]
+fn a_conflict_without_markers_is_not_resolved_by_doing_nothing() {
+    let script = "maker() { case $turn in 1) echo more >>shared.txt ;; 2) ;; *) git rm -q shared.txt; write ;; esac; }";
+    let project = Project::with_rules("", script);
+    project.assign_all(&["a"]);
+    project.run();
+    project.sh("git rm -q shared.txt; git commit -qm 'Write less'");
+    project.run();
+    assert!(project.task("maker-a-3")["feedback"].to_string().contains("shared.txt is still in conflict"));
+    project.assert_state("a", "ready", "");
+}

@@ -5,12 +5,13 @@ use serde_json::Value;
 use crate::helpers::*;
 use crate::support::*;
 
-/// The checks that are not well, but for the manual, which is the machine's.
+/// The checks that are not well, but for the manual and the version of git, which are the machine's.
 pub fn faults(place: &Place, options: &str) -> Vec<Value> {
     let ran = place.run(&format!("--json doctor {options}"));
     let checks = ran.json()["checks"].as_array().unwrap().clone();
     assert_eq!(ran.status == Some(0), checks.iter().all(|check| check["status"] != "problem"));
-    checks.into_iter().filter(|check| check["status"] != "ok" && check["name"] != "manual").collect()
+    let is_the_machines = |check: &Value| check["name"] == "manual" || check["name"] == "git" && !has_git([2, 43]);
+    checks.into_iter().filter(|check| check["status"] != "ok" && !is_the_machines(check)).collect()
 }
 
 #[test]

@@ -178,6 +178,9 @@ fn how_landed(commit: &str, branch: &str, change: &Change) -> String {
         ];
         text.extend(remarks.iter().filter(|(holds, _)| *holds).flat_map(|(_, remark)| [" ", remark]));
     }
+    if change.was_dropped {
+        text += &format!(" A force push later took it off {branch}.");
+    }
     text + &left_out(change, "Left out of it, and saved where it was made")
 }
 
