@@ -59,25 +59,35 @@ impl Target {
         }
     }
 
-    /// The values of the trailer `key` that the branch had when this clone last looked, and has lost by a force push.
-    /// The commits that it lost are saved.
-    pub fn dropped_since_last_look(&self, repo: &Repo, state_dirs: &StateDirs, key: &str) -> Result<Vec<String>> {
-        let file = state_dirs.last_tip(&self.branch, self.origin.is_some());
+    /// The values of the trailer `key` that a force push has taken off the branch since this clone last looked, and
+    /// those that may have come back. The commits that it lost are saved.
+    pub fn dropped_and_restored(
+        &self,
+        repo: &Repo,
+        state_dirs: &StateDirs,
+        key: &str,
+    ) -> Result<(Vec<String>, Vec<String>)> {
+        let (file, saved) =
+            (state_dirs.last_tip(&self.branch, self.origin.is_some()), Saved::of(state_dirs, "force-pushed"));
         let last = fs::read_to_string(&file).ok().and_then(|text| parse_oid(&text));
+        let (mut dropped, mut added) = (Vec::new(), Vec::new());
         if last == Some(self.tip) {
-            return Ok(Vec::new());
+            return Ok((dropped, added));
         }
-        let mut dropped = Vec::new();
-        if let Some(last) = last.filter(|last| repo.has_object(*last) && !repo.is_shallow())
-            && !repo.contains(self.tip, last)?
-        {
-            let kept = repo.trailers(key, Some(last), self.tip)?;
-            dropped = repo.trailers(key, Some(self.tip), last)?.into_iter().filter(|id| !kept.contains(id)).collect();
+        if let Some(last) = last.filter(|last| repo.has_object(*last) && !repo.is_shallow()) {
+            let is_rewritten = !repo.contains(self.tip, last)?;
+            if is_rewritten || saved.dir.exists() {
+                added = repo.trailers(key, Some(last), self.tip)?;
+            }
+            if is_rewritten {
+                dropped =
+                    repo.trailers(key, Some(self.tip), last)?.into_iter().filter(|id| !added.contains(id)).collect();
+            }
             if !dropped.is_empty() {
-                Saved::of(state_dirs, "force-pushed").bundle(repo, last, self.tip)?;
+                saved.bundle(repo, last, self.tip)?;
             }
         }
-        Ok(fs::write(file, self.tip.to_string()).map(|()| dropped)?)
+        Ok(fs::write(file, self.tip.to_string()).map(|()| (dropped, added))?)
     }
 
     /// The refs by which build tools look for the target in a checkout.

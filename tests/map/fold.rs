@@ -123,13 +123,27 @@ fn write(store: &Store, key: Key, mut body: Body, replaces: u8) {
 type Shown = BTreeMap<Key, (Item, Status)>;
 
 /// From the files of the ref alone.
-fn folded(store: &Store) -> Shown {
+fn histories(store: &Store) -> BTreeMap<Key, History> {
     let mut records = BTreeMap::<Key, Vec<Record>>::new();
     for file in store.tip().unwrap().map(|tip| store.files_between(None, tip).unwrap()).unwrap_or_default() {
         let record = file.read().unwrap();
         records.entry(record.subject.key).or_default().push(record);
     }
-    let items = records.into_iter().filter_map(|(key, records)| Some((key, Item::fold(key, &History::new(records))?)));
+    records.into_iter().map(|(key, records)| (key, History::new(records))).collect()
+}
+
+fn changes(store: &Store) -> Vec<(Change, Mailbox)> {
+    let fold = |history: &History| (Change::fold(history), Mailbox::fold(history));
+    let cached = |key| store.read(|map| map.history(key)).unwrap();
+    histories(store)
+        .into_iter()
+        .inspect(|(key, history)| assert_eq!(fold(history), fold(&cached(*key))))
+        .map(|(_, it)| fold(&it))
+        .collect()
+}
+
+fn folded(store: &Store) -> Shown {
+    let items = histories(store).into_iter().filter_map(|(key, history)| Some((key, Item::fold(key, &history)?)));
     let items: BTreeMap<_, _> = items.collect();
     let statuses = status::of_all(&items);
     items.into_iter().map(|(key, item)| (key, (item, statuses[&key]))).collect()
@@ -180,6 +194,7 @@ proptest! {
         stores[0].discard_cache();
         for store in &stores {
             prop_assert_eq!(&assert_cache_is_the_fold(store), &agreed);
+            prop_assert_eq!(changes(store), changes(&stores[0]));
             prop_assert_eq!(store.files_between(None, store.tip().unwrap().unwrap()).unwrap().len(), written);
         }
     }

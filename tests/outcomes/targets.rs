@@ -127,7 +127,7 @@ fn a_landing_that_is_force_pushed_away_is_said_to_be_and_its_dependents_wait() {
     project.json(&["assign", "b-"]);
     project.run();
     project.assert_state("a", "landed", "A force push later took it off main");
-    project.assert_state("b", "needs_you", "force push");
+    project.assert_state("b", "needs_you", "no longer on main");
     assert_eq!(project.turns("maker b"), 0);
     project.sh("git pull -q ~/.local/state/git-planr/*/worktrees/saved/force-pushed/*.bundle; git push -q origin main");
     project.run();

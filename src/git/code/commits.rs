@@ -79,7 +79,7 @@ impl Repo {
             .collect())
     }
 
-    fn rev_list(&self, arguments: &[&str]) -> Result<Vec<Oid>> {
+    pub(super) fn rev_list(&self, arguments: &[&str]) -> Result<Vec<Oid>> {
         Ok(self.git().arg("rev-list").args(arguments).arg("--").run()?.lines().filter_map(parse_oid).collect())
     }
 }

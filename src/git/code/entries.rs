@@ -91,7 +91,7 @@ impl Git {
     }
 
     /// Runs a `git config` that lists settings. One without a value is true.
-    pub(super) fn settings(self, pattern: &str) -> Result<Vec<(String, String)>> {
+    pub(in crate::git) fn settings(self, pattern: &str) -> Result<Vec<(String, String)>> {
         let listed = self.args(["-z", "--get-regexp", pattern]).output()?.text();
         let pairs = listed.split_terminator('\0').map(|it| it.split_once('\n').unwrap_or((it, "true")));
         Ok(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())

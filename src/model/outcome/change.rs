@@ -176,6 +176,7 @@ impl Change {
             Step::TargetMoved => matches!(self.halt, Some(Halt::Target(..))),
             Step::Missed => self.landing.is_some(),
             Step::Dropped => !self.was_dropped,
+            Step::Restored => self.was_dropped,
             _ => true,
         }
     }
@@ -263,7 +264,7 @@ impl Change {
             Step::Halted { why } | Step::Bypassed { why } => self.halt = Some(Halt::Stuck(why)),
             Step::Found { item, .. } => self.follow_ups.push(item),
             Step::Reported { job } => self.reports.push(job),
-            Step::Dropped => self.was_dropped = true,
+            Step::Dropped | Step::Restored => self.was_dropped = *step == Step::Dropped,
         }
         if before != self.stage {
             (self.since, self.wait, self.landing, self.crashes) = (Some(at), None, None, Default::default());

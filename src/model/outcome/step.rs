@@ -116,6 +116,7 @@ pub enum Step {
     TargetMoved,
     /// It had landed, and a force push took it off the target.
     Dropped,
+    Restored,
     /// A job's report is stored, and must not count twice.
     Reported {
         job: String,
@@ -245,12 +246,13 @@ impl Step {
             Self::Retried => ("retried", "Asked to carry on.".into()),
             Self::Stopped => ("stopped", "Stopped.".into()),
             Self::TakenOver => ("taken_over", "Taken over by a person.".into()),
-            Self::Claimed(claim) => ("started", format!("Taken up by {}.", claim.maker)),
+            Self::Claimed(_) => ("started", "A runner took it up.".into()),
             Self::Overruled { findings } => ("overruled", format!("Let pass: {}", gist(&findings.join(" ")))),
             Self::Withheld { findings, .. } => ("withheld", format!("Held back: {}", gist(&findings.join(" ")))),
             Self::TargetMoved => ("retried", "The target has moved, so it goes on.".into()),
             Self::Spent { .. } | Self::Withdrawn | Self::Unblocked => return None,
             Self::Landing { .. } | Self::Missed | Self::Arrived(_) | Self::Reported { .. } => return None,
+            Self::Restored => ("restored", "It is on the target again.".into()),
             Self::Dropped => ("dropped", "A force push took it off the target.".into()),
             Self::Bypassed { why } | Self::AwaitsTarget { why, .. } => ("needs_you", gist(why)),
             Self::Made(Made { commit, summary: Some(summary), .. }) => {

@@ -222,9 +222,9 @@ impl RunnerState {
         self.reports.push(Report { key, source: Source::Queue(head), result });
     }
 
-    /// A change that had landed is no longer on the target.
-    pub fn report_dropped(&mut self, key: Key) {
-        let result = JobResult { steps: vec![Step::Dropped], ..JobResult::default() };
+    /// What the target's history says of a change that had landed.
+    pub fn report_from_target(&mut self, key: Key, step: Step) {
+        let result = JobResult { steps: vec![step], ..JobResult::default() };
         self.reports.push(Report { key, source: Source::Target, result });
     }
 }

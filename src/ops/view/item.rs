@@ -142,7 +142,7 @@ fn change_state(map: &Map, entry: &MapItem) -> Result<Option<State>> {
         return Ok(None);
     }
     let (work_item, now) = (WorkItem::of(map, entry.clone())?, now());
-    let Some(hold) = work_item.runners_hold() else { return Ok(None) };
+    let Some(hold) = work_item.change.runners_hold(work_item.entry.hold.as_ref()) else { return Ok(None) };
     let is_claimed = hold.activity != Activity::Paused && !hold.is_stale(now, None);
     Ok(Some(work_item.progress_if(is_claimed, map, now)?.state))
 }

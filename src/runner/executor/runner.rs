@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::landing::{Lander, PAUSE};
 use super::lease_keeper::LeaseKeeper;
 use super::locks::Locks;
-use super::target_watch::TargetWatch;
+use super::target_watch::{Fingerprint, TargetWatch};
 use super::threads::{Event, Threads};
 use super::{Notices, Options, preflight, write_confirmed};
 use crate::error::{Code, Error, Result};
@@ -57,7 +57,7 @@ pub struct Runner<'a> {
 #[derive(Default)]
 struct LastTick {
     /// The map and the target that it saw.
-    seen: Option<(Option<Oid>, (Option<Oid>, bool))>,
+    seen: Option<(Option<Oid>, Fingerprint)>,
     again: Option<Timestamp>,
     is_settled: bool,
     in_flight: BTreeSet<Key>,
@@ -254,7 +254,7 @@ impl<'a> Runner<'a> {
                     }
                     self.state.end_job(key, report.result, now());
                 }
-                Event::Round(target, findings) => match (self.state.round.take(), findings) {
+                Event::Round(target, findings) => match (self.state.round.take(), *findings) {
                     (_, Some(Ok(findings))) => self.last.findings = Some((*target, findings)),
                     (Some(keys), Some(Err(error))) => {
                         self.notices.warn(format!("Trying again: {error}"));
@@ -415,14 +415,16 @@ impl<'a> Runner<'a> {
         self.leases.shared().guarded = if is_contested { claims } else { BTreeMap::new() };
     }
 
-    /// Notices landings that a force push has taken off the target.
+    /// Notices landings that a force push has taken off the target, and their return.
     fn report_dropped(&mut self) -> Result<()> {
-        for id in
-            self.target.current.dropped_since_last_look(self.target.repo, &self.config.state_dirs, notes::TRAILER)?
-        {
-            self.notices
-                .warn(format!("{id} had landed, and a force push has taken it off {}.", self.target.current.branch));
-            Key::of_id(&id).into_iter().for_each(|key| self.state.report_dropped(key));
+        let target = &self.target.current;
+        let (dropped, restored) =
+            target.dropped_and_restored(self.target.repo, &self.config.state_dirs, notes::TRAILER)?;
+        for id in &dropped {
+            self.notices.warn(format!("{id} had landed, and a force push has taken it off {}.", target.branch));
+        }
+        for (ids, step) in [(dropped, Step::Dropped), (restored, Step::Restored)] {
+            ids.iter().filter_map(|id| Key::of_id(id)).for_each(|key| self.state.report_from_target(key, step.clone()));
         }
         Ok(())
     }

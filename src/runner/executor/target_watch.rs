@@ -15,6 +15,8 @@ use crate::workspace::{Freshness, Target, commit};
 /// A new change starts from a target that was fetched no longer ago than this.
 const FRESH: Duration = Duration::from_secs(5);
 
+pub type Fingerprint = (Option<Oid>, bool);
+
 pub struct TargetWatch<'a> {
     pub repo: &'a Repo,
     store: &'a Store,
@@ -50,7 +52,7 @@ impl<'a> TargetWatch<'a> {
     }
 
     /// It changes whenever [`Self::follow`] has something to do.
-    pub fn fingerprint(&self) -> Result<(Option<Oid>, bool)> {
+    pub fn fingerprint(&self) -> Result<Fingerprint> {
         Ok((self.current.current_tip(self.repo)?, self.store.is_shared()))
     }
 

@@ -20,7 +20,7 @@ use crate::workspace::Target;
 pub enum Event {
     Job(Key, JobReport),
     /// The findings are `None` if the round was stopped.
-    Round(Box<Target>, Option<Result<Findings>>),
+    Round(Box<Target>, Box<Option<Result<Findings>>>),
     Notice(String),
 }
 
@@ -63,7 +63,8 @@ impl Threads {
             let _span = tracing::info_span!("round", changes = round.entries.len()).entered();
             let findings = catch_unwind(AssertUnwindSafe(|| round.run()));
             let findings = findings.unwrap_or_else(|_| Err(Error::internal("the merge queue met a fault of its own")));
-            let _ = events.send(Event::Round(Box::new(round.target), (!round.stop.is_raised()).then_some(findings)));
+            let _ = events
+                .send(Event::Round(Box::new(round.target), Box::new((!round.stop.is_raised()).then_some(findings))));
         });
     }
 
