@@ -54,7 +54,7 @@ impl PooledCheckout {
         folder.starts_with(PREFIX)
     }
 
-    /// The bench in `folder`, unless it is in use.
+    /// The checkout in `folder`, unless it is in use.
     pub fn idle(repo: &Repo, state_dirs: &StateDirs, folder: &str) -> Result<Option<Self>> {
         Ok(state_dirs
             .lock(folder)

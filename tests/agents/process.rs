@@ -135,7 +135,7 @@ fn a_listener_rewrites_lines_and_can_end_the_command() {
 }
 
 #[test]
-fn killing_the_supervisor_ends_the_family_and_only_then_frees_the_lock() {
+fn killing_the_runner_ends_the_process_tree_and_only_then_frees_the_lock() {
     if let Some(dir) = std::env::var_os("SUPERVISE_IN") {
         let lock = File::create(Path::new(&dir).join("lock")).unwrap();
         lock.lock().unwrap();
@@ -144,10 +144,10 @@ fn killing_the_supervisor_ends_the_family_and_only_then_frees_the_lock() {
         return;
     }
     let dir = tempdir().unwrap();
-    let mut supervisor = this_test_again().env("SUPERVISE_IN", dir.path()).stdout(Stdio::null()).spawn().unwrap();
+    let mut runner = this_test_again().env("SUPERVISE_IN", dir.path()).stdout(Stdio::null()).spawn().unwrap();
     wait_until(|| dir.path().join("ready").exists());
-    supervisor.kill().unwrap();
-    supervisor.wait().unwrap();
+    runner.kill().unwrap();
+    runner.wait().unwrap();
 
     let lock = File::open(dir.path().join("lock")).unwrap();
     wait_until(|| lock.try_lock().is_ok());

@@ -1,4 +1,4 @@
-//! `git planr clean`: also what changes that never landed have left, the idle benches and old logs.
+//! `git planr clean`: also what changes that never landed have left, the idle checkouts and old logs.
 
 use std::fs;
 use std::time::Duration;

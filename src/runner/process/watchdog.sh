@@ -1,5 +1,5 @@
 #!/bin/sh
-# Ends a command's descendants once standard input closes: when the supervisor is done, or dead.
+# Ends a command's descendants once standard input closes: when the runner is done, or dead.
 # A descendant is in the command's process group, or has left it but still has the mark in its environment.
 trap '' HUP INT TERM PIPE
 read -r mark || exit 0
