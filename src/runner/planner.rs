@@ -25,16 +25,16 @@ type Planned = std::result::Result<Vec<Issue>, String>;
 /// Plans the outcome's latest attempt, and records the plan or why there is none. The caller holds the attempt's lock.
 pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
     let (store, config) = (&session.store, RunnerConfig::of(session)?);
-    let draft = store.read(|map| outcome::draft(map, key))?;
-    let (attempt, _) = draft.attempt.clone().ok_or_else(|| Error::invalid("nobody asked for a plan"))?;
-    let planner = Planner { config: &config, key, draft: &draft, attempt: &attempt, stop: &stop.child() };
+    let planning = store.read(|map| outcome::planning(map, key))?;
+    let (attempt, _) = planning.attempt.clone().ok_or_else(|| Error::invalid("nobody asked for a plan"))?;
+    let planner = Planner { config: &config, key, planning: &planning, attempt: &attempt, stop: &stop.child() };
     let mut costs = Vec::new();
     let planned = planner.while_wanted(session, &mut costs).unwrap_or_else(|error| {
         let hint = error.hint.map(|hint| format!(" Try: {hint}")).unwrap_or_default();
         Err(sentence(&error.message) + &hint)
     });
 
-    let (id, token, cost_usd) = (key.id(&draft.brief), attempt.token.clone(), total(costs));
+    let (id, token, cost_usd) = (key.id(&planning.brief), attempt.token.clone(), total(costs));
     let (step, next) = match planned {
         Ok(issues) => (Planning::Proposed { attempt: token, issues, cost_usd }, "show"),
         Err(why) => {
@@ -53,7 +53,8 @@ pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
     }
     if !planner.stop.is_raised() {
         let (detail, command) = (step.event().unwrap_or_default().1, Some(command(format!("outcome {next} {id}"))));
-        let _ = Notification { event: State::NeedsYou, id, title: gist(&draft.brief), detail, command }.send(&config);
+        let _ =
+            Notification { event: State::NeedsYou, id, title: gist(&planning.brief), detail, command }.send(&config);
     }
     Ok(())
 }
@@ -61,7 +62,7 @@ pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
 struct Planner<'a> {
     config: &'a RunnerConfig,
     key: Key,
-    draft: &'a PlanningState,
+    planning: &'a PlanningState,
     attempt: &'a Attempt,
     stop: &'a Stop,
 }
@@ -79,8 +80,8 @@ impl Planner<'_> {
                     Err(RecvTimeoutError::Disconnected) => return Err(Error::internal("planning broke off")),
                     Err(RecvTimeoutError::Timeout) => {}
                 }
-                let draft = session.store.read(|map| outcome::draft(map, self.key));
-                if draft.is_ok_and(|draft| !draft.awaits(&self.attempt.token)) {
+                let planning = session.store.read(|map| outcome::planning(map, self.key));
+                if planning.is_ok_and(|planning| !planning.awaits(&self.attempt.token)) {
                     self.stop.raise();
                 }
             }
@@ -111,7 +112,7 @@ impl Planner<'_> {
         let (agent, mut task, mut was_sent_back) = (self.config.agent(Role::Planner)?, self.task(commands), false);
         loop {
             // Earlier attempts at this outcome, and a proposal that was sent back, have spent from the same budget.
-            let spent = total(costs.iter().copied().chain([self.draft.cost_usd])).unwrap_or_default();
+            let spent = total(costs.iter().copied().chain([self.planning.cost_usd])).unwrap_or_default();
             let budget = commands.rules.max_cost_usd.map(|limit| limit - spent);
             if let Some(limit) = commands.rules.max_cost_usd.filter(|limit| spent >= *limit) {
                 return Ok(Err(format!(
@@ -124,7 +125,7 @@ impl Planner<'_> {
                 checkout: pooled.dir(),
                 scratch: &self.config.state_dirs.scratch(self.key),
                 log: &commands.log,
-                plan: Some(&self.key.id(&self.draft.brief)),
+                plan: Some(&self.key.id(&self.planning.brief)),
                 worker: &format!("planner-{}", self.key),
                 slot: commands.slot,
                 timeout: deadline.saturating_duration_since(Instant::now()),
@@ -163,10 +164,10 @@ impl Planner<'_> {
     }
 
     fn task(&self, commands: &RepoCommands) -> Task {
-        let mut task = Task::plan(&self.draft.brief);
+        let mut task = Task::plan(&self.planning.brief);
         task.checks = commands.rules.checks.iter().map(|check| check.run.clone()).collect();
-        task.feedback = self.draft.notes.clone();
-        if let Some(issues) = self.draft.last_proposal().filter(|_| !task.feedback.is_empty()) {
+        task.feedback = self.planning.notes.clone();
+        if let Some(issues) = self.planning.last_proposal().filter(|_| !task.feedback.is_empty()) {
             task.feedback.push(format!("The plan that this is about: {}", serde_json::json!({ "issues": issues })));
         }
         task

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use git_planr::runner::forge::Merge::{Merged, Refused};
-use git_planr::runner::forge::{Approval, Checks, Error, FailedCheck, Fit, Forge, MergeMethod, Refusal, Stance, State};
+use git_planr::runner::forge::{
+    Approval, Checks, Error, FailedCheck, Forge, MergeMethod, Mergeability, Refusal, ReviewState, State,
+};
 
 use crate::Change;
 use crate::harness::{Checkout, OWNER, Protection, REQUIRED_CHECK, RUNNER, TestForge, VISITOR, Verdict, eventually};
@@ -125,12 +127,12 @@ fn only_published_words_of_writers_are_heard(forge: &dyn TestForge) {
     for client in [forge.client(RUNNER), forge.client(OWNER)] {
         let pull = client.inspect(number).unwrap();
         let mut heard: Vec<_> =
-            pull.remarks.iter().map(|it| (&*it.body, it.stance, it.path.as_deref(), it.line)).collect();
+            pull.remarks.iter().map(|it| (&*it.body, it.review_state, it.path.as_deref(), it.line)).collect();
         heard.sort_by_key(|remark| remark.0);
         let expected = [
-            ("Mind the accents", Stance::Comments, None, None),
-            ("Say ciao", Stance::Comments, Some("it.txt"), Some(1)),
-            ("Too formal", Stance::RequestsChanges, None, None),
+            ("Mind the accents", ReviewState::Comments, None, None),
+            ("Say ciao", ReviewState::Comments, Some("it.txt"), Some(1)),
+            ("Too formal", ReviewState::RequestsChanges, None, None),
         ];
         assert_eq!(heard, expected);
         assert_eq!(pull.unheard, [VISITOR]);
@@ -147,13 +149,13 @@ fn a_moved_target_is_clean_behind_or_in_conflict(forge: &dyn TestForge) {
     let clashing = Change::passing(forge, "planr/clashing", "same.txt");
     let mut apart = Change::passing(forge, "planr/apart", "other.txt");
     first.assert_lands();
-    eventually("a conflict", || (clashing.inspect().fit == Fit::Conflict).then_some(()));
+    eventually("a conflict", || (clashing.inspect().mergeability == Mergeability::Conflict).then_some(()));
     assert_eq!(clashing.merge(), Refused(Refusal::Conflict));
-    eventually("a clean fit", || (apart.inspect().fit == Fit::Clean).then_some(()));
+    eventually("a clean fit", || (apart.inspect().mergeability == Mergeability::Clean).then_some(()));
 
     forge.protect(Protection { must_be_current: true, ..Protection::default() });
     eventually("a refusal", || (apart.merge() == Refused(Refusal::Behind)).then_some(()));
-    assert_eq!(forge.client(OWNER).inspect(apart.number).unwrap().fit, Fit::Behind);
+    assert_eq!(forge.client(OWNER).inspect(apart.number).unwrap().mergeability, Mergeability::Behind);
 
     apart.checkout.git(&["merge", "--no-edit", &apart.checkout.fetch_main()]);
     apart.head = apart.checkout.push_more("other.txt", "caught up");

@@ -1,6 +1,6 @@
 //! What only GitHub has, on the stand-in.
 
-use git_planr::runner::forge::{Approval, Checks, Error, Fit, Merge, MergeMethod, Refusal};
+use git_planr::runner::forge::{Approval, Checks, Error, Merge, MergeMethod, Mergeability, Refusal};
 use serde_json::json;
 
 use crate::Change;
@@ -102,7 +102,7 @@ fn other_refusals_are_told_apart() {
     let mut undecided = github.model().detail(1);
     undecided["mergeable"] = json!(null);
     github.answer_once("GET /pulls/1", Canned::ok(undecided));
-    assert_eq!(change.inspect().fit, Fit::Unknown);
+    assert_eq!(change.inspect().mergeability, Mergeability::Unknown);
 
     github.answer_once("PUT", Canned::problem(405, "Base branch was modified. Review and try the merge again."));
     github.answer_once("PUT", Canned::problem(405, "Commits must have verified signatures."));

@@ -109,7 +109,10 @@ fn no_import_points_up_the_table_of_layers() {
 
 #[test]
 fn git_commands_are_built_in_the_git_folder() {
-    for (module, code) in ["cli", "mcp", "web", "ops", "formats", "store", "model"].into_iter().flat_map(sources_of) {
+    for (module, code) in ["cli", "mcp", "web", "ops", "runner", "workspace", "formats", "store", "model"]
+        .into_iter()
+        .flat_map(sources_of)
+    {
         let builders = [".git()", ".networked(", "Git::", "Command::new(\"git\")"];
         assert_eq!(builders.iter().find(|builder| code.contains(*builder)), None, "{}", module.join("::"));
     }

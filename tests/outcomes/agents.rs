@@ -175,7 +175,7 @@ fn agents_ask_hand_off_answer_and_decline() {
     assert_eq!(states(), ["waiting"; 3]);
     project.open_gate("asked");
     project.await_gate("b");
-    assert_eq!(states(), ["read"; 3]);
+    assert_eq!(states(), ["waiting"; 3], "a turn that dies must not lose its mail");
     project.open_gate("b");
     runner.finish();
     assert_eq!(states(), ["declined", "taken_on", "answered"]);

@@ -74,13 +74,13 @@ fn an_item_with_a_record_of_a_newer_kind_holds_up_no_other() {
 #[test]
 #[ignore = "slow"]
 fn a_fetch_that_takes_longer_than_a_lease_stops_no_agent() {
-    let script = "maker() { gate $name; write; }";
-    let project = Project::new("runner_lease_seconds = 9", script).shared();
-    // Once told to, the remote is slow to send code, and quick with all else.
-    let hook = project.path("slow");
-    project.install(&hook, r#"[ ! -e "$WORLD/slowly" ] || sh "$WORLD/agent.sh" check >&2; exec "$@""#);
-    project.sh(r#"git config --global uploadpack.packObjectsHook "$WORLD/slow"
-        echo 'check() { [ ! -e "$WORLD/slowly" ] || { rm "$WORLD/slowly"; gate fetch; }; }' >>"$WORLD/script.sh""#);
+    let project = Project::new("runner_lease_seconds = 9", "maker() { gate $name; write; }").shared();
+    // Once it is told to, the remote holds up the next fetch that has anything to bring.
+    let hook = r#"if rm "$WORLD/slowly" 2>/dev/null; then
+            touch "$WORLD/at-fetch"; while [ -d "$WORLD" ] && [ ! -e "$WORLD/go-fetch" ]; do sleep 0.1; done
+        fi; exec "$@""#;
+    project.install(&project.path("slow"), hook);
+    project.sh(r#"git config --global uploadpack.packObjectsHook "$WORLD/slow""#);
     project.assign(&[("a", &[]), ("b", &[]), ("c", &[2])]);
     let runner = project.start_runner();
     project.await_gate("a");

@@ -101,7 +101,7 @@ fn watching_prints_plain_lines_until_nothing_moves() {
     let project = Project::new("", r#"maker() { gate make; write; result '{"summary": "\u001b[2Jwiped"}'; }"#);
     project.assign_all(&["a"]);
     let (watch, runner) = (project.start(&["outcome", "show", "goal", "--watch"]), project.start_runner());
-    eventually("the first line", || watch.output().contains("Taken up"));
+    eventually("the first line", || watch.output().contains("took it up"));
     project.open_gate("make");
     runner.finish();
     let printed = watch.finish();

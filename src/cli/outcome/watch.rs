@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::git::Oid;
 use crate::model::outcome::Status;
 use crate::model::{Key, Timestamp};
-use crate::ops::outcome::{Following, Outcome, Scope, draft};
+use crate::ops::outcome::{Following, Outcome, Scope, planning};
 use crate::ops::{Session, Setting};
 use crate::store::now;
 
@@ -134,7 +134,7 @@ impl<'a> Watcher<'a> {
 impl Subject {
     pub fn of(session: &Session, scope: &Scope) -> Self {
         match scope {
-            Scope::Plan(key) if session.read(|map| draft(map, *key)).is_ok() => Self::Outcome(*key),
+            Scope::Plan(key) if session.read(|map| planning(map, *key)).is_ok() => Self::Outcome(*key),
             scope => Self::Scope(scope.clone()),
         }
     }

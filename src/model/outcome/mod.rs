@@ -1,9 +1,9 @@
 //! Outcomes: a brief, the issues that a planner proposes for it, and the life of each change until it lands.
 
 mod change;
-mod draft;
 mod message;
 mod names;
+mod planning;
 mod progress;
 pub mod proposal;
 mod queue;
@@ -15,9 +15,9 @@ mod tests;
 mod wording;
 
 pub use change::{Change, Halt, Pull, Stage, total};
-pub use draft::{Attempt, Opened, Planning, PlanningState, Status};
 pub use message::{CHANGE_TRAILER, Message};
 pub use names::{Branch, Commit};
+pub use planning::{Attempt, Opened, Planning, PlanningState, Status};
 pub use progress::{Move, Progress, State};
 pub use proposal::Issue;
 pub use queue::QueueClaim;

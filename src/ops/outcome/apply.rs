@@ -1,7 +1,7 @@
 //! Opening a plan's issues, and giving an outcome up.
 
 use super::lookup::find_with_status;
-use super::{OutcomeReply, draft, outcome_subject};
+use super::{OutcomeReply, outcome_subject, planning};
 use crate::model::outcome::{Assign, Opened, Planning, PlanningState, Status, proposal};
 use crate::model::record::{Header, RecordFile, Spec};
 use crate::ops::item::cancel;
@@ -30,23 +30,23 @@ impl Operation for ApplyOutcome {
     type Reply = OutcomeReply;
 
     fn run(self, session: &Session) -> Result<OutcomeReply> {
-        let here = session.read(|map| draft(map, find_with_status(session, map, &self.plan, &[Status::Ready])?))?;
+        let here = session.read(|map| planning(map, find_with_status(session, map, &self.plan, &[Status::Ready])?))?;
         let seen = input::optional(self.proposal.as_deref()).or(here.proposal()).unwrap_or_default();
         let key = seen::decide(session, |tx| {
             let key = find_with_status(session, tx, &self.plan, &[Status::Ready])?;
-            let draft = draft(tx, key)?;
-            ensure_still_proposed(key, &draft, &seen)?;
-            let (attempt, count) = (draft.token().cloned().unwrap_or_default(), draft.issues().len());
+            let planning = planning(tx, key)?;
+            ensure_still_proposed(key, &planning, &seen)?;
+            let (attempt, count) = (planning.token().cloned().unwrap_or_default(), planning.issues().len());
             let positions = self.keep.clone().unwrap_or_else(|| (1..=count).collect());
             if positions.is_empty() || positions.iter().any(|position| !(1..=count).contains(position)) {
                 let cause = format!("keep one or more of the positions 1 to {count}");
-                return Err(Error::bad_request(cause).hint(format!("outcome show {}", key.id(&draft.brief))));
+                return Err(Error::bad_request(cause).hint(format!("outcome show {}", key.id(&planning.brief))));
             }
 
             // Two clones that apply at once derive the same items.
             let item = |position: usize| Key::derived(&["outcome", &key.to_string(), &attempt, &position.to_string()]);
             let (mut files, mut opened) = (Vec::new(), Vec::new());
-            for (position, issue) in proposal::keep(draft.issues(), &positions) {
+            for (position, issue) in proposal::keep(planning.issues(), &positions) {
                 let spec = Spec {
                     description: issue.description(),
                     title: issue.title,
@@ -54,7 +54,7 @@ impl Operation for ApplyOutcome {
                     files: issue.files,
                     after: issue.depends_on.into_iter().map(item).collect(),
                     plan: Some(key),
-                    created: draft.attempt.as_ref().map(|(_, began)| *began),
+                    created: planning.attempt.as_ref().map(|(_, began)| *began),
                     position: position as u32,
                     ..Spec::default()
                 };
@@ -72,13 +72,15 @@ impl Operation for ApplyOutcome {
 }
 
 /// Positions mean something only in the proposal that they were chosen from.
-fn ensure_still_proposed(key: Key, draft: &PlanningState, seen: &str) -> Result<()> {
-    if draft.proposal().as_deref() == Some(seen) {
+fn ensure_still_proposed(key: Key, planning: &PlanningState, seen: &str) -> Result<()> {
+    if planning.proposal().as_deref() == Some(seen) {
         return Ok(());
     }
-    let id = key.id(&draft.brief);
-    let cause = match draft.proposed_as(seen) {
-        Some(old) => format!("{id} has been planned again: {}", proposal::differences(old, draft.issues()).join("; ")),
+    let id = key.id(&planning.brief);
+    let cause = match planning.proposed_as(seen) {
+        Some(old) => {
+            format!("{id} has been planned again: {}", proposal::differences(old, planning.issues()).join("; "))
+        }
         None => format!("{id} has another proposal than the one that you name"),
     };
     Err(Error::invalid(cause).hint(format!("outcome show {id}")))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::lookup::status;
 use super::view::*;
-use super::{WorkItem, draft, outcome_subject};
+use super::{WorkItem, outcome_subject, planning};
 use crate::error::{Result, command};
 use crate::model::graph::{Graph, Node};
 use crate::model::outcome::{Assign, Mail, State, Topic, gist, total};
@@ -17,11 +17,11 @@ const MAX_EVENTS: usize = 100;
 
 impl Outcome {
     pub fn read(map: &Map, state_dirs: &StateDirs, key: Key) -> Result<Self> {
-        let (history, draft) = (map.history(outcome_subject(key))?, draft(map, key)?);
-        let (status, error) = status(map, key, &draft, state_dirs);
+        let (history, planning) = (map.history(outcome_subject(key))?, planning(map, key)?);
+        let (status, error) = status(map, key, &planning, state_dirs);
         let mut issues = Vec::new();
-        for (position, issue) in (1..).zip(draft.issues()) {
-            let opened = draft.opened.iter().find(|opened| opened.position == position);
+        for (position, issue) in (1..).zip(planning.issues()) {
+            let opened = planning.opened.iter().find(|opened| opened.position == position);
             issues.push(ProposedIssue {
                 position,
                 issue: issue.clone(),
@@ -29,9 +29,9 @@ impl Outcome {
             });
         }
         let mut following = None;
-        if !draft.opened.is_empty() {
+        if !planning.opened.is_empty() {
             // Items that were added to it later come after its own.
-            let mut keys: Vec<_> = draft.opened.iter().map(|opened| opened.item).collect();
+            let mut keys: Vec<_> = planning.opened.iter().map(|opened| opened.item).collect();
             let rows = map.rows(&ItemFilter { plan: Some(key), ..ItemFilter::default() })?;
             keys.extend(
                 rows.iter()
@@ -41,16 +41,16 @@ impl Outcome {
             );
             let mut all = Following::read(map, state_dirs, &keys)?;
             all.add_events(history.records().iter().filter_map(|record| event(record, None)).collect());
-            all.totals.cost_usd = total([all.totals.cost_usd, draft.cost_usd]);
+            all.totals.cost_usd = total([all.totals.cost_usd, planning.cost_usd]);
             following = Some(all);
         }
         let (created_at, created_by) =
             history.records().first().map(|it| (it.at(), it.by().to_owned())).unwrap_or_default();
         Ok(Self {
-            id: key.id(&draft.brief),
+            id: key.id(&planning.brief),
             status,
-            proposal: draft.proposal(),
-            brief: draft.brief,
+            proposal: planning.proposal(),
+            brief: planning.brief,
             issues,
             error,
             created_at,

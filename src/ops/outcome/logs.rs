@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
 use super::lookup::status;
-use super::{draft, find_outcome};
+use super::{find_outcome, planning};
 use crate::ops::prelude::*;
 
 const DEFAULT_BYTES: usize = 60_000;
@@ -40,7 +40,7 @@ impl Operation for ShowLogs {
             Ok(entry) => Ok((entry.key, !entry.status.is_settled())),
             Err(error) => {
                 let key = find_outcome(map, &self.item).map_err(|_| error)?;
-                let (status, _) = status(map, key, &draft(map, key)?, &state_dirs);
+                let (status, _) = status(map, key, &planning(map, key)?, &state_dirs);
                 Ok((key, status == crate::model::outcome::Status::Planning))
             }
         })?;

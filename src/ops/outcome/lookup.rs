@@ -10,9 +10,9 @@ use crate::ops::plan::find_outcome;
 use crate::store::{Map, now};
 use crate::workspace::StateDirs;
 
-pub fn draft(map: &Map, key: Key) -> Result<PlanningState> {
-    let draft = PlanningState::fold(&map.history(outcome_subject(key))?);
-    draft.ok_or_else(|| Error::not_found(format!("no outcome has the key {key}")).hint("outcome list"))
+pub fn planning(map: &Map, key: Key) -> Result<PlanningState> {
+    let planning = PlanningState::fold(&map.history(outcome_subject(key))?);
+    planning.ok_or_else(|| Error::not_found(format!("no outcome has the key {key}")).hint("outcome list"))
 }
 
 /// Oldest first.
@@ -21,16 +21,16 @@ pub fn outcome_keys(map: &Map) -> Result<Vec<Key>> {
 }
 
 /// The status, and why a failed plan failed.
-pub fn status(map: &Map, key: Key, draft: &PlanningState, state_dirs: &StateDirs) -> (Status, Option<String>) {
+pub fn status(map: &Map, key: Key, planning: &PlanningState, state_dirs: &StateDirs) -> (Status, Option<String>) {
     let is_locked = |attempt: &Attempt| !state_dirs.planner_lock(&attempt.token).is_abandoned();
-    draft.status((now(), &state_dirs.clone), |stated| map.by_own_clock(key, stated), is_locked)
+    planning.status((now(), &state_dirs.clone), |stated| map.by_own_clock(key, stated), is_locked)
 }
 
 /// The outcome that `name` names, if its status is one of `wanted`.
 pub fn find_with_status(session: &Session, map: &Map, name: &str, wanted: &[Status]) -> Result<Key> {
     let key = find_outcome(map, name)?;
-    let draft = draft(map, key)?;
-    let (id, (status, _)) = (key.id(&draft.brief), status(map, key, &draft, &session.state_dirs()?));
+    let planning = planning(map, key)?;
+    let (id, (status, _)) = (key.id(&planning.brief), status(map, key, &planning, &session.state_dirs()?));
     let (state, next) = match status {
         _ if wanted.contains(&status) => return Ok(key),
         Status::Planning => ("is still being planned", format!("outcome show {id} --watch")),

@@ -24,7 +24,7 @@ pub use hand_back::{LETTING_GO, wait_for_lock};
 pub use held_up::{held_up, note_held_up};
 pub use land::LandChange;
 pub use logs::{Logs, ShowLogs};
-pub use lookup::draft;
+pub use lookup::planning;
 pub use message::{AnswerMessage, Ask, DeclineMessage, Handoff, ListMessages, MessageList, MessageReply, deliver_mail};
 pub use needs::{is_runner_active, needs};
 pub use plan::{AskForPlan, NewOutcome, ReplanOutcome, RetryOutcome};

@@ -1,7 +1,7 @@
 //! What cannot move by itself: the plans and changes that wait for a person, and whether any runner is there.
 
 use super::lookup::{outcome_keys, status};
-use super::{WorkItem, draft};
+use super::{WorkItem, planning};
 use crate::error::{Result, command};
 use crate::model::outcome::{State, Status, gist};
 use crate::model::{self, clip};
@@ -13,13 +13,13 @@ use crate::workspace::StateDirs;
 pub fn needs(map: &Map, state_dirs: &StateDirs) -> Result<Vec<Need>> {
     let mut needs = Vec::from_iter(super::held_up(map, state_dirs)?);
     for key in outcome_keys(map)? {
-        let draft = draft(map, key)?;
-        let (why, verb) = match status(map, key, &draft, state_dirs) {
+        let planning = planning(map, key)?;
+        let (why, verb) = match status(map, key, &planning, state_dirs) {
             (Status::Ready, _) => ("Its plan is ready to read.".to_owned(), "show"),
             (Status::Failed, why) => (why.unwrap_or_default(), "retry"),
             _ => continue,
         };
-        let (id, title) = (key.id(&draft.brief), clip(&gist(&draft.brief), 160));
+        let (id, title) = (key.id(&planning.brief), clip(&gist(&planning.brief), 160));
         needs.push(Need {
             kind: "outcome",
             command: command(format!("outcome {verb} {id}")),

@@ -116,7 +116,7 @@ impl WorkItem {
     pub fn budget_spent(&self, map: &Map) -> Result<Option<f64>> {
         let Some(plan) = self.entry.spec.plan else { return Ok(self.change.cost_usd) };
         let mut costs =
-            vec![PlanningState::fold(&map.history(outcome_subject(plan))?).and_then(|draft| draft.cost_usd)];
+            vec![PlanningState::fold(&map.history(outcome_subject(plan))?).and_then(|planning| planning.cost_usd)];
         for row in map.rows(&ItemFilter { plan: Some(plan), ..ItemFilter::default() })? {
             costs.push(Change::fold(&map.history(row.key)?).cost_usd);
         }

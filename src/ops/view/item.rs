@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{PROJECT_ID, clip, clip_name};
 use crate::model::outcome::{Assign, State};
-use crate::model::record::{Activity, Area, Plan, Relation, Subject};
+use crate::model::record::{Area, Plan, Relation, Subject};
 use crate::ops::outcome::WorkItem;
 use crate::ops::prelude::*;
 use crate::store::now;
@@ -142,8 +142,10 @@ fn change_state(map: &Map, entry: &MapItem) -> Result<Option<State>> {
         return Ok(None);
     }
     let (work_item, now) = (WorkItem::of(map, entry.clone())?, now());
-    let Some(hold) = work_item.change.runners_hold(work_item.entry.hold.as_ref()) else { return Ok(None) };
-    let is_claimed = hold.activity != Activity::Paused && !hold.is_stale(now, None);
+    if work_item.is_picked_by_hand() {
+        return Ok(None);
+    }
+    let is_claimed = work_item.change.lease(entry.hold.as_ref()).is_some_and(|lease| !lease.has_run_out(now));
     Ok(Some(work_item.progress_if(is_claimed, map, now)?.state))
 }
 

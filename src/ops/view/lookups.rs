@@ -6,7 +6,7 @@ use super::{Brief, ItemView};
 use crate::model::outcome::gist;
 use crate::model::record::{Area, Plan, Subject};
 use crate::ops::input;
-use crate::ops::outcome::{WorkItem, draft, is_runner_active};
+use crate::ops::outcome::{WorkItem, is_runner_active, planning};
 use crate::ops::plan::find_plan;
 use crate::ops::prelude::*;
 use crate::ops::work::Work;
@@ -35,7 +35,7 @@ pub fn plan_title(session: &Session, id: &str) -> Result<Option<String>> {
         let Ok(key) = find_plan(map, id) else { return Ok(None) };
         let history = map.history(Subject::new(Area::Plans, key))?;
         let title = history.latest::<Plan>().map(|(_, plan)| plan.title.clone());
-        Ok(title.or_else(|| draft(map, key).ok().map(|draft| gist(&draft.brief))))
+        Ok(title.or_else(|| planning(map, key).ok().map(|planning| gist(&planning.brief))))
     })
 }
 

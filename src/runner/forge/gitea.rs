@@ -11,7 +11,7 @@ use super::checks::{CheckReport, Required};
 use super::error::if_visible;
 use super::host::{Host, Rules};
 use super::http::{Api, escape};
-use super::{Error, Fit, Result, merge, wire};
+use super::{Error, Mergeability, Result, merge, wire};
 
 /// After any push to either branch, a pull request is "not mergeable" until a trial merge has run.
 const TRIAL_MERGE_WAITS: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
@@ -45,20 +45,20 @@ impl Host for Gitea {
         Ok(statuses.into_iter().map(CheckReport::from).collect())
     }
 
-    fn fit(&self, api: &Api, pull: &wire::Pull, rules: &Rules) -> Result<Fit> {
+    fn mergeability(&self, api: &Api, pull: &wire::Pull, rules: &Rules) -> Result<Mergeability> {
         let mut waits = TRIAL_MERGE_WAITS.into_iter();
         let mut reread = None;
         loop {
             let pull = reread.as_ref().unwrap_or(pull);
             let behind = pull.merge_base.as_ref() != Some(&pull.base.sha);
             if pull.mergeable == Some(true) {
-                return Ok(if behind && rules.must_be_current { Fit::Behind } else { Fit::Clean });
+                return Ok(if behind && rules.must_be_current { Mergeability::Behind } else { Mergeability::Clean });
             }
             // A draft is never mergeable, and a head that holds the target's tip cannot conflict with it.
             if pull.draft || !behind {
-                return Ok(Fit::Unknown);
+                return Ok(Mergeability::Unknown);
             }
-            let Some(wait) = waits.next() else { return Ok(Fit::Conflict) };
+            let Some(wait) = waits.next() else { return Ok(Mergeability::Conflict) };
             std::thread::sleep(wait);
             reread = Some(api.get(&format!("/pulls/{}", pull.number))?);
         }

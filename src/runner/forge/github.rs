@@ -8,7 +8,7 @@ use super::checks::{CheckReport, CheckState, Required};
 use super::error::if_visible;
 use super::host::{Host, Rules};
 use super::http::{Api, escape};
-use super::{Fit, MergeMethod, Result, merge, wire};
+use super::{MergeMethod, Mergeability, Result, merge, wire};
 
 pub struct GitHub;
 
@@ -32,12 +32,12 @@ impl Host for GitHub {
         Ok(statuses.into_iter().map(CheckReport::from).chain(runs.into_iter().map(CheckReport::from)).collect())
     }
 
-    fn fit(&self, _: &Api, pull: &wire::Pull, _: &Rules) -> Result<Fit> {
+    fn mergeability(&self, _: &Api, pull: &wire::Pull, _: &Rules) -> Result<Mergeability> {
         Ok(match (pull.mergeable, pull.mergeable_state.as_deref()) {
-            (Some(false), _) => Fit::Conflict,
-            (None, _) | (_, Some("unknown")) => Fit::Unknown,
-            (_, Some("behind")) => Fit::Behind,
-            _ => Fit::Clean,
+            (Some(false), _) => Mergeability::Conflict,
+            (None, _) | (_, Some("unknown")) => Mergeability::Unknown,
+            (_, Some("behind")) => Mergeability::Behind,
+            _ => Mergeability::Clean,
         })
     }
 

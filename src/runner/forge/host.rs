@@ -2,7 +2,7 @@
 
 use super::checks::{CheckReport, Required};
 use super::http::Api;
-use super::{Fit, MergeMethod, Result, merge, wire};
+use super::{MergeMethod, Mergeability, Result, merge, wire};
 
 pub trait Host: Sync {
     fn rules(&self, api: &Api, target: &str) -> Result<Rules>;
@@ -10,7 +10,7 @@ pub trait Host: Sync {
     /// Everything that has reported on a commit, superseded reports included.
     fn reports(&self, api: &Api, commit: &str) -> Result<Vec<CheckReport>>;
 
-    fn fit(&self, api: &Api, pull: &wire::Pull, rules: &Rules) -> Result<Fit>;
+    fn mergeability(&self, api: &Api, pull: &wire::Pull, rules: &Rules) -> Result<Mergeability>;
 
     /// At least the open pull requests whose head or base is `branch`.
     fn open_pulls_near(&self, api: &Api, branch: &str) -> Result<Vec<wire::Pull>>;

@@ -1,6 +1,6 @@
 //! Merging one exact commit under the host's rules.
 
-use super::{Approval, Checks, Error, Fit, Forge, Inspection, Result, State};
+use super::{Approval, Checks, Error, Forge, Inspection, Mergeability, Result, State};
 pub use crate::model::outcome::MergeMethod;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -73,13 +73,13 @@ fn foregone(pull: Inspection, head: &str) -> Option<Merge> {
         Inspection { state: State::Closed, .. } => Refusal::Closed,
         _ if pull.head != head => Refusal::HeadMoved,
         Inspection { draft: true, .. } => Refusal::Draft,
-        Inspection { fit: Fit::Conflict, .. } => Refusal::Conflict,
-        Inspection { fit: Fit::Behind, .. } => Refusal::Behind,
+        Inspection { mergeability: Mergeability::Conflict, .. } => Refusal::Conflict,
+        Inspection { mergeability: Mergeability::Behind, .. } => Refusal::Behind,
         Inspection { checks: Checks::Failed(_), .. } => Refusal::ChecksFailed,
         Inspection { checks: Checks::Pending(_), .. } => Refusal::ChecksPending,
         Inspection { approval: Approval::ChangesRequested, .. } => Refusal::ChangesRequested,
         Inspection { approval: Approval::Missing, .. } => Refusal::ApprovalMissing,
-        Inspection { fit: Fit::Unknown, .. } => Refusal::TryAgain,
+        Inspection { mergeability: Mergeability::Unknown, .. } => Refusal::TryAgain,
         _ => return None,
     };
     Some(Merge::Refused(refusal))

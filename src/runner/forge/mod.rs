@@ -25,7 +25,7 @@ pub use self::error::{Error, Result};
 use self::host::Host;
 use self::http::Api;
 pub use self::merge::{Merge, MergeMethod, Refusal};
-pub use self::pull::{Approval, Checks, FailedCheck, Fit, Inspection, Pull, Remark, Stance, State};
+pub use self::pull::{Approval, Checks, FailedCheck, Inspection, Mergeability, Pull, Remark, ReviewState, State};
 use self::reviews::Writers;
 pub use self::settings::Settings;
 
@@ -99,7 +99,7 @@ impl Forge {
         if !rules.checks.is_empty() {
             inspection.checks = checks::judge(&rules.checks, &self.host.reports(&self.api, &pull.head.sha)?);
         }
-        inspection.fit = self.host.fit(&self.api, &pull, &rules)?;
+        inspection.mergeability = self.host.mergeability(&self.api, &pull, &rules)?;
 
         let mut writers = Writers::new(|login| self.host.may_write(&self.api, login));
         let reviews: Vec<wire::Review> = self.api.list(&format!("/pulls/{number}/reviews"))?;

@@ -16,7 +16,7 @@ pub struct Inspection {
     /// The base branch, which a person may have changed.
     pub target: String,
     pub draft: bool,
-    pub fit: Fit,
+    pub mergeability: Mergeability,
     pub checks: Checks,
     pub approval: Approval,
     /// What people with write access said, oldest first.
@@ -33,7 +33,7 @@ impl Inspection {
             head: pull.head.sha.clone(),
             target: pull.base.name.clone(),
             draft: pull.draft,
-            fit: Fit::Unknown,
+            mergeability: Mergeability::Unknown,
             checks: Checks::Passed,
             approval: Approval::Enough,
             remarks: Vec::new(),
@@ -51,7 +51,7 @@ pub enum State {
 
 /// How the head stands to its target.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fit {
+pub enum Mergeability {
     /// It merges as it is, even if the target has moved.
     Clean,
     /// The host wants the target merged in first. Gitea tells only administrators; others get
@@ -93,7 +93,7 @@ pub struct Remark {
     /// Unique in the repository, and the same after an edit.
     pub id: String,
     pub author: String,
-    pub stance: Stance,
+    pub review_state: ReviewState,
     pub body: String,
     pub path: Option<String>,
     pub line: Option<u64>,
@@ -101,7 +101,7 @@ pub struct Remark {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stance {
+pub enum ReviewState {
     Approves,
     RequestsChanges,
     Comments,

@@ -6,7 +6,7 @@ use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
 use super::wire::{self, Comment, Review};
-use super::{Approval, Remark, Result, Stance};
+use super::{Approval, Remark, Result, ReviewState};
 
 /// Asks the host about each person once.
 pub struct Writers<'a> {
@@ -35,12 +35,12 @@ impl<'a> Writers<'a> {
 }
 
 /// None for a draft, a dismissed review and a mere request for one.
-fn stance(review: &Review) -> Option<Stance> {
+fn review_state(review: &Review) -> Option<ReviewState> {
     match review.state.as_str() {
         _ if review.dismissed => None,
-        "APPROVED" => Some(Stance::Approves),
-        "CHANGES_REQUESTED" | "REQUEST_CHANGES" => Some(Stance::RequestsChanges),
-        "COMMENTED" | "COMMENT" => Some(Stance::Comments),
+        "APPROVED" => Some(ReviewState::Approves),
+        "CHANGES_REQUESTED" | "REQUEST_CHANGES" => Some(ReviewState::RequestsChanges),
+        "COMMENTED" | "COMMENT" => Some(ReviewState::Comments),
         _ => None,
     }
 }
@@ -50,21 +50,21 @@ pub fn approval(reviews: &[Review], required: usize, writers: &mut Writers) -> R
     let mut verdicts = BTreeMap::new();
     for review in reviews {
         let dismissed = review.dismissed || review.state == "DISMISSED";
-        let decides = matches!(stance(review), Some(Stance::Approves | Stance::RequestsChanges));
+        let decides = matches!(review_state(review), Some(ReviewState::Approves | ReviewState::RequestsChanges));
         if let Some(user) = review.user.as_ref().filter(|_| dismissed || decides) {
             verdicts.insert(&user.login, review);
         }
     }
     let mut approvals = 0;
     for (login, review) in verdicts {
-        let Some(stance) = stance(review) else { continue };
+        let Some(review_state) = review_state(review) else { continue };
         // An app can review only with write access, and the host lists it among no collaborators.
         let writes = wire::person(&review.user).is_none() || writers.include(login)?;
-        match stance {
-            Stance::RequestsChanges if writes || review.official == Some(true) => {
+        match review_state {
+            ReviewState::RequestsChanges if writes || review.official == Some(true) => {
                 return Ok(Approval::ChangesRequested);
             }
-            Stance::Approves if review.official.unwrap_or(writes) => approvals += 1,
+            ReviewState::Approves if review.official.unwrap_or(writes) => approvals += 1,
             _ => {}
         }
     }
@@ -73,7 +73,7 @@ pub fn approval(reviews: &[Review], required: usize, writers: &mut Writers) -> R
 
 /// What writers have published and not withdrawn, oldest first.
 pub fn remarks(reviews: &[Review], comments: &[Comment], writers: &mut Writers) -> Result<Vec<Remark>> {
-    let withdrawn = |id| reviews.iter().any(|review| review.id == id && stance(review).is_none());
+    let withdrawn = |id| reviews.iter().any(|review| review.id == id && review_state(review).is_none());
     let standing = comments
         .iter()
         .filter(|comment| comment.resolver.is_none() && !comment.pull_request_review_id.is_some_and(withdrawn));
@@ -91,7 +91,7 @@ fn of_review(review: &Review) -> Option<(&str, Remark)> {
     let remark = Remark {
         id: format!("review-{}", review.id),
         author: wire::person(&review.user)?.into(),
-        stance: stance(review)?,
+        review_state: review_state(review)?,
         body: review.body.clone()?,
         path: None,
         line: None,
@@ -106,7 +106,7 @@ fn of_comment(comment: &Comment) -> Option<(&str, Remark)> {
     let remark = Remark {
         id: format!("{kind}-{}", comment.id),
         author: wire::person(&comment.user)?.into(),
-        stance: Stance::Comments,
+        review_state: ReviewState::Comments,
         body: comment.body.clone()?,
         path: comment.path.clone(),
         line: comment.line,

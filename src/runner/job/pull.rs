@@ -7,7 +7,7 @@ use crate::model::clip;
 use crate::model::outcome::{Commit, Critic, Halt, Stage, Step, Wait, sentence};
 use crate::model::schedule::ExternalEnding;
 use crate::runner::forge::{
-    self, Approval, Checks, FailedCheck, Fit, Forge, Inspection, Refusal, Remark, Stance, State,
+    self, Approval, Checks, FailedCheck, Forge, Inspection, Mergeability, Refusal, Remark, ReviewState, State,
 };
 use crate::runner::queue::{Label, arrival};
 use crate::workspace::{Version, commit, landed_as};
@@ -176,8 +176,9 @@ impl Job<'_> {
             let on_person = patience == 0 || so_far.is_some_and(|wait| wait.on_person || waited >= patience);
             Step::Waiting(Wait { why, on_person })
         };
-        let is_news =
-            |remark: &&Remark| remark.stance != Stance::Approves && !change.heard_remarks.contains(&remark.id);
+        let is_news = |remark: &&Remark| {
+            remark.review_state != ReviewState::Approves && !change.heard_remarks.contains(&remark.id)
+        };
         let news: Vec<_> = pull.remarks.iter().filter(is_news).collect();
         Ok(match &pull.checks {
             _ if pull.target != target.branch => {
@@ -195,7 +196,7 @@ impl Job<'_> {
             }
             // The forge would merge the commits that the target has dropped along with it.
             _ if !self.repo.contains(target.tip, version.base)? => Step::FellBehind { commit },
-            _ if pull.fit == Fit::Conflict && !self.fits(version)? => Step::FellBehind { commit },
+            _ if pull.mergeability == Mergeability::Conflict && !self.fits(version)? => Step::FellBehind { commit },
             Checks::Pending(_) if change.stage == Stage::AtForge && change.wait.is_none() && waited < QUIET_SECONDS => {
                 Step::Unblocked
             }

@@ -76,9 +76,9 @@ pub struct PlanningState {
 impl PlanningState {
     /// `None` unless the history is an outcome's.
     pub fn fold(history: &History) -> Option<Self> {
-        let mut draft = Self::default();
-        history.all::<Planning>().for_each(|(record, step)| draft.apply(step, record.at()));
-        history.has::<Planning>().then_some(draft)
+        let mut planning = Self::default();
+        history.all::<Planning>().for_each(|(record, step)| planning.apply(step, record.at()));
+        history.has::<Planning>().then_some(planning)
     }
 
     fn apply(&mut self, step: &Planning, at: Timestamp) {
