@@ -2,6 +2,7 @@
 //!
 //! A transaction here only reads the map and puts records. Locks, git and processes come before or after it.
 
+mod deciding;
 mod landing;
 mod lease_keeper;
 mod locks;

@@ -5,26 +5,26 @@ use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::deciding::{Decided, decide};
 use super::landing::{Lander, PAUSE};
 use super::lease_keeper::LeaseKeeper;
 use super::locks::Locks;
 use super::target_watch::{Fingerprint, TargetWatch};
 use super::threads::{Event, Threads};
-use super::{Notices, Options, preflight, write_confirmed};
+use super::{Notices, Options, preflight};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, parse_oid};
 use crate::model::outcome::Step;
-use crate::model::schedule::{Decision, Identity, RunnerState, Start, Stored, schedule};
+use crate::model::schedule::{Decision, Identity, RunnerState, Start, Stored};
 use crate::model::{Key, Timestamp};
 use crate::ops::Session;
-use crate::ops::outcome::{WorkItem, snapshot, store_decision};
 use crate::runner::agent::Role;
 use crate::runner::job::{JobInput, JobSpec};
 use crate::runner::notify::Notification;
 use crate::runner::process::Stop;
 use crate::runner::queue::{Findings, QueueEntry, Round};
 use crate::runner::{RunnerConfig, janitor};
-use crate::store::{Store, Tx, notes, now, random_key};
+use crate::store::{Store, notes, now, random_key};
 use crate::workspace::{Freshness, LocalTarget, Target};
 
 /// How often two refs are read to see whether anything has happened in this clone.
@@ -67,17 +67,6 @@ struct LastTick {
     failure: Option<(Error, Instant)>,
     /// What keeps a job, or the merge queue, from getting anywhere.
     troubles: BTreeMap<Option<Key>, Error>,
-}
-
-/// A decision with all that its transaction read for carrying it out.
-#[derive(Default)]
-struct Decided {
-    decision: Decision,
-    stored: Stored,
-    jobs: Vec<(Start, JobInput)>,
-    round: Vec<QueueEntry>,
-    /// The commit of the map that it was made on.
-    basis: Option<Oid>,
 }
 
 impl<'a> Runner<'a> {
@@ -294,7 +283,9 @@ impl<'a> Runner<'a> {
             None => self.report_dropped()?,
         }
         let (began, before, fingerprint) = (now(), self.store.tip()?, self.target.fingerprint()?);
-        let decided = self.decide();
+        self.state.leases = self.leases.shared().leases.clone();
+        let (scope, target) = (&self.options.scope, self.target.state());
+        let decided = decide(self.store, &self.worker, scope, &target, &mut self.state, &mut self.locks);
         let mut shared = self.leases.shared();
         if let Ok(Decided { decision, stored, .. }) = &decided {
             shared.leases.keep(decision, stored, began);
@@ -330,42 +321,6 @@ impl<'a> Runner<'a> {
         self.last.in_flight = decision.in_flight;
         self.tidy(gone);
         started
-    }
-
-    /// Decides once to learn which locks it needs, and then again in the transaction that stores the decision.
-    fn decide(&mut self) -> Result<Decided> {
-        let (target, scope) = (self.target.state(), &self.options.scope);
-        self.state.leases = self.leases.shared().leases.clone();
-        let (first, basis) = self.store.read(|map| Ok((snapshot(map, scope, &target, &self.state)?, map.tip()?)))?;
-        self.state.locks = self.locks.look(&first);
-        let decision = schedule(first, &target, &self.state, now());
-        let may_write = decision.has_writes() || !decision.wants_locks.is_empty();
-        if !may_write && decision.starts.is_empty() && decision.round.is_empty() {
-            return Ok(Decided { decision, basis, ..Decided::default() });
-        }
-        for key in decision.wants_locks {
-            self.state.locks.insert(key, self.locks.try_take(key)?);
-        }
-        let decide = |tx: &mut Tx| {
-            let mut decision = schedule(snapshot(tx, scope, &target, &self.state)?, &target, &self.state, tx.now());
-            let (basis, stored) = (tx.tip()?, store_decision(tx, &mut decision)?);
-            let jobs = decision
-                .starts
-                .iter()
-                .map(|start| Ok((start.clone(), JobInput::read(tx, start)?)))
-                .collect::<Result<_>>()?;
-            let round =
-                decision.round.iter().map(|key| QueueEntry::of(&WorkItem::load(tx, *key)?)).collect::<Result<_>>()?;
-            Ok(Decided { decision, stored, jobs, round, basis })
-        };
-        // A confirmed write of nothing would cost a call to the remote.
-        if !may_write || self.state.reported().is_empty() && self.store.is_shared() {
-            let tried = self.store.preview(&self.worker, decide)?;
-            if !tried.decision.has_writes() {
-                return Ok(tried);
-            }
-        }
-        write_confirmed(self.store, &self.worker, &[], decide)
     }
 
     fn start(
