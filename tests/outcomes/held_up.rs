@@ -32,9 +32,11 @@ fn a_remote_out_of_reach_is_named_until_it_is_back() {
     project.assign_all(&["a"]);
     let runner = project.start_runner();
     project.await_gate("make");
+    let watch = project.start(&["outcome", "show", "goal", "--watch"]);
     set_cut_off(&project, true);
     project.open_gate("make");
     await_reason(&project, "origin");
+    eventually("the watch to say so", || watch.output().contains("The runner is held up"));
     set_cut_off(&project, false);
     runner.finish();
     project.assert_landed(&["a"]);

@@ -97,6 +97,8 @@ impl<'a> Watcher<'a> {
                 .rev()
                 .filter(|event| event.at >= self.began && self.told.insert(event.id.clone()));
             news.for_each(|event| screen.table("", [progress::event(event)]));
+            let held_up = self.following.held_up.iter().filter(|need| self.told.insert(need.why.clone()));
+            held_up.for_each(|need| progress::held_up(&mut screen, need));
             return unless_closed(anstream::stdout().write_all(screen.as_str().as_bytes()));
         };
         self.frame += 1;

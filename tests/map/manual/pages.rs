@@ -102,7 +102,8 @@ fn sharing() {
         git commit -m Auth
         git planr done --summary Done
         git planr why";
-    let shown = Script::of("docs/sharing.md").replacing("git planr why", work).run(&here);
+    let script = Script::of("docs/sharing.md").replacing("<url>", "$(git remote get-url origin)");
+    let shown = script.replacing("git planr why", work).run(&here);
     assert!(shown.contains("Planr-Item: "), "{shown}");
     assert_eq!(here.world.clone_as("bob").item("sign-in")["title"], "Sign in with [redacted]");
     assert!(here.world.path().join("cargo/share/man/man1/git-planr.1").is_file());
