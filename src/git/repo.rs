@@ -34,7 +34,7 @@ impl Repo {
     pub fn discover(dir: &Path) -> Result<Self> {
         let upwards = gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() };
         let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(dir, upwards, |options, _| {
-            options.config_overrides(OVERRIDES)
+            options.config_overrides(overrides())
         });
         match found {
             Ok(found) => Self::checked(found.into()),
@@ -44,7 +44,7 @@ impl Repo {
 
     /// The repository at exactly `dir`, a checkout or a git directory.
     pub fn open(dir: &Path) -> Result<Self> {
-        let options = gix::open::Options::default().config_overrides(OVERRIDES);
+        let options = gix::open::Options::default().config_overrides(overrides());
         Self::checked(gix::open_opts(dir, options).map_err(|error| explain(dir, error))?)
     }
 
@@ -132,7 +132,7 @@ impl Repo {
 
     /// The same repository with its configuration read anew.
     pub fn reopen(&self) -> Result<Self> {
-        let options = gix::open::Options::default().config_overrides(OVERRIDES);
+        let options = gix::open::Options::default().config_overrides(overrides());
         let opened = gix::open_opts(&self.git_dir, options.with_enforced_trust(gix::sec::Trust::Full));
         Ok(Self { inner: opened.map_err(|error| explain(&self.git_dir, error))?, ..self.clone() })
     }
@@ -165,4 +165,11 @@ fn explain(dir: &Path, error: gix::Error) -> Error {
             .hint_command(format!("git init {}", quoted(&dir.to_string_lossy()))),
         Err(_) => Error::from(error).during(dir.display()),
     }
+}
+
+/// Git hands its `-c` options down in a variable that gix does not read.
+fn overrides() -> impl Iterator<Item = String> {
+    let given = shlex::split(&std::env::var("GIT_CONFIG_PARAMETERS").unwrap_or_default()).unwrap_or_default();
+    let is_read_here = |setting: &String| ["planr.", "user."].iter().any(|it| setting.to_lowercase().starts_with(it));
+    given.into_iter().filter(is_read_here).chain(OVERRIDES.map(String::from))
 }

@@ -80,6 +80,11 @@ impl DiffSource {
         Ok(Self { work: Work::of(map, &work_item)?, work_item, logged_files, claims })
     }
 
+    /// Until then this checkout has nothing to do with the item.
+    pub fn awaits_a_runners_commit(&self) -> bool {
+        self.work_item.change.is_assigned() && self.work.commit().is_none() && !self.work_item.is_picked_by_hand()
+    }
+
     /// Paths from the map only choose among those that git named, and never reach git themselves.
     pub fn claims(&self, path: &str) -> bool {
         self.claims.iter().any(|claim| Path::new(path).starts_with(claim.trim_start_matches("./")))

@@ -12,6 +12,7 @@ pub mod janitor;
 mod job;
 mod notify;
 pub mod planner;
+mod prerequisites;
 pub mod process;
 mod queue;
 pub mod takeover;

@@ -116,7 +116,7 @@ impl Planner<'_> {
             let budget = commands.rules.max_cost_usd.map(|limit| limit - spent);
             if let Some(limit) = commands.rules.max_cost_usd.filter(|limit| spent >= *limit) {
                 return Ok(Err(format!(
-                    "Planning has cost ${spent:.2}, and max_cost_usd is {limit}. Raise it to go on."
+                    "Planning has cost ${spent:.2}, and max_cost_usd is {limit}. Raise it, and retry."
                 )));
             }
             commands.heading(&format!("planner {}", agent.name()));

@@ -53,7 +53,7 @@ def test_a_page_says_when_its_server_is_gone_and_catches_up_after(project, page)
     project.planr("token", "revoke", "browser")
     expect(page.locator(".toast")).to_contain_text("signed out")
     page.reload()
-    expect(page.get_by_role("heading")).to_have_text("Sign in")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
 def test_another_origin_cannot_use_the_sign_in(project, page):
@@ -82,13 +82,13 @@ def test_another_server_on_the_host_is_sent_nothing_and_signing_out_ends_the_lin
     project.serve()
     sent = page.goto(project.url).request.all_headers()
     assert not {"cookie", "authorization"} & sent.keys()
-    expect(page.get_by_role("heading")).to_have_text("Sign in")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
     page.goto(url)
     page.get_by_role("button", name="Sign out").click()
-    expect(page.get_by_role("heading")).to_have_text("Sign in")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     page.goto(link)
-    expect(page.get_by_role("heading")).to_have_text("Sign in")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     assert project.planr("token", "list")["tokens"] == []
 
 

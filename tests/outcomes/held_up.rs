@@ -95,3 +95,17 @@ fn a_fetch_that_takes_longer_than_a_lease_stops_no_agent() {
     project.assert_landed(&["a", "b", "c"]);
     assert_eq!(project.turns("maker a"), 1);
 }
+
+#[test]
+fn a_second_runner_that_cannot_start_does_not_speak_for_the_first() {
+    let project = Project::new("", "maker() { gate make; write; }");
+    project.assign_all(&["a"]);
+    let runner = project.start_runner();
+    project.await_gate("make");
+    assert!(
+        project.sh(r#"! git -c "planr.agent=$WORLD/it's/codex" planr run --until-idle 2>&1"#).contains("it's/codex")
+    );
+    assert!(!project.text(&["inbox"]).contains("held up"));
+    project.open_gate("make");
+    runner.finish();
+}

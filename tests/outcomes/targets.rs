@@ -134,3 +134,20 @@ fn a_landing_that_is_force_pushed_away_is_said_to_be_and_its_dependents_wait() {
     assert!(!project.assert_state("a", "landed", "").to_string().contains("force push"));
     project.assert_landed(&["a", "b"]);
 }
+
+#[test]
+fn a_change_does_not_land_without_a_prerequisite_that_was_dropped_while_it_was_made() {
+    let project = Project::new("", "maker() { [ $name = a ] || gate make; write; }").shared();
+    project.assign(&[("a", &[]), ("b", &[1])]);
+    let runner = project.start_runner();
+    project.await_gate("make");
+    assert_eq!(project.json(&["review", "evidence", "b-"])["log"]["commit"], serde_json::Value::Null);
+    project.remote("update-ref refs/heads/main main~");
+    project.open_gate("make");
+    runner.finish();
+    let asked = project.assert_state("b", "needs_you", "no longer on main");
+    project.error(&["land", "b-"]);
+    project.obey(&asked["command"]);
+    project.run();
+    assert_eq!(project.in_fresh_clone("git ls-files '*.txt'"), "b.txt\nshared.txt");
+}

@@ -39,7 +39,8 @@ impl Run for Land {
         }
         let item = queued.change.number;
         let scope = Scope::Item(session.read(|map| map.find(&item))?.key);
-        let ran = supervise(app, Options { scope, until_idle: true, jobs: None, with_agents: false })?;
+        let ran = supervise(app, Options { scope, until_idle: true, jobs: None, with_agents: false });
+        let ran = ran.map_err(|error| error.during(format!("{item} is queued, and lands once a runner can go on")))?;
         let reply = Operation::run(ShowChange { item: item.clone() }, session)?;
         match reply.change.state {
             State::Landed if app.wants_json() => app.show(&reply),

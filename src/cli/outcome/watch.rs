@@ -123,7 +123,10 @@ impl<'a> Watcher<'a> {
     fn follow(&mut self, notices: &Receiver<String>, is_quiet: bool) -> Result<()> {
         loop {
             if is_quiet { self.refresh() } else { self.show() }?;
-            match notices.recv_timeout(self.pause()) {
+            let notice = notices.recv_timeout(self.pause());
+            // What held a runner up can end without a write to the map.
+            self.read.take_if(|_| notice == Err(RecvTimeoutError::Disconnected));
+            match notice {
                 Ok(notice) => self.erase().map(|()| warn(&notice))?,
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) if is_quiet => return self.refresh(),

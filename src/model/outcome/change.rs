@@ -63,7 +63,7 @@ pub struct Change {
     pub landing: Option<(Commit, Timestamp)>,
     pub arrival: Option<Arrival>,
     pub was_dropped: bool,
-    /// A person has told it to go on, though the target was found wanting.
+    /// A person has told it to go on, though the target fails a check or lacks a prerequisite.
     pub takes_target_as_is: bool,
     /// The ids of the reports that are stored, and of the items that its maker has opened.
     pub reports: Vec<String>,

@@ -124,9 +124,10 @@ impl Progress {
             _ if change.deferred_until.is_some_and(|until| now < until) => {
                 Self::new(State::Waiting, "The agent met a rate limit, and carries on when that lifts.")
             }
-            Stage::Revise if !is_claimed && !change.feedback.is_empty() => {
-                Self::new(State::Waiting, format!("{} It waits for a runner to carry on.", why_revising(change)))
-            }
+            Stage::Revise if !is_claimed && !change.feedback.is_empty() => Self::new(
+                State::Waiting,
+                format!("{} It waits for a runner to carry on.", super::sentence(&why_revising(change))),
+            ),
             _ if !is_claimed && change.claim.is_some() => {
                 Self::new(State::Waiting, "It waits for a runner to carry on.")
             }

@@ -71,6 +71,14 @@ impl Decision {
         !self.writes.is_empty()
     }
 
+    /// The steps that it records and that people are told of, each with its item and kind.
+    pub fn events(&self) -> impl Iterator<Item = (Key, &'static str, String)> {
+        self.writes.iter().filter_map(|(subject, write)| match write {
+            Write::Record(Body::Step(step)) => step.event().map(|(kind, text)| (subject.key, kind, text)),
+            _ => None,
+        })
+    }
+
     /// Hands each record to `put`, with those that it replaces. A refusal costs only the item that it is about.
     pub fn store(&mut self, mut put: impl FnMut(Subject, Body, Vec<RecordId>) -> Result<RecordId>) -> Result<Stored> {
         let mut stored = Stored::default();

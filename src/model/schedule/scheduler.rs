@@ -136,7 +136,7 @@ impl Scheduler<'_> {
         {}
     }
 
-    /// It may have given the claim up in a push whose answer was lost.
+    /// The map must agree, since this runner may have paused its pick in a push whose answer was lost.
     fn owns(&self, item: &AssignedItem) -> bool {
         item.lease().is_some() && item.runners_pick() == self.runner.leases.pick(item.key)
     }
@@ -144,8 +144,9 @@ impl Scheduler<'_> {
     /// A lock that has not been looked at counts as taken.
     fn is_live(&self, key: Key, lease: Option<Lease>) -> bool {
         let is_locked = || !matches!(self.runner.locks.get(&key), Some(Lock::Ours | Lock::Free));
-        !Safeguard::OthersLeaseHasRunOut
-            .holds(lease.is_none_or(|it| !it.is_live(self.now, &self.runner.identity.clone, is_locked)))
+        let is_live = lease.is_some_and(|lease| lease.is_live(self.now, &self.runner.identity.clone, is_locked));
+        let may_take_over = Safeguard::OthersLeaseHasRunOut.holds(!is_live);
+        !may_take_over
     }
 
     fn is_anothers(&self, item: &AssignedItem) -> bool {
@@ -208,7 +209,7 @@ impl Scheduler<'_> {
 
     fn job_due(&self, item: &AssignedItem, is_ours: bool) -> Option<JobKind> {
         let change = &item.change;
-        // A pick stands when its item gets a new blocker, but none begins.
+        // An item with an unmet blocker is not claimed, but a runner that already has it carries on.
         if !item.is_workable() || change.halt.is_some() || item.has_unmet_blocker && !is_ours {
             return None;
         }
@@ -230,7 +231,7 @@ impl Scheduler<'_> {
         if let Some(limit) = limit.filter(|limit| spent >= *limit) {
             // The limit may just have been raised.
             if self.is_target_fresh() {
-                let why = format!("Agents have cost ${spent:.2}, and max_cost_usd is {limit}. Raise it to go on.");
+                let why = format!("Agents have cost ${spent:.2}, and max_cost_usd is {limit}. Raise it, and retry.");
                 self.put_steps(item, [Step::Halted { why }]);
             }
             return;
@@ -353,7 +354,7 @@ impl Scheduler<'_> {
         }
     }
 
-    /// If it is not, it is fetched before the next decision.
+    /// Whether the target was just fetched. If not, this asks for a fetch and for another decision.
     fn is_target_fresh(&mut self) -> bool {
         if !self.target.is_fresh {
             (self.decision.wants_fetch, self.decision.can_move) = (true, true);

@@ -98,6 +98,9 @@ impl Operation for ShowChanges {
             Ok((DiffSource::read(map, entry.clone())?, ItemView::of(map, &entry)?, pulls))
         })?;
         let git = match WorkDiff::of(session, &source)? {
+            _ if source.awaits_a_runners_commit() => {
+                GitEvidence { message: "No agent has committed anything yet.".to_owned(), ..GitEvidence::default() }
+            }
             Some(diff) => self.describe(&diff, &source)?,
             None => GitEvidence { message: "There is no checkout here.".to_owned(), ..GitEvidence::default() },
         };

@@ -5,7 +5,7 @@ use super::write_confirmed;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::model::schedule::{Decision, RunnerState, Start, Stored, TargetState, schedule};
-use crate::ops::outcome::{Scope, WorkItem, snapshot, store_decision};
+use crate::ops::outcome::{Scope, snapshot, store_decision};
 use crate::runner::job::JobInput;
 use crate::runner::queue::QueueEntry;
 use crate::store::{Store, Tx, now};
@@ -48,8 +48,7 @@ pub fn decide(
             .iter()
             .map(|start| Ok((start.clone(), JobInput::read(tx, start)?)))
             .collect::<Result<_>>()?;
-        let round =
-            decision.round.iter().map(|key| QueueEntry::of(&WorkItem::load(tx, *key)?)).collect::<Result<_>>()?;
+        let round = decision.round.iter().map(|key| QueueEntry::read(tx, *key)).collect::<Result<_>>()?;
         Ok(Decided { decision, stored, jobs, round, basis })
     };
     // A confirmed write of nothing would cost a call to the remote.

@@ -14,7 +14,7 @@ use crate::model::schedule::{
 use crate::ops::outcome::{snapshot_of, store_decision};
 use crate::runner::forge::{self, Merge};
 use crate::runner::job::refusal_step;
-use crate::runner::queue::{Findings, Prefix, QueueEntry, arrival};
+use crate::runner::queue::{Prefix, QueueEntry, RoundResult, arrival};
 use crate::store::{Store, now};
 use crate::workspace::{Advance, Freshness, LocalTarget, Origin, Swap, Target, commit};
 
@@ -34,8 +34,8 @@ pub struct Lander<'a, 'b> {
 }
 
 impl Lander<'_, '_> {
-    /// Findings that cannot be used are dropped. The next round costs little, since passes are remembered.
-    pub fn land(&mut self, Findings { passed, culprit, landed, steps }: Findings) -> Result<()> {
+    /// RoundResult that cannot be used are dropped. The next round costs little, since passes are remembered.
+    pub fn land(&mut self, RoundResult { passed, culprit, landed, steps }: RoundResult) -> Result<()> {
         for Prefix { entry, commit } in &landed {
             self.report_landed(
                 entry,

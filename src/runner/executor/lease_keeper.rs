@@ -17,8 +17,10 @@ use crate::store::now;
 
 /// The wall clock is read this often, since a laptop's timers stand still while it sleeps.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// How long to wait after a renewal that failed, or that found a lease gone.
+/// The least wait after a renewal that failed, or that found a lease gone.
 const RETRY: Duration = Duration::from_millis(500);
+/// A longer lease waits longer: this share of it.
+const RETRIES_PER_LEASE: u32 = 36;
 
 pub struct LeaseKeeper(Arc<Mutex<Shared>>);
 
@@ -50,7 +52,8 @@ impl LeaseKeeper {
                 if let Err(error) = renew(shared, &setting, &worker, &runner) {
                     tracing::warn!("cannot renew the leases: {error}");
                 }
-                thread::sleep(if is_due() { RETRY } else { Duration::ZERO });
+                let retry = RETRY.max(Duration::from_secs(lock(shared).lease_seconds) / RETRIES_PER_LEASE);
+                thread::sleep(if is_due() { retry } else { Duration::ZERO });
             }
         });
         Self(shared)

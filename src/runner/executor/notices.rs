@@ -28,7 +28,9 @@ impl<'a> Notices<'a> {
 
     pub fn set_held_up(&mut self, trouble: Option<&Error>) {
         if self.held_up.as_ref().map(Option::as_ref) != Some(trouble) {
-            self.held_up = Some(trouble.cloned());
+            if self.held_up.replace(trouble.cloned()).flatten().is_some() && trouble.is_none() {
+                tracing::info!("the runner is no longer held up");
+            }
             if let Err(error) = note_held_up(&self.state_dirs, trouble) {
                 self.warn(format!("The inbox cannot say what holds this runner up: {error}"));
             }

@@ -22,7 +22,7 @@ use crate::runner::agent::Role;
 use crate::runner::job::{JobInput, JobSpec};
 use crate::runner::notify::Notification;
 use crate::runner::process::Stop;
-use crate::runner::queue::{Findings, QueueEntry, Round};
+use crate::runner::queue::{QueueEntry, Round, RoundResult};
 use crate::runner::{RunnerConfig, janitor};
 use crate::store::{Store, notes, now, random_key};
 use crate::workspace::{Freshness, LocalTarget, Target};
@@ -33,6 +33,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const WAITING_POLL: Duration = Duration::from_secs(2);
 const BUSY_POLL: Duration = Duration::from_secs(5);
 const IDLE_POLL: Duration = Duration::from_secs(15);
+/// How often the target is fetched unasked: with changes in flight, and without.
+const TARGET_POLL: Duration = Duration::from_secs(30);
+const IDLE_TARGET_POLL: Duration = Duration::from_secs(60);
 /// `--until-idle` gives up after the remote has been out of reach for this long.
 const OUTAGE_LIMIT: Duration = Duration::from_secs(300);
 
@@ -50,7 +53,7 @@ pub struct Runner<'a> {
     threads: Threads,
     notices: Notices<'a>,
     last: LastTick,
-    _presence: File,
+    _runner_lock: File,
 }
 
 /// What the loop carries from one tick to the next.
@@ -62,7 +65,7 @@ struct LastTick {
     is_settled: bool,
     in_flight: BTreeSet<Key>,
     polled: Option<Instant>,
-    findings: Option<(Target, Findings)>,
+    findings: Option<(Target, RoundResult)>,
     /// The error that ticks have been failing with, and since when.
     failure: Option<(Error, Instant)>,
     /// What keeps a job, or the merge queue, from getting anywhere.
@@ -75,7 +78,11 @@ impl<'a> Runner<'a> {
         let (store, config) = (&session.store, Arc::new(RunnerConfig::of(session)?));
         let mut notices = Notices::new(&config.state_dirs, print);
         let target = Self::check(session, &config, options.with_agents, &mut notices);
-        let target = target.inspect_err(|error| notices.set_held_up(Some(error)))?;
+        // A runner that is already at work in this clone speaks for itself.
+        if !config.state_dirs.runner_lock().is_shared() {
+            notices.set_held_up(target.as_ref().err());
+        }
+        let target = target?;
         let name = |role| config.agent(role).map_or("an agent".to_owned(), |agent| agent.name().to_owned());
         let identity = Identity {
             token: random_key()?.to_string(),
@@ -88,7 +95,7 @@ impl<'a> Runner<'a> {
         // It has a name of its own, so that its picks never pass for those of the person who started it.
         let worker = format!("runner/{}", session.worker());
         Ok(Self {
-            _presence: config.state_dirs.runner_lock().share()?,
+            _runner_lock: config.state_dirs.runner_lock().share()?,
             leases: LeaseKeeper::start(session.setting().clone(), worker.clone(), identity.clone()),
             state: RunnerState::new(identity),
             locks: Locks::new(&config.state_dirs),
@@ -190,9 +197,9 @@ impl<'a> Runner<'a> {
 
     fn poll(&mut self) -> Result<()> {
         self.last.polled = Some(Instant::now());
-        // A fetch has the clone's turn on the network, which a renewal needs too. So it is made only for news.
+        // Renewals of leases wait while this clone fetches the map, so it is only fetched when it has changed.
         let has_news = self.store.is_shared() && self.store.has_remote_moved()? && self.store.pull()? > 0;
-        if !self.last.in_flight.is_empty() && self.target.is_older_than(IDLE_POLL * 2) {
+        if self.target.is_older_than(if self.last.in_flight.is_empty() { IDLE_TARGET_POLL } else { TARGET_POLL }) {
             self.target.read(Freshness::FetchNow)?;
         }
         if has_news {
@@ -230,7 +237,7 @@ impl<'a> Runner<'a> {
         for event in self.threads.events(limit) {
             match event {
                 Event::Job(key, report) => {
-                    tracing::info!(item = %key, steps = report.result.steps.len(), "a job has ended");
+                    tracing::info!(item = %key, "a job has ended");
                     let is_unpriced =
                         report.result.steps.iter().any(|step| matches!(step, Step::Spent { usd: None, .. }));
                     if is_unpriced && self.target.current.rules.max_cost_usd.is_some() {
@@ -262,8 +269,8 @@ impl<'a> Runner<'a> {
         self.target.follow()?;
         let landings = self.land()?;
         let ticked = self.target.follow().and_then(|()| self.decide_and_act());
-        // The dependents of what has landed have started by now.
-        landings.iter().for_each(|landing| self.tell(landing));
+        // Notes and notifications come last, so that they do not delay the items which the landings have freed.
+        landings.iter().for_each(|landing| self.log_and_notify(landing));
         ticked
     }
 
@@ -316,7 +323,7 @@ impl<'a> Runner<'a> {
 
         self.threads.stop_unwanted(&decision);
         let started = self.start(&decision, &stored, jobs, round);
-        self.tell(&decision);
+        self.log_and_notify(&decision);
         let gone = Vec::from_iter(self.last.in_flight.difference(&decision.in_flight).copied());
         self.last.in_flight = decision.in_flight;
         self.tidy(gone);
@@ -332,8 +339,7 @@ impl<'a> Runner<'a> {
     ) -> Result<()> {
         let (repo, target) = (self.target.repo, &self.target.current);
         // The map can arrive before the code.
-        let lacks_code =
-            |input: &JobInput| input.prerequisites.iter().any(|it| repo.contains(target.tip, it.commit) != Ok(true));
+        let lacks_code = |input: &JobInput| !input.prerequisites.are_all_in(repo, target.tip);
         let mut claimed = jobs.iter().filter(|(start, _)| stored.picks.contains_key(&start.key));
         let is_stale = !self.target.state().is_fresh;
         if decision.wants_fetch || target.origin.is_some() && claimed.any(|(_, input)| is_stale || lacks_code(input)) {
@@ -345,6 +351,7 @@ impl<'a> Runner<'a> {
         let (config, target, forge) = (&self.config, &self.target.current, &self.target.forge);
         for (start, input) in jobs {
             let (kind, lost, lock) = (start.kind, Stop::new(), self.locks.get(start.key));
+            tracing::info!(item = input.item.id, ?kind, "a job starts");
             let stop = lost.child();
             self.stop.also_raise(&stop);
             self.state.begin_job(start, crate::workspace::commit(target.tip));
@@ -384,8 +391,9 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// Ties landed commits to their items, and calls the user's `planr.notify`.
-    fn tell(&mut self, decision: &Decision) {
+    /// Logs what was recorded, ties landed commits to their items, and calls the user's `planr.notify`.
+    fn log_and_notify(&mut self, decision: &Decision) {
+        decision.events().for_each(|(key, kind, text)| tracing::info!(item = %key, kind, "{text}"));
         for (key, commit) in &decision.landed {
             tracing::info!(item = %key, commit, "landed");
             if let Some(Err(error)) = parse_oid(commit).map(|commit| self.store.tie(commit, *key)) {

@@ -14,13 +14,13 @@ use crate::model::schedule::{Decision, JobKind};
 use crate::runner::RunnerConfig;
 use crate::runner::job::{JobReport, JobSpec};
 use crate::runner::process::Stop;
-use crate::runner::queue::{Findings, Round};
+use crate::runner::queue::{Round, RoundResult};
 use crate::workspace::Target;
 
 pub enum Event {
     Job(Key, JobReport),
     /// The findings are `None` if the round was stopped.
-    Round(Box<Target>, Box<Option<Result<Findings>>>),
+    Round(Box<Target>, Box<Option<Result<RoundResult>>>),
     Notice(String),
 }
 

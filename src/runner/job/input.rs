@@ -1,12 +1,12 @@
 //! What the map has to say to a job, read in the transaction that starts it.
 
 use crate::error::Result;
-use crate::git::{Oid, parse_oid};
-use crate::model::outcome::{Arrival, Branch, Change};
+use crate::model::outcome::{Branch, Change};
 use crate::model::schedule::{JobKind, Start};
 use crate::model::{Key, Timestamp};
 use crate::ops::outcome::{WorkItem, plan_id};
 use crate::runner::agent;
+use crate::runner::prerequisites::Prerequisites;
 use crate::store::{ItemFilter, Tx};
 
 /// The most other items that a maker is told of.
@@ -20,24 +20,17 @@ pub struct JobInput {
     pub branch: Branch,
     pub messages: Vec<agent::Message>,
     pub related: Vec<agent::Related>,
-    pub prerequisites: Vec<Prerequisite>,
+    pub prerequisites: Prerequisites,
     /// What is left of the outcome's budget.
     pub budget: Option<f64>,
     pub now: Timestamp,
-}
-
-/// An item that has landed, and that this one builds on.
-pub struct Prerequisite {
-    pub id: String,
-    pub commit: Oid,
-    pub arrival: Option<Arrival>,
 }
 
 impl JobInput {
     pub fn read(map: &Tx, start: &Start) -> Result<Self> {
         let (key, work_item) = (start.key, WorkItem::load(map, start.key)?);
         let (spec, mut messages, mut related, mut prerequisites) =
-            (&work_item.entry.spec, Vec::new(), Vec::new(), Vec::new());
+            (&work_item.entry.spec, Vec::new(), Vec::new(), Prerequisites::default());
         if matches!(start.kind, JobKind::Make | JobKind::Answer) {
             for mail in work_item.mailbox.open() {
                 let letter = mail.letter.clone();
@@ -55,11 +48,7 @@ impl JobInput {
                 let others = others.into_iter().filter(|other| other.key != key);
                 related = others.map(|other| agent::Related { id: other.id(), title: other.item.spec.title }).collect();
             }
-            for entry in map.entries(spec.after.iter().copied())?.into_iter().filter(|entry| entry.has_landed()) {
-                let Some(commit) = entry.commit.as_deref().and_then(parse_oid) else { continue };
-                let arrival = Change::fold(&map.history(entry.key)?).arrival;
-                prerequisites.push(Prerequisite { id: entry.id(), commit, arrival });
-            }
+            prerequisites = Prerequisites::read(map, &work_item)?;
         }
         let (title, description, files) = (spec.title.clone(), spec.description.clone(), spec.files.clone());
         let item = agent::Item { id: work_item.entry.id(), title, description, files };

@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
-use super::input::Prerequisite;
 use super::{Job, TEXT_LIMIT, quoting};
 use crate::error::{Code, Result};
 use crate::model::clip;
 use crate::model::outcome::{Made, Stage, Step, Wait};
 use crate::model::schedule::FollowUp;
 use crate::runner::agent::{Ending, Reason, Task};
-use crate::store::notes::TRAILER;
 use crate::workspace::{ChangeCheckout, Handed, Version, Work, commit};
 
 const MAX_FOLLOW_UPS: usize = 10;
@@ -63,7 +61,8 @@ impl Job<'_> {
     fn catch_up(&mut self, checkout: &mut ChangeCheckout, before: Version, after: Version) -> Result<()> {
         let (change_repo, from) = (self.change_repo(), commit(before.commit));
         let is_plain = self.input.change.head() == Some(&from) && !after.is_empty(self.repo)?;
-        let replaced = if is_plain { self.patiently(|may_push| change_repo.replace(after, may_push))? } else { None };
+        let replaced =
+            if is_plain { self.retry_outage(|may_push| change_repo.replace(after, may_push))? } else { None };
         match replaced {
             Some(Made { commit, base, kept, branch, .. }) => {
                 self.step(Step::CaughtUp { from, commit, base, kept, branch })
@@ -131,7 +130,7 @@ impl Job<'_> {
 
     fn hand_in(&mut self, checkout: &mut ChangeCheckout, summary: Option<String>, heard: usize) -> Result<()> {
         let (change_repo, change) = (self.change_repo(), &self.input.change);
-        match self.patiently(|may_push| change_repo.hand_in(checkout, summary.as_deref(), may_push))? {
+        match self.retry_outage(|may_push| change_repo.hand_in(checkout, summary.as_deref(), may_push))? {
             Handed::Made(made) if change.stage.is_makers() || change.head() != Some(&made.commit) => {
                 self.step(Step::Made(Made { summary, heard, ..made }));
             }
@@ -157,7 +156,7 @@ impl Job<'_> {
     fn keep(&mut self, checkout: &mut ChangeCheckout) -> Result<()> {
         let change_repo = self.change_repo();
         if checkout.conflicts().is_empty()
-            && let Handed::Made(made) = self.patiently(|may_push| change_repo.hand_in(checkout, None, may_push))?
+            && let Handed::Made(made) = self.retry_outage(|may_push| change_repo.hand_in(checkout, None, may_push))?
             && self.input.change.head() != Some(&made.commit)
         {
             self.step(Step::Made(Made { unfinished: true, ..made }));
@@ -166,7 +165,7 @@ impl Job<'_> {
     }
 
     /// Outwaits an outage until the job is stopped.
-    pub(super) fn patiently<T>(&self, mut push: impl FnMut(&dyn Fn() -> bool) -> Result<T>) -> Result<T> {
+    pub(super) fn retry_outage<T>(&self, mut push: impl FnMut(&dyn Fn() -> bool) -> Result<T>) -> Result<T> {
         loop {
             match push(&|| !self.spec.lost.is_raised()) {
                 Err(error) if error.code == Code::Unreachable && !self.spec.stop.is_raised() => {
@@ -187,28 +186,8 @@ impl Job<'_> {
         Ok(true)
     }
 
-    /// A prerequisite may have landed in another clone only, or a force push may have dropped it.
     fn lacks_prerequisite(&mut self) -> Result<bool> {
         let (branch, tip) = (&self.spec.target.branch, self.change_repo().tip()?);
-        for Prerequisite { id, commit: landed, arrival } in &self.input.prerequisites {
-            let is_unpushed = arrival.is_some_and(|arrival| arrival.unpushed);
-            // A shallow clone cannot tell, and a rebase gives the commit a new id but keeps its trailer.
-            if self.input.change.takes_target_as_is
-                || self.repo.is_shallow() && !is_unpushed
-                || self.repo.contains(tip, *landed)?
-                || self.repo.trailers(TRAILER, None, tip)?.contains(id)
-            {
-                continue;
-            }
-            let why = match is_unpushed {
-                true => format!("It builds on {id}, which landed in one clone only. Push {branch} from there."),
-                false => format!(
-                    "It builds on {id}, which is no longer on {branch}. Put {landed} back, or retry to do without."
-                ),
-            };
-            self.step(Step::AwaitsTarget { tip: commit(tip), why });
-            return Ok(true);
-        }
-        Ok(false)
+        Ok(self.input.prerequisites.wait_for_missing(self.repo, branch, tip)?.map(|step| self.step(step)).is_some())
     }
 }

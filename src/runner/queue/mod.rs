@@ -5,4 +5,4 @@ mod prefix;
 mod round;
 
 pub use prefix::Label;
-pub use round::{Findings, Prefix, QueueEntry, Round};
+pub use round::{Prefix, QueueEntry, Round, RoundResult};

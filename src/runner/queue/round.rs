@@ -12,7 +12,9 @@ use crate::ops::outcome::WorkItem;
 use crate::runner::RunnerConfig;
 use crate::runner::checks::{Tester, Trial};
 use crate::runner::job::quoting;
+use crate::runner::prerequisites::Prerequisites;
 use crate::runner::process::Stop;
+use crate::store::Map;
 use crate::workspace::{ChangeRepo, Target, commit, landed_as, oid, rules_file};
 
 const MAX_PREFIXES: usize = 4;
@@ -23,14 +25,16 @@ pub struct QueueEntry {
     pub label: Label,
     pub branch: Branch,
     pub change: Change,
+    prerequisites: Prerequisites,
 }
 
 impl QueueEntry {
-    pub fn of(work_item: &WorkItem) -> Result<Self> {
-        let WorkItem { entry, change, .. } = work_item;
+    pub fn read(map: &Map, key: Key) -> Result<Self> {
+        let work_item @ WorkItem { entry, change, .. } = &WorkItem::load(map, key)?;
         let head = change.head().map(oid).ok_or_else(|| Error::internal("a change is queued without a commit"))?;
         let label = Label::new(&entry.id(), &entry.spec.title, change, head);
-        Ok(Self { key: entry.key, label, branch: work_item.branch(), change: change.clone() })
+        let prerequisites = Prerequisites::read(map, work_item)?;
+        Ok(Self { key, label, branch: work_item.branch(), change: change.clone(), prerequisites })
     }
 }
 
@@ -50,7 +54,7 @@ pub struct Round {
 }
 
 #[derive(Default)]
-pub struct Findings {
+pub struct RoundResult {
     /// Each builds on the one before, and has passed every required check.
     pub passed: Vec<Prefix>,
     /// Failed on top of `passed`. That counts against it only once those have landed.
@@ -61,9 +65,9 @@ pub struct Findings {
 }
 
 impl Round {
-    pub fn run(&self) -> Result<Findings> {
-        let mut findings = Findings::default();
-        let prefixes = self.build(&self.config.repo()?, &mut findings)?;
+    pub fn run(&self) -> Result<RoundResult> {
+        let mut result = RoundResult::default();
+        let prefixes = self.build(&self.config.repo()?, &mut result)?;
         let stops: Vec<_> = prefixes.iter().map(|_| self.stop.child()).collect();
         let trials: Vec<_> = thread::scope(|scope| {
             let test = |(at, prefix): (usize, &'_ Prefix)| {
@@ -79,7 +83,7 @@ impl Round {
         for (prefix, trial) in prefixes.into_iter().zip(trials) {
             let step = match trial {
                 Ok(Trial::Passed) => {
-                    findings.passed.push(prefix);
+                    result.passed.push(prefix);
                     continue;
                 }
                 Ok(Trial::Failed(why)) => Step::SentBack {
@@ -92,13 +96,13 @@ impl Round {
                 Ok(Trial::Stopped) => break,
                 Err(error) => self.step_for(error)?,
             };
-            findings.culprit = Some((prefix.entry, step));
+            result.culprit = Some((prefix.entry, step));
             break;
         }
         let quote = quoting(&self.config, &self.target);
-        let steps = findings.steps.iter_mut().chain(&mut findings.culprit).map(|(_, step)| step);
+        let steps = result.steps.iter_mut().chain(&mut result.culprit).map(|(_, step)| step);
         steps.flat_map(Step::quotations).for_each(|text| *text = quote(text));
-        Ok(findings)
+        Ok(result)
     }
 
     /// An error that is not about one change ends the round, which is tried again.
@@ -106,7 +110,7 @@ impl Round {
         Step::for_error(&error).filter(|_| !self.stop.is_raised()).ok_or(error)
     }
 
-    fn build(&self, repo: &Repo, findings: &mut Findings) -> Result<Vec<Prefix>> {
+    fn build(&self, repo: &Repo, result: &mut RoundResult) -> Result<Vec<Prefix>> {
         let (target, mut prefixes) = (&self.target, Vec::<Prefix>::new());
         for entry in &self.entries {
             let onto = prefixes.last().map_or(target.tip, |prefix| prefix.commit);
@@ -114,15 +118,15 @@ impl Round {
             if prefixes.len() == MAX_PREFIXES || rules_file(repo, onto)? != rules_file(repo, target.tip)? {
                 break;
             }
-            match self.place(repo, entry, onto, findings) {
+            match self.place(repo, entry, onto, result) {
                 Ok(prefix) => prefixes.extend(prefix),
-                Err(error) => findings.steps.push((entry.clone(), self.step_for(error)?)),
+                Err(error) => result.steps.push((entry.clone(), self.step_for(error)?)),
             }
         }
         Ok(prefixes)
     }
 
-    fn place(&self, repo: &Repo, entry: &QueueEntry, onto: Oid, findings: &mut Findings) -> Result<Option<Prefix>> {
+    fn place(&self, repo: &Repo, entry: &QueueEntry, onto: Oid, result: &mut RoundResult) -> Result<Option<Prefix>> {
         let (target, QueueEntry { label, branch, change, .. }) = (&self.target, entry);
         let place = ChangeRepo {
             repo,
@@ -135,29 +139,33 @@ impl Round {
         let Some(version) = place.recorded()? else { return Ok(None) };
         let fell_behind = (entry.clone(), Step::FellBehind { commit: commit(label.head) });
         if let Some(commit) = landed_as(repo, target.tip, label.head)? {
-            findings.landed.push(Prefix { entry: entry.clone(), commit });
+            result.landed.push(Prefix { entry: entry.clone(), commit });
             return Ok(None);
         }
         if let Some(made) = place.pushed()? {
-            findings.steps.push((entry.clone(), Step::Made(made)));
+            result.steps.push((entry.clone(), Step::Made(made)));
+            return Ok(None);
+        }
+        if let Some(step) = entry.prerequisites.wait_for_missing(repo, &target.branch, target.tip)? {
+            result.steps.push((entry.clone(), step));
             return Ok(None);
         }
         // A merge would bring back what the target has dropped.
         if !repo.contains(target.tip, version.base)? {
-            findings.steps.push(fell_behind);
+            result.steps.push(fell_behind);
             return Ok(None);
         }
         // A person's push, and a commit of version 0.1, have not been screened yet.
         let withheld = place.screen(version)?;
         if !withheld.is_empty() {
-            findings.steps.push((entry.clone(), Step::Withheld { findings: withheld, summary: None }));
+            result.steps.push((entry.clone(), Step::Withheld { findings: withheld, summary: None }));
             return Ok(None);
         }
         match stack(repo, onto, version, label, target.rules.merge_method)? {
             Some(commit) if commit != onto => return Ok(Some(Prefix { entry: entry.clone(), commit })),
-            Some(commit) if onto == target.tip => findings.landed.push(Prefix { entry: entry.clone(), commit }),
+            Some(commit) if onto == target.tip => result.landed.push(Prefix { entry: entry.clone(), commit }),
             None if onto == target.tip || repo.replay(version.base, version.commit, target.tip)?.conflict.is_some() => {
-                findings.steps.push(fell_behind);
+                result.steps.push(fell_behind);
             }
             // It conflicts with a change ahead of it, or repeats one, and waits to see whether that lands.
             _ => {}

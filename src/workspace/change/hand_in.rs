@@ -54,7 +54,7 @@ impl ChangeRepo<'_> {
         }
     }
 
-    /// Puts the recorded version, replayed as `version`, in its place. `None` if a person has pushed meanwhile.
+    /// Replaces the change's commit by `version`, its replay on a newer base. `None` if a person has pushed meanwhile.
     pub fn replace(&self, version: Version, may_push: &dyn Fn() -> bool) -> Result<Option<Made>> {
         let Some(upstream) = self.upstream()?.filter(|upstream| upstream.is_recorded) else { return Ok(None) };
         let (version, kept) = self.make_commit(version, Some(upstream), None)?;
