@@ -18,6 +18,8 @@ mod pulls;
 mod quotations;
 mod random_git;
 mod repositories;
+#[path = "../support/scratch.rs"]
+mod scratch;
 mod screen;
 mod started;
 mod takeovers;

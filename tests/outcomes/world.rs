@@ -49,7 +49,7 @@ impl Project {
 
     /// An empty folder.
     pub fn empty(script: &str) -> Self {
-        let world = Rc::new(TempDir::new().unwrap());
+        let world = Rc::new(crate::scratch::folder());
         let path = |name: &str| world.path().join(name);
         fs::write(path("agent.sh"), include_str!("agent.sh")).unwrap();
         fs::write(path("script.sh"), script).unwrap();

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+mod scratch;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -34,7 +36,7 @@ pub struct Ran {
 
 impl World {
     pub fn new() -> Self {
-        let world = Self(Arc::new(tempfile::tempdir().unwrap()));
+        let world = Self(Arc::new(scratch::folder()));
         let config = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n";
         world.folder("home").write(".gitconfig", config);
         world

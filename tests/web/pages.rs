@@ -76,13 +76,19 @@ fn the_map_filters_searches_and_pages() {
     for number in 0..52 {
         let after = Vec::from_iter((number == 51).then_some("item-50"));
         let item = json!({
-            "title": format!("Item {number} n{number}"), "after": after, "labels": [format!("l{}", number % 2)]
+            "title": format!("Item {number} num{number}"), "after": after, "labels": [format!("l{}", number % 2)]
         });
         server.agent.post("/v1/item/create", item).ok();
     }
-    for (query, rows) in
-        [("", 50), ("offset=50", 2), ("show=pending", 1), ("label=l1", 26), ("show=lane", 2), ("q=n7", 1), ("q=%22", 0)]
-    {
+    for (query, rows) in [
+        ("", 50),
+        ("offset=50", 2),
+        ("show=pending", 1),
+        ("label=l1", 26),
+        ("show=lane", 2),
+        ("q=num7", 1),
+        ("q=%22", 0),
+    ] {
         assert_eq!(list(query).matches("<li ").count(), rows, "{query}");
     }
     for query in ["show=odd", "offset=-1"] {
