@@ -246,6 +246,10 @@ fn escaped_copies_diffs_and_clock_notes_are_scrubbed() {
 
 #[test]
 fn the_runners_idle_checkouts_are_removed_and_the_others_are_named() {
+    // The runner refuses an older git.
+    if !has_git([2, 43]) {
+        return;
+    }
     let ann = solo();
     ann.create("'Key hunter2'");
     ann.exec("git", &["config", "planr.agent", "echo text >file"]).ok();

@@ -71,9 +71,13 @@ impl Decision {
         !self.writes.is_empty()
     }
 
-    /// The steps that it records and that people are told of, each with its item and kind.
+    /// The steps that it records, for the log: each with its item and kind.
     pub fn events(&self) -> impl Iterator<Item = (Key, &'static str, String)> {
         self.writes.iter().filter_map(|(subject, write)| match write {
+            // Feedback can quote a pull request, which stays out of the log.
+            Write::Record(Body::Step(Step::SentBack { source, .. })) => {
+                Some((subject.key, "sent_back", format!("Sent back by: {source:?}")))
+            }
             Write::Record(Body::Step(step)) => step.event().map(|(kind, text)| (subject.key, kind, text)),
             _ => None,
         })
