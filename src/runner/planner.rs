@@ -11,7 +11,7 @@ use super::process::Stop;
 use crate::error::{Error, Result, command};
 use crate::model::Key;
 use crate::model::clip;
-use crate::model::outcome::{Attempt, Issue, Planning, PlanningState, State, gist, proposal, sentence, total};
+use crate::model::outcome::{Attempt, Planning, PlanningState, Proposal, State, gist, sentence, total};
 use crate::ops::outcome::{self, is_shared, outcome_subject};
 use crate::ops::{Session, shareable};
 use crate::workspace::{Freshness, KnownSecrets, PooledCheckout, Purpose, Target, this_program};
@@ -19,8 +19,8 @@ use crate::workspace::{Freshness, KnownSecrets, PooledCheckout, Purpose, Target,
 /// How often a planner looks whether its outcome has been cancelled.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// The issues, or why there are none.
-type Planned = std::result::Result<Vec<Issue>, String>;
+/// The plan, or why there is none.
+type Planned = std::result::Result<Proposal, String>;
 
 /// Plans the outcome's latest attempt, and records the plan or why there is none. The caller holds the attempt's lock.
 pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
@@ -36,7 +36,9 @@ pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
 
     let (id, token, cost_usd) = (key.id(&planning.brief), attempt.token.clone(), total(costs));
     let (step, next) = match planned {
-        Ok(issues) => (Planning::Proposed { attempt: token, issues, cost_usd }, "show"),
+        Ok(Proposal { issues, acceptance }) => {
+            (Planning::Proposed { attempt: token, issues, acceptance, cost_usd }, "show")
+        }
         Err(why) => {
             let copied = session.target(Freshness::LastFetched).map(|target| target.rules.copy).unwrap_or_default();
             let secrets = KnownSecrets::here(config.checkout.as_deref(), &copied);
@@ -138,8 +140,8 @@ impl Planner<'_> {
             })?;
             costs.push(report.cost_usd);
             let reasons = match report.ending {
-                Ending::Proposal(proposal) => match proposal::validate(&proposal) {
-                    Ok(issues) => return Ok(Ok(issues)),
+                Ending::Proposal(proposal) => match Proposal::read(&proposal) {
+                    Ok(proposal) => return Ok(Ok(proposal)),
                     Err(reasons) => {
                         task.feedback.push(format!("Your last proposal: {proposal}"));
                         reasons
@@ -167,8 +169,8 @@ impl Planner<'_> {
         let mut task = Task::plan(&self.planning.brief);
         task.checks = commands.rules.checks.iter().map(|check| check.run.clone()).collect();
         task.feedback = self.planning.notes.clone();
-        if let Some(issues) = self.planning.last_proposal().filter(|_| !task.feedback.is_empty()) {
-            task.feedback.push(format!("The plan that this is about: {}", serde_json::json!({ "issues": issues })));
+        if let Some(proposal) = self.planning.last_proposal().filter(|_| !task.feedback.is_empty()) {
+            task.feedback.push(format!("The plan that this is about: {}", serde_json::json!(proposal)));
         }
         task
     }

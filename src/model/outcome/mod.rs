@@ -19,7 +19,7 @@ pub use message::{CHANGE_TRAILER, Message};
 pub use names::{Branch, Commit};
 pub use planning::{Attempt, Opened, Planning, PlanningState, Status};
 pub use progress::{Move, Progress, State};
-pub use proposal::Issue;
+pub use proposal::{Issue, Proposal};
 pub use queue::QueueClaim;
 pub use rules::{Check, Landing, MergeMethod, RULES_FILE, Rules};
 pub use step::{Arrival, Assign, Claim, Critic, Made, Protocol, Step, Wait};

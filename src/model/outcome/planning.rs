@@ -3,17 +3,32 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Issue, gist, proposal, total};
+use super::{Issue, Proposal, gist, total};
 use crate::model::{History, Key, Lease, Timestamp, counted};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "step", rename_all = "snake_case")]
 pub enum Planning {
-    Briefed { brief: String },
+    Briefed {
+        brief: String,
+    },
     Began(Attempt),
-    Proposed { attempt: String, issues: Vec<Issue>, cost_usd: Option<f64> },
-    Failed { attempt: String, why: String, cost_usd: Option<f64> },
-    Applied { attempt: String, opened: Vec<Opened> },
+    Proposed {
+        attempt: String,
+        issues: Vec<Issue>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        acceptance: Vec<String>,
+        cost_usd: Option<f64>,
+    },
+    Failed {
+        attempt: String,
+        why: String,
+        cost_usd: Option<f64>,
+    },
+    Applied {
+        attempt: String,
+        opened: Vec<Opened>,
+    },
     Cancelled,
 }
 
@@ -65,7 +80,7 @@ pub struct PlanningState {
     pub attempt: Option<(Attempt, Timestamp)>,
     pub notes: Vec<String>,
     /// Every proposal with its attempt's token, oldest first.
-    proposals: Vec<(String, Vec<Issue>)>,
+    proposals: Vec<(String, Proposal)>,
     failure: Option<String>,
     applied: Option<String>,
     pub opened: Vec<Opened>,
@@ -88,9 +103,9 @@ impl PlanningState {
                 self.notes.extend(attempt.note.clone());
                 (self.attempt, self.failure) = (Some((attempt, at)), None);
             }
-            Planning::Proposed { attempt, issues, cost_usd } => {
+            Planning::Proposed { attempt, issues, acceptance, cost_usd } => {
                 self.cost_usd = total([self.cost_usd, cost_usd]);
-                self.proposals.push((attempt, issues));
+                self.proposals.push((attempt, Proposal { issues, acceptance }));
             }
             Planning::Failed { attempt, why, cost_usd } => {
                 self.cost_usd = total([self.cost_usd, cost_usd]);
@@ -122,23 +137,34 @@ impl PlanningState {
         !self.is_cancelled && self.token() == Some(token)
     }
 
+    /// The proposal that stands.
+    pub fn standing(&self) -> Option<&Proposal> {
+        self.proposals.iter().find(|(token, _)| Some(token) == self.token()).map(|(_, proposal)| proposal)
+    }
+
+    /// The issues of the first round.
     pub fn issues(&self) -> &[Issue] {
-        self.proposals.iter().find(|(token, _)| Some(token) == self.token()).map_or(&[], |(_, issues)| issues)
+        self.standing().map_or(&[], |proposal| &proposal.issues)
     }
 
-    /// The name of the issues that stand, by which a decision says that it has seen them.
+    /// The criteria that every round is held to.
+    pub fn acceptance(&self) -> &[String] {
+        self.standing().map_or(&[], |proposal| &proposal.acceptance)
+    }
+
+    /// The name of the proposal that stands, by which a decision says that it has seen it.
     pub fn proposal(&self) -> Option<String> {
-        Some(self.issues()).filter(|issues| !issues.is_empty()).map(proposal::name)
+        self.standing().map(Proposal::name)
     }
 
-    /// The issues that stand or once stood under this name.
-    pub fn proposed_as(&self, name: &str) -> Option<&[Issue]> {
-        self.proposals.iter().map(|(_, issues)| issues.as_slice()).find(|issues| proposal::name(issues) == name)
+    /// The proposal that stands or once stood under this name.
+    pub fn proposed_as(&self, name: &str) -> Option<&Proposal> {
+        self.proposals.iter().map(|(_, proposal)| proposal).find(|proposal| proposal.name() == name)
     }
 
     /// What a planner that is asked again should start from.
-    pub fn last_proposal(&self) -> Option<&[Issue]> {
-        self.proposals.last().map(|(_, issues)| issues.as_slice())
+    pub fn last_proposal(&self) -> Option<&Proposal> {
+        self.proposals.last().map(|(_, proposal)| proposal)
     }
 
     /// The status, and why a failed plan failed, for a reader in the clone `here`. `by_own_clock` puts the time that an

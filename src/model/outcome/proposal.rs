@@ -11,8 +11,18 @@ use crate::model::Key;
 
 pub const MAX_BRIEF_CHARS: usize = 8000;
 pub const MAX_ISSUES: usize = 12;
+pub const MAX_CRITERIA: usize = 20;
+const MAX_CRITERION_CHARS: usize = 1000;
 const MAX_TITLE_CHARS: usize = 200;
 const MAX_ISSUE_BYTES: usize = 32_000;
+
+/// What a person decides on: the issues, and how to tell afterwards that the brief is true.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Proposal {
+    pub issues: Vec<Issue>,
+    /// Statements about the brief as a whole. A plan without any is never verified.
+    pub acceptance: Vec<String>,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Issue {
@@ -42,13 +52,34 @@ impl Issue {
     }
 }
 
-/// It follows from the issues alone, so a plan that comes out the same again keeps it.
-pub fn name(issues: &[Issue]) -> String {
-    Key::derived(&["proposal", &serde_json::json!(issues).to_string()]).to_string()
+impl Proposal {
+    /// Reads a planner's `{"issues": …, "acceptance": …}`, or gives every reason to send it back.
+    pub fn read(proposal: &Value) -> Result<Self, Vec<String>> {
+        let mut reader = Reader { entry: proposal, faults: Vec::new() };
+        let acceptance = reader.acceptance();
+        match validate(proposal) {
+            Ok(issues) if reader.faults.is_empty() => Ok(Self { issues, acceptance }),
+            read => Err([read.err().unwrap_or_default(), reader.faults].concat()),
+        }
+    }
+
+    /// It follows from the content alone, so a plan that comes out the same again keeps it.
+    pub fn name(&self) -> String {
+        let issues = serde_json::json!(self.issues).to_string();
+        let parts = ["proposal", &issues].into_iter().chain(self.acceptance.iter().map(String::as_str));
+        Key::derived(&Vec::from_iter(parts)).to_string()
+    }
+
+    /// Each way in which it differs from `seen`.
+    pub fn differences(&self, seen: &Self) -> Vec<String> {
+        let mut all = differences(&seen.issues, &self.issues);
+        all.extend((seen.acceptance != self.acceptance).then(|| "the acceptance criteria have changed".to_owned()));
+        all
+    }
 }
 
 /// Each way in which `now` differs from `seen`. Issues are known by their titles.
-pub fn differences(seen: &[Issue], now: &[Issue]) -> Vec<String> {
+fn differences(seen: &[Issue], now: &[Issue]) -> Vec<String> {
     let gone = seen.iter().filter(|old| now.iter().all(|issue| issue.title != old.title));
     let others = now.iter().enumerate().filter_map(|(at, issue)| {
         let how = match seen.iter().position(|old| old.title == issue.title) {
@@ -134,6 +165,23 @@ impl<'a> Reader<'a> {
             self.faults.push(format!("it is longer than {MAX_ISSUE_BYTES} bytes"));
         }
         issue
+    }
+
+    fn acceptance(&mut self) -> Vec<String> {
+        let mut criteria = Vec::new();
+        for text in self.texts("acceptance") {
+            let statement = text.split_whitespace().collect::<Vec<_>>().join(" ");
+            if !criteria.contains(&statement) {
+                criteria.push(statement);
+            }
+        }
+        if criteria.len() > MAX_CRITERIA {
+            self.faults.push(format!("`acceptance` has {} criteria; the limit is {MAX_CRITERIA}", criteria.len()));
+        }
+        if criteria.iter().any(|statement| statement.chars().count() > MAX_CRITERION_CHARS) {
+            self.faults.push(format!("a criterion in `acceptance` is longer than {MAX_CRITERION_CHARS} characters"));
+        }
+        criteria
     }
 
     fn text(&mut self, name: &str) -> String {

@@ -77,10 +77,8 @@ fn ensure_still_proposed(key: Key, planning: &PlanningState, seen: &str) -> Resu
         return Ok(());
     }
     let id = key.id(&planning.brief);
-    let cause = match planning.proposed_as(seen) {
-        Some(old) => {
-            format!("{id} has been planned again: {}", proposal::differences(old, planning.issues()).join("; "))
-        }
+    let cause = match planning.proposed_as(seen).zip(planning.standing()) {
+        Some((old, now)) => format!("{id} has been planned again: {}", now.differences(old).join("; ")),
         None => format!("{id} has another proposal than the one that you name"),
     };
     Err(Error::invalid(cause).hint(format!("outcome show {id}")))

@@ -105,7 +105,13 @@ impl Answer {
     fn plan(&self) -> Result<Ending, String> {
         match (self.text("error")?, self.field("issues")) {
             (Some(why), _) => Ok(Ending::Refusal(why)),
-            (None, Some(issues)) => Ok(Ending::Proposal(serde_json::json!({ "issues": issues }))),
+            (None, Some(issues)) => {
+                let mut proposal = serde_json::json!({ "issues": issues });
+                if let Some(acceptance) = self.field("acceptance") {
+                    proposal["acceptance"] = acceptance.clone();
+                }
+                Ok(Ending::Proposal(proposal))
+            }
             (None, None) => Err("it gave neither `issues` nor `error`".into()),
         }
     }
