@@ -18,7 +18,7 @@ pub struct RunnerConfig {
     pub confinement: Confinement,
     pub notify: Option<String>,
     pub db: Option<PathBuf>,
-    agents: [Option<String>; 3],
+    agents: [Option<String>; 4],
 }
 
 impl RunnerConfig {
@@ -36,7 +36,7 @@ impl RunnerConfig {
             confinement: Confinement { sandbox: setting("sandbox"), passed },
             notify: setting("notify"),
             db: session.setting().db.as_ref().map(|db| session.setting().dir.join(db)),
-            agents: ["planner", "agent", "reviewer"].map(|role| setting(role).or_else(|| setting("agent"))),
+            agents: ["planner", "agent", "reviewer", "verifier"].map(|role| setting(role).or_else(|| setting("agent"))),
         })
     }
 
@@ -46,11 +46,12 @@ impl RunnerConfig {
     }
 
     pub fn agent(&self, role: Role) -> Result<Agent> {
-        let [planner, maker, reviewer] = &self.agents;
+        let [planner, maker, reviewer, verifier] = &self.agents;
         let setting = match role {
             Role::Planner => planner,
             Role::Maker => maker,
             Role::Reviewer => reviewer,
+            Role::Verifier => verifier,
         };
         Agent::parse(setting.as_ref().ok_or_else(no_agent)?).map_err(unusable)
     }

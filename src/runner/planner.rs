@@ -154,7 +154,7 @@ impl Planner<'_> {
                 Ending::RateLimited { seconds } => {
                     return Ok(Err(format!("The planner met a rate limit of {seconds} s.")));
                 }
-                Ending::Stopped | Ending::Made { .. } | Ending::Verdict { .. } => {
+                Ending::Stopped | Ending::Made { .. } | Ending::Verdict { .. } | Ending::Assessed(_) => {
                     return Ok(Err("The planner was stopped.".into()));
                 }
             };

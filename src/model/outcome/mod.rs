@@ -1,6 +1,7 @@
 //! Outcomes: a brief, the issues that a planner proposes for it, and the life of each change until it lands.
 
 mod change;
+mod criterion;
 mod message;
 mod names;
 mod planning;
@@ -15,6 +16,7 @@ mod tests;
 mod wording;
 
 pub use change::{Change, Halt, Pull, Stage, total};
+pub use criterion::{Assessment, Criterion, Observation};
 pub use message::{CHANGE_TRAILER, Message};
 pub use names::{Branch, Commit};
 pub use planning::{Attempt, Opened, Planning, PlanningState, Status};

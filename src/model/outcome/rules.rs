@@ -20,6 +20,8 @@ pub struct Rules {
     pub review: bool,
     pub max_agents: usize,
     pub max_revisions: u32,
+    /// Rounds of planning that an outcome gets without a person. The first plan is one.
+    pub max_rounds: usize,
     pub planner_timeout_seconds: u64,
     pub agent_timeout_seconds: u64,
     /// How long a silent runner keeps its changes.
@@ -75,6 +77,7 @@ impl Default for Rules {
             review: true,
             max_agents: 6,
             max_revisions: 2,
+            max_rounds: 2,
             planner_timeout_seconds: 1200,
             agent_timeout_seconds: 3600,
             runner_lease_seconds: 180,
@@ -108,6 +111,9 @@ impl Rules {
         }
         if self.max_agents == 0 {
             return Some("`max_agents` must be at least 1".into());
+        }
+        if self.max_rounds == 0 {
+            return Some("`max_rounds` must be at least 1".into());
         }
         if self.max_cost_usd.is_some_and(|cost| !(cost.is_finite() && cost > 0.0)) {
             return Some("`max_cost_usd` must be above 0".into());
@@ -166,6 +172,7 @@ mod tests {
         for (text, named) in [
             ("[[checks]]\nname = 't'\nrun = 'x'", "checks"),
             ("max_agents = 0", "max_agents"),
+            ("max_rounds = 0", "max_rounds"),
             ("agent_timeout_seconds = 0", "agent_timeout_seconds"),
             ("max_cost_usd = nan", "max_cost_usd"),
             ("copy = ['../secret']", "../secret"),

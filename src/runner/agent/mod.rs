@@ -14,7 +14,7 @@ use anyhow::{Result, ensure};
 
 use program::Program;
 pub use report::{Ending, FollowUp, TurnReport, Verdict};
-pub use task::{Item, Message, Reason, Related, Role, Task};
+pub use task::{EarlierIssue, Item, Message, Reason, Related, Role, Task};
 pub use turn::Turn;
 
 use super::process::Confinement;
@@ -22,7 +22,7 @@ use super::process::Confinement;
 /// How long a question to a program, such as whether it is signed in, may take.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// The value of `planr.agent`, `planr.planner` or `planr.reviewer`.
+/// The value of `planr.agent`, `planr.planner`, `planr.reviewer` or `planr.verifier`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Agent {
     setting: String,

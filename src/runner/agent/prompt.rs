@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::{Reason, Role, Task, Turn};
 use crate::git::Repo;
 use crate::model::clip;
+use crate::model::outcome::Criterion;
 
 /// A reviewer reads the rest of a longer diff from its file.
 const DIFF_LIMIT: usize = 100_000;
@@ -26,6 +27,7 @@ pub fn write(turn: &Turn, reply: Reply) -> Result<String> {
         Role::Planner => (include_str!("prompts/planner.md"), include_str!("prompts/planner-result.md")),
         Role::Maker => (include_str!("prompts/maker.md"), include_str!("prompts/maker-result.md")),
         Role::Reviewer => (include_str!("prompts/reviewer.md"), include_str!("prompts/reviewer-result.md")),
+        Role::Verifier => (include_str!("prompts/verifier.md"), include_str!("prompts/verifier-result.md")),
     };
     let mut parts = vec![instructions.to_owned(), format!("The checkout is at `{}`.", turn.checkout.display())];
     parts.extend(describe(task));
@@ -48,6 +50,17 @@ fn describe(task: &Task) -> Vec<String> {
         }
     };
     section("The brief", task.brief.iter().map(|brief| quote(brief)).collect());
+    let numbered = (1..).zip(&task.acceptance).map(|(number, statement)| format!("{number}. {statement}"));
+    section("Acceptance criteria of the brief as a whole", quote_lines(numbered));
+    if !task.issues.is_empty() {
+        section("This is a further round", vec![include_str!("prompts/planner-round.md").trim_end().to_owned()]);
+        let issues = task.issues.iter().map(|it| quote(&format!("{} ({})\n{}", it.title, it.state, it.summary)));
+        section("The issues so far", issues.collect());
+        section("The evidence", task.criteria.iter().filter_map(evidence).collect());
+    }
+    if task.role == Role::Verifier {
+        section("The commit that the work started from", quote_lines(task.base.iter().cloned()));
+    }
     if let Some(item) = &task.item {
         section(&format!("The task: {}", item.id), vec![quote(&format!("{}\n\n{}", item.title, item.description))]);
         section("Files that it will likely change", quote_lines(item.files.iter().cloned()));
@@ -73,6 +86,14 @@ fn describe(task: &Task) -> Vec<String> {
     let messages = task.messages.iter().map(|m| quote(&format!("{} {} from {}:\n{}", m.kind, m.id, m.from, m.text)));
     section("Messages for you", messages.collect());
     parts
+}
+
+fn evidence(criterion: &Criterion) -> Option<String> {
+    let mut lines = vec![format!("{}: {}", criterion.label(), criterion.statement), criterion.grounds()?];
+    lines.extend(criterion.note.iter().map(|note| format!("The verifier's note: {note}")));
+    lines.extend(criterion.run.iter().map(|run| format!("$ {run}")));
+    lines.extend(criterion.evidence.iter().filter(|seen| !seen.passed()).map(|seen| seen.output.clone()));
+    Some(quote(&lines.join("\n")))
 }
 
 /// The change under review, since a reviewer may have no shell to ask git with.

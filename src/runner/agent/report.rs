@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Role;
+use crate::model::outcome::Assessment;
 
 /// No rate limit is believed to last longer than a week.
 const LONGEST_WAIT_SECONDS: u64 = 7 * 24 * 3600;
@@ -33,6 +34,8 @@ pub enum Ending {
         verdict: Verdict,
         findings: Vec<String>,
     },
+    /// A verifier's word on each criterion, not yet matched with those of the plan.
+    Assessed(Vec<Assessment>),
     RateLimited {
         seconds: u64,
     },
@@ -98,6 +101,7 @@ impl Answer {
             Role::Planner => self.plan(),
             Role::Maker => self.change(),
             Role::Reviewer => self.verdict(),
+            Role::Verifier => self.assessments(),
         };
         ending.unwrap_or_else(|why| Ending::Nonsense { why })
     }
@@ -138,6 +142,17 @@ impl Answer {
         let words = |finding: &Value| finding.as_str().map_or_else(|| finding.to_string(), str::to_owned);
         let findings = self.list("findings").iter().map(words).filter(|text| !text.trim().is_empty()).collect();
         Ok(Ending::Verdict { verdict, findings })
+    }
+
+    fn assessments(&self) -> Result<Ending, String> {
+        let assessment = |value: &Value| {
+            let fields = Self(value.as_object().cloned().unwrap_or_default());
+            let met = fields.field("met").and_then(Value::as_bool).ok_or("a criterion's `met` is not true or false")?;
+            let statement = fields.text("statement")?.unwrap_or_default();
+            Ok(Assessment { statement, met, run: fields.text("run")?, note: fields.text("note")? })
+        };
+        self.field("criteria").ok_or("it gave no `criteria`")?;
+        self.list("criteria").iter().map(assessment).collect::<Result<_, String>>().map(Ending::Assessed)
     }
 
     fn field(&self, name: &str) -> Option<&Value> {

@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::outcome::Criterion;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Planner,
     Maker,
     Reviewer,
+    Verifier,
 }
 
 impl Role {
@@ -16,7 +19,13 @@ impl Role {
             Self::Planner => "planner",
             Self::Maker => "maker",
             Self::Reviewer => "reviewer",
+            Self::Verifier => "verifier",
         }
+    }
+
+    /// Whether it judges what makers wrote, and so must load no settings that they could have planted.
+    pub fn is_judge(self) -> bool {
+        matches!(self, Self::Reviewer | Self::Verifier)
     }
 }
 
@@ -31,17 +40,25 @@ pub enum Reason {
     Answer,
 }
 
-/// Start from [`Task::plan`], [`Task::make`] or [`Task::review`], and fill in the lists.
+/// Start from [`Task::plan`], [`Task::make`], [`Task::review`] or [`Task::verify`], and fill in the lists.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Task {
     pub role: Role,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub brief: Option<String>,
+    /// The outcome's acceptance criteria.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub acceptance: Vec<String>,
+    /// For the planner of a further round: each criterion with its evidence, and the issues so far.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub criteria: Vec<Criterion>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub issues: Vec<EarlierIssue>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub item: Option<Item>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
-    /// The commit of the target branch that a reviewer compares the checkout's `HEAD` with.
+    /// The commit that a reviewer or a verifier compares the checkout's `HEAD` with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,
     /// Failed checks, findings and people's notes; for a planner, why its last proposal was sent back.
@@ -62,6 +79,15 @@ pub struct Item {
     pub title: String,
     pub description: String,
     pub files: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct EarlierIssue {
+    pub title: String,
+    /// `made`, `closed`, `cancelled` or `dropped`.
+    pub state: &'static str,
+    /// What its maker said of it.
+    pub summary: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -92,10 +118,17 @@ impl Task {
         Self { item: Some(item), reason: Some(Reason::Start), base: Some(base.into()), ..Self::empty(Role::Reviewer) }
     }
 
+    pub fn verify(brief: impl Into<String>, acceptance: Vec<String>, base: impl Into<String>) -> Self {
+        Self { brief: Some(brief.into()), acceptance, base: Some(base.into()), ..Self::empty(Role::Verifier) }
+    }
+
     fn empty(role: Role) -> Self {
         Self {
             role,
             brief: None,
+            acceptance: Vec::new(),
+            criteria: Vec::new(),
+            issues: Vec::new(),
             item: None,
             reason: None,
             base: None,

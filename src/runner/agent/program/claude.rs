@@ -36,6 +36,7 @@ impl Adapter for Claude {
     fn configure(&self, launch: &mut Launch) -> Result<()> {
         let (tools, allowed) = match launch.role() {
             Role::Maker => ("Read,Glob,Grep,Edit,Write,NotebookEdit,Bash", "mcp__planr,Edit(./**),Bash"),
+            Role::Verifier => ("Read,Glob,Grep,Bash", "mcp__planr,Bash"),
             Role::Planner | Role::Reviewer => ("Read,Glob,Grep", "mcp__planr"),
         };
         let servers = json!({"mcpServers": {"planr": {"command": "sh", "args": [launch.server]}}});
@@ -45,9 +46,11 @@ impl Adapter for Claude {
         for folder in launch.further_folders()? {
             launch.add(["--add-dir", &folder]);
         }
-        if launch.role() == Role::Reviewer {
+        if launch.role().is_judge() {
             // An added folder would still bring its skills and plugins.
             launch.add(["--setting-sources", "user", "--disable-slash-commands"]);
+            // After a `cd` into the checkout, it would take that for its own folder.
+            launch.set("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR", "1");
         }
         if let Some(limit) = launch.turn.max_cost_usd {
             launch.add(["--max-budget-usd", &limit.max(0.0001).to_string()]);

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::transcript::{string, sum};
 use super::{Adapter, Launch, Probe, Transcript, schema};
 use crate::runner::agent::Role;
+use crate::runner::agent::turn::text;
 
 pub struct Codex;
 
@@ -44,9 +45,13 @@ impl Adapter for Codex {
     fn configure(&self, launch: &mut Launch) -> Result<()> {
         let schema = launch.write("schema.json", schema::result(launch.role()))?;
         launch.add(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--output-schema", &schema]);
+        if launch.role() == Role::Verifier {
+            launch.add(["--add-dir", &text(launch.turn.checkout)?]);
+        }
+        let runs_commands = matches!(launch.role(), Role::Maker | Role::Verifier);
         // Unlike its own flag, a setting can be given twice, so the user's options can override each of these.
         let settings = [
-            ("sandbox_mode", json!(if launch.role() == Role::Maker { "workspace-write" } else { "read-only" })),
+            ("sandbox_mode", json!(if runs_commands { "workspace-write" } else { "read-only" })),
             ("approval_policy", json!("never")),
             ("web_search", json!("disabled")),
             ("mcp_servers.planr.command", json!("sh")),

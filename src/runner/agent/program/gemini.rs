@@ -94,14 +94,15 @@ impl Adapter for Gemini {
         launch.set("GEMINI_CLI_HOME", text(&home)?);
         launch.set("GEMINI_CLI_TRUST_WORKSPACE", "true");
 
-        let policy = if launch.role() == Role::Maker { MAKER_POLICY } else { READER_POLICY };
+        let runs_commands = matches!(launch.role(), Role::Maker | Role::Verifier);
+        let policy = if runs_commands { MAKER_POLICY } else { READER_POLICY };
         let policy = launch.write("policy.toml", policy)?;
         launch.add(["--output-format", "stream-json", "--allowed-mcp-server-names", SERVER, "--policy", &policy]);
         let users_policies = users_home.join(".gemini/policies");
-        if launch.role() == Role::Maker && users_policies.is_dir() {
+        if runs_commands && users_policies.is_dir() {
             launch.add(["--policy", &text(&users_policies)?]);
         }
-        if launch.role() == Role::Reviewer {
+        if launch.role().is_judge() {
             let checkout = launch.turn.checkout;
             let has_any = set_context_aside(checkout)
                 .with_context(|| format!("cannot set {CONTEXT_FILE} aside in {}", checkout.display()))?;
@@ -171,7 +172,7 @@ fn home_for_turn(launch: &Launch, users_home: &Path) -> Result<PathBuf> {
         (["mcpServers", SERVER], json!({"command": "sh", "args": [launch.server]})),
         (["context", "includeDirectories"], json!(launch.further_folders()?)),
     ];
-    if launch.role() == Role::Reviewer {
+    if launch.role().is_judge() {
         changes.push((["context", "fileName"], json!(CONTEXT_FILE)));
     }
     for (path, value) in changes {

@@ -11,7 +11,7 @@ use crate::runner::agent::{Role, Turn};
 pub struct Launch<'a> {
     pub turn: &'a Turn<'a>,
     pub prompt: String,
-    /// Where the program starts. Each one loads the hooks, plugins and servers of that folder, so a reviewer starts in
+    /// Where the program starts. Each one loads the hooks, plugins and servers of that folder, so a judge starts in
     /// an empty one and reads the checkout from outside.
     pub folder: PathBuf,
     pub arguments: Vec<String>,
@@ -23,7 +23,7 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     pub fn new(turn: &'a Turn<'a>, mut prompt: String) -> Result<Self> {
         let mut folder = turn.checkout.to_owned();
-        if turn.task.role == Role::Reviewer {
+        if turn.task.role.is_judge() {
             folder = turn.file("desk");
             fs::create_dir(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
             prompt += "\nYou start outside the checkout, so give its full path to every tool.\n";
@@ -52,7 +52,7 @@ impl<'a> Launch<'a> {
     /// The folders that the agent must read besides the one that it starts in.
     pub fn further_folders(&self) -> Result<Vec<String>> {
         match self.role() {
-            Role::Reviewer => Ok(vec![text(self.turn.checkout)?, text(&self.turn.change_folder())?]),
+            Role::Reviewer | Role::Verifier => Ok(vec![text(self.turn.checkout)?, text(&self.turn.change_folder())?]),
             Role::Planner | Role::Maker => Ok(Vec::new()),
         }
     }

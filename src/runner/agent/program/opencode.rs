@@ -49,6 +49,9 @@ impl Adapter for OpenCode {
                 permission[tool] = json!("allow");
             }
         }
+        if launch.role() == Role::Verifier {
+            permission["bash"] = json!("allow");
+        }
         for folder in launch.further_folders()? {
             permission["external_directory"][format!("{folder}/*")] = json!("allow");
         }
@@ -59,7 +62,7 @@ impl Adapter for OpenCode {
             (vec!["share"], json!("disabled")),
             (vec!["snapshot"], json!(false)),
         ];
-        if launch.role() == Role::Reviewer {
+        if launch.role().is_judge() {
             // Reading a file starts its language server, which may be the checkout's own or run its code.
             changes.push((vec!["lsp"], json!(false)));
             launch.set("OPENCODE_DISABLE_PROJECT_CONFIG", "true");

@@ -13,7 +13,7 @@ pub fn result(role: Role) -> Value {
             let issue = json!({
                 "title": text, "body": text, "labels": texts, "done": texts, "files": texts, "depends_on": positions,
             });
-            json!({"issues": list(&object(issue)), "error": text_or_null})
+            json!({"acceptance": texts, "issues": list(&object(issue)), "error": text_or_null})
         }
         Role::Maker => {
             let follow_up = object(json!({"title": text, "body": text}));
@@ -22,6 +22,10 @@ pub fn result(role: Role) -> Value {
         // Findings come first, so that the verdict follows from them.
         Role::Reviewer => {
             json!({"findings": texts, "verdict": {"type": "string", "enum": ["complete", "not-complete", "unclear"]}})
+        }
+        Role::Verifier => {
+            let criterion = json!({"statement": text, "run": text_or_null, "note": text, "met": {"type": "boolean"}});
+            json!({"criteria": list(&object(criterion))})
         }
     })
 }
