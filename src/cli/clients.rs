@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::app::App;
 use super::groups::Run;
 use super::screen::{BOLD, DIM, PLAIN, Render, Screen};
-use crate::error::{Result, command};
+use crate::error::{Code, Result, command};
 use crate::model::Status;
-use crate::ops::clients::{Change, Clients, Install, Installed, Primer, Prompt, ShowPrompt};
+use crate::ops::clients::{Change, Clients, Install, Installed, Prime, Primer, Prompt, ShowPrompt};
 use crate::ops::view::Brief;
 use crate::ops::{Operation, Role, project};
 
@@ -31,6 +31,14 @@ impl Run for Mcp {
 impl Run for ShowPrompt {
     fn run(self, app: &App) -> Result<()> {
         app.show(&self.write(&app.setting()?)?)
+    }
+}
+
+/// A hook of the user's runs this in every folder, so where there is no map it has nothing to say.
+pub fn prime(app: &App, request: Prime) -> Result<()> {
+    match app.answer(request) {
+        Err(error) if error.code == Code::NotFound && !app.wants_json() => Ok(()),
+        answered => answered,
     }
 }
 

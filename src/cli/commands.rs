@@ -168,7 +168,7 @@ impl Command {
             Self::Serve(request) => request.run(app),
             Self::Token(group) => group.run(app),
             Self::Prompt(request) => request.run(app),
-            Self::Prime(request) => app.answer(request),
+            Self::Prime(request) => super::clients::prime(app, request),
 
             Self::Import(request) => super::transfer::import(app, request),
             Self::Export(request) => super::transfer::export(app, request),

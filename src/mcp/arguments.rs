@@ -15,6 +15,8 @@ pub fn request(action: &str, schema: &Request, arguments: Map<String, Value>) ->
                 let fields: Vec<_> = schema.fields().map(|(name, _)| name).collect();
                 return Err(Error::bad_request(format!("{action}({}) takes no `{name}`", fields.join(", "))));
             }
+            // They do so for its optional fields too. Only to `update` does a blank say something: it clears one.
+            (_, value) if value == "" && !schema.requires(&name) && action != "update" => continue,
             (Some("array"), value @ Value::String(_)) => json!([value]),
             (Some("string"), Value::Array(mut values)) if values.len() <= 1 => values.pop().unwrap_or_default(),
             (Some(expected), value) if !is_of_type(&value, expected) => {

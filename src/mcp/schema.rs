@@ -24,13 +24,17 @@ impl Request {
         self.0["properties"].as_object().into_iter().flatten().map(|(name, field)| (name.as_str(), field))
     }
 
+    pub fn requires(&self, name: &str) -> bool {
+        self.0["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name))
+    }
+
     /// Such as `create(title!,after,parent)`.
     pub fn signature(&self, action: &str) -> String {
-        let is_required = |name| self.0["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
         let goes_without_saying = |name| name == "offset" && self.field("limit").is_some();
         let listed =
             self.fields().map(|(name, _)| name).filter(|name| !UNLISTED.contains(name) && !goes_without_saying(*name));
-        let names: Vec<_> = listed.map(|name| format!("{name}{}", if is_required(name) { "!" } else { "" })).collect();
+        let names: Vec<_> =
+            listed.map(|name| format!("{name}{}", if self.requires(name) { "!" } else { "" })).collect();
         format!("{action}({})", names.join(","))
     }
 }

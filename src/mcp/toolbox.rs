@@ -5,10 +5,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rmcp::model::{self, JsonObject, ToolAnnotations};
 use serde_json::{Value, json};
 
-use super::arguments;
 use super::long_replies::{self, CutReplies};
 use super::schema::{self, Request};
 use super::tools::{TOOLS, Tool};
+use super::{arguments, hints, lean};
 use crate::error::{Error, Result};
 use crate::ops::outcome::deliver_mail;
 use crate::ops::{Endpoint, Role, Session, Setting};
@@ -41,8 +41,10 @@ impl Toolbox {
             let actions: Vec<_> = offered.iter().map(|(action, endpoint)| (*action, Request::of(endpoint))).collect();
             let signatures: Vec<_> = actions.iter().map(|(action, request)| request.signature(action)).collect();
             let about = format!("{} {}", tool.about, signatures.join(" "));
-            tools
-                .extend((!actions.is_empty()).then(|| listed(tool.name, about, schema::of_tool(&actions), only_reads)));
+            if !actions.is_empty() {
+                let listed = model::Tool::new(tool.name, about, schema::of_tool(&actions));
+                tools.push(listed.with_annotations(annotations(only_reads, tool.starts_agents())));
+            }
         }
         let about = "describe(tool!,name!) explains an action's fields; ! marks required ones. \
             more(cursor!) reads on in a reply that was cut short.";
@@ -50,7 +52,7 @@ impl Toolbox {
         let action = json!({"type": "string", "enum": ["describe", "more"]});
         let fields = json!({"action": action, "tool": text, "name": text, "cursor": text});
         let schema = json!({"type": "object", "properties": fields, "required": ["action"]});
-        tools.push(listed(HELP, about.to_owned(), model::object(schema), true));
+        tools.push(model::Tool::new(HELP, about, model::object(schema)).with_annotations(annotations(true, false)));
         Ok(tools)
     }
 
@@ -65,16 +67,21 @@ impl Toolbox {
             (HELP, _) => Err(Error::bad_request("`help` needs an `action` out of: describe, more")),
             _ => self.operate(tool, action, arguments).map(|reply| self.overflow().fit(&reply)),
         };
-        reply.map_err(|error| self.overflow().fit(&json!({"error": error})))
+        reply.map_err(|error| {
+            let mut reply = json!({"error": error});
+            hints::name_tools(&mut reply, self.role);
+            self.overflow().fit(&reply)
+        })
     }
 
     fn describe(&self, tool: &str, action: &str) -> Result<String> {
         Ok(Tool::named(tool)?.endpoint(action, self.role)?.request_schema().to_string())
     }
 
-    fn operate(&self, tool: &str, action: &str, arguments: JsonObject) -> Result<Value> {
+    fn operate(&self, tool: &str, action: &str, mut arguments: JsonObject) -> Result<Value> {
         let endpoint = Tool::named(tool)?.endpoint(action, self.role)?;
         let schema = Request::of(&endpoint);
+        let is_full = arguments.shift_remove("full").is_some_and(|full| full == true);
         let mut request = arguments::request(action, &schema, arguments)?;
         if schema.field("file").and(schema.field("max_bytes")).is_some()
             && request["max_bytes"].as_u64().is_none_or(|it| it == 0)
@@ -89,6 +96,10 @@ impl Toolbox {
         };
         if endpoint.name == "outcome.new" {
             reply["plan_id"] = reply["plan"]["id"].clone();
+        }
+        if !is_full {
+            lean::trim(endpoint.name, &mut reply);
+            hints::name_tools(&mut reply, self.role);
         }
         // The operation has succeeded, so a failure to read mail is not reported. The mail stays unread.
         if self.role == Role::Write && deliver_mail(&session).is_ok() {
@@ -123,7 +134,12 @@ fn add_notices(reply: &mut Value, notices: Vec<String>) {
     }
 }
 
-fn listed(name: &'static str, about: String, schema: JsonObject, only_reads: bool) -> model::Tool {
-    let tool = model::Tool::new(name, about, schema);
-    if only_reads { tool.with_annotations(ToolAnnotations::new().read_only(true)) } else { tool }
+/// No tool destroys anything: a write adds a record, and what that replaces stays in the map's history.
+/// A hint that the protocol assumes anyway is left out, to save bytes.
+fn annotations(only_reads: bool, starts_agents: bool) -> ToolAnnotations {
+    match ToolAnnotations::new() {
+        hints if only_reads => hints.read_only(true).open_world(false),
+        hints if starts_agents => hints.destructive(false),
+        hints => hints.destructive(false).open_world(false),
+    }
 }

@@ -163,6 +163,15 @@ impl Tool {
         })
     }
 
+    /// Such agents call a model, and may reach anything else.
+    pub fn starts_agents(&self) -> bool {
+        matches!(self.name, "plan" | "change")
+    }
+
+    pub fn action_for(&self, operation: &str) -> Option<&'static str> {
+        self.actions.iter().find(|(_, name)| *name == operation).map(|(action, _)| *action)
+    }
+
     /// The actions that a caller with `role` may take.
     pub fn offered(&self, role: Role) -> Result<Vec<(&'static str, Endpoint)>> {
         let all = self.actions.iter().map(|(action, operation)| Ok((*action, Endpoint::named(operation)?)));

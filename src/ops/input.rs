@@ -36,7 +36,7 @@ pub fn optional(given: Option<&str>) -> Option<String> {
 }
 
 pub fn optional_plan(map: &Map, name: Option<&str>) -> Result<Option<Key>> {
-    name.map(|name| find_plan(map, name)).transpose()
+    optional(name).map(|name| find_plan(map, &name)).transpose()
 }
 
 #[derive(Debug, Clone, Copy, Default, Args, Deserialize, JsonSchema)]

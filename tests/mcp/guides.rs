@@ -36,3 +36,12 @@ fn prime_tells_a_worker_what_it_holds() {
     let shown = place.run("prime").ok();
     assert!(place.sh(shown.rsplit("Next: ").next().unwrap()).contains(&held));
 }
+
+#[test]
+fn prime_is_silent_where_there_is_no_map() {
+    let world = World::new();
+    for place in [world.folder("plain"), world.repository("unplanned")] {
+        assert_eq!(place.sh("git planr prime 2>&1"), "");
+        place.refused("prime", "not_found");
+    }
+}

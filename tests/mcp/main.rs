@@ -5,6 +5,7 @@ mod client;
 mod guides;
 mod install;
 mod outcome;
+mod replies;
 mod size;
 #[path = "../support/mod.rs"]
 mod support;

@@ -36,6 +36,27 @@ fn a_ready_change_waits_for_a_person_to_land_it() {
 }
 
 #[test]
+fn an_outcome_that_is_polled_does_not_repeat_itself() {
+    let place = with_agent("auto_merge = true");
+    let (items, mut client) = (assigned_issues(&place), Client::of(&place, "read"));
+    place.run("run --until-idle").ok();
+    let id = client.call("plan list", json!({}))["plans"][0]["id"].take();
+    let full = client.call("plan get", json!({"plan": id, "full": true}))["plan"].take();
+    assert_eq!(full, place.json(&format!("outcome show {}", text(&id)))["plan"]);
+
+    let lean = client.call("plan get", json!({"plan": id}))["plan"].take();
+    for field in ["status", "proposal", "exchanges", "totals"] {
+        assert_eq!(lean.get(field), Some(&full[field]));
+    }
+    assert_eq!(column(&lean["issues"], "number"), items);
+    assert_eq!(column(&lean["progress"], "state"), ["landed"; 3]);
+    assert_eq!(column(&lean["events"], "text"), column(&full["events"], "text")[..5]);
+    let (lean, full) = (lean.to_string().len(), full.to_string().len());
+    println!("{lean} bytes of {full}");
+    assert!(2 * lean < full);
+}
+
+#[test]
 fn a_maker_gets_a_message_once_on_its_next_call() {
     let place = with_agent("");
     let items = assigned_issues(&place);

@@ -58,13 +58,36 @@ fn replies_and_errors_are_those_of_the_command_line() {
     assert_eq!(client.call("item show", json!({"item": second})), place.json(&format!("item show {second}")));
     assert_eq!(client.call("item list", json!({"status": ["ready"]})), place.json("item list --status ready"));
     assert_eq!(
-        client.refused("item show", json!({"item": "nothing"}), "not_found"),
-        place.refused("item show nothing", "not_found")
+        client.refused("item show", json!({"item": "nothing"}), "not_found")["message"],
+        place.refused("item show nothing", "not_found")["message"]
     );
     assert_eq!(
-        client.refused("work done", json!({"item": second, "summary": "Early"}), "invalid_transition"),
-        place.refused(&format!("done {second} --summary Early"), "invalid_transition")
+        client.refused("work done", json!({"item": second, "summary": "Early"}), "invalid_transition")["message"],
+        place.refused(&format!("done {second} --summary Early"), "invalid_transition")["message"]
     );
+}
+
+#[test]
+fn no_tool_is_destructive_and_only_those_that_start_agents_reach_out() {
+    for tool in Client::of(&solo(), "write").tools() {
+        let (name, hints) = (text(&tool["name"]), &tool["annotations"]);
+        assert!(hints["destructiveHint"] == false || hints["readOnlyHint"] == true, "{name}");
+        assert_eq!(hints["openWorldHint"] != false, ["plan", "change"].contains(&name.as_str()), "{name}");
+    }
+}
+
+#[test]
+fn a_blank_names_nothing_except_where_it_clears_a_field() {
+    let place = solo();
+    let mut client = Client::of(&place, "write");
+    let gate = client.call("item create", json!({"title": "Gate", "parent": "", "plan": ""}))["item"]["id"].take();
+    assert_eq!(place.json("item create Apart --parent ' ' --plan ''")["item"]["parent_item_id"], Value::Null);
+    let part = client.call("item create", json!({"title": "Part", "parent": gate}))["item"]["id"].take();
+    assert_eq!(client.call("item list", json!({"parent": "", "label": "", "work_type": "", "status": ""}))["total"], 3);
+    assert_eq!(place.json("item list --parent ''")["total"], 3);
+    assert!(client.call("work pick", json!({"item": "", "plan": ""}))["item"].is_object());
+    let moved = client.call("item update", json!({"item": part, "parent": ""}));
+    assert_eq!(moved["item"]["parent_item_id"], Value::Null);
 }
 
 #[test]

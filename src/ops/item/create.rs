@@ -97,7 +97,7 @@ impl Operation for CreateItem {
         let spec = self.details.over(session, Spec { title: input::line("title", &self.title)?, ..Spec::default() })?;
         session.write(|tx| {
             let after = input::list(&self.after).iter().map(|name| Ok(tx.find(name)?.key)).collect::<Result<_>>()?;
-            let parent = self.parent.as_deref().map(|name| parent_named(tx, name)).transpose()?;
+            let parent = input::optional(self.parent.as_deref()).map(|name| parent_named(tx, &name)).transpose()?;
             let plan = input::optional_plan(tx, self.plan.as_deref())?.or(parent.as_ref().and_then(|it| it.spec.plan));
             let key = add(tx, Spec { after, parent: parent.map(|it| it.key), plan, ..spec.clone() })?;
             Ok(ItemReply { item: ItemView::at(tx, key)? })

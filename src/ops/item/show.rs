@@ -144,11 +144,12 @@ impl Operation for ListItems {
     type Reply = ItemList;
 
     fn run(self, session: &Session) -> Result<ItemList> {
+        let parent = input::optional(self.parent.as_deref());
         session.read(|map| {
             let filter = ItemFilter {
                 work_type: self.work_type.as_deref().map(str::to_lowercase),
                 plan: input::optional_plan(map, self.plan.as_deref())?,
-                parent: self.parent.as_deref().map(|name| map.find(name)).transpose()?.map(|parent| parent.key),
+                parent: parent.as_deref().map(|name| map.find(name)).transpose()?.map(|parent| parent.key),
                 label: self.label.clone(),
                 worker: self.worker.clone(),
                 ..if self.open { ItemFilter::unsettled() } else { ItemFilter::with_status(&self.status) }
