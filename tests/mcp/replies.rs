@@ -49,7 +49,7 @@ fn a_packet_has_what_a_worker_needs_and_little_else() {
     place.create(&format!("Second --after {first}"));
     let mut client = Client::of(&place, "write");
     let full = client.call("work peek", json!({"item": first, "full": true}));
-    assert_eq!(full, place.json(&format!("pick peek {first}")));
+    assert_eq!(full, place.json(&format!("pick {first} --peek")));
     let picked = client.call("work pick", json!({}));
     assert_eq!((&picked["item"]["id"], &picked["item"]["status"]), (&json!(first), &json!("picked")));
     assert_eq!(picked["conditions"]["pre_condition"], "The server is up");
