@@ -50,7 +50,9 @@ pub enum Command {
     Logs(outcome::Logs),
     /// Land a change through the merge queue
     Land(outcome::Land),
-    /// Send a change back to its maker
+    /// Answer an agent's question
+    Answer(crate::ops::outcome::AnswerQuestion),
+    /// Send a change back to its maker, or steer one that is at work
     Revise(crate::ops::outcome::ReviseChange),
     /// Carry on with a change that is stuck, stopped or taken over
     Retry(crate::ops::outcome::RetryChange),
@@ -147,6 +149,7 @@ impl Command {
             Self::Diff(request) => request.run(app),
             Self::Logs(request) => request.run(app),
             Self::Land(request) => request.run(app),
+            Self::Answer(request) => app.answer(request),
             Self::Revise(request) => app.answer(request),
             Self::Retry(request) => app.answer(request),
             Self::Stop(request) => app.answer(request),

@@ -33,6 +33,12 @@ impl Repo {
         if self.head().is_none() { Ok(Vec::new()) } else { self.log(&["--follow", "HEAD", "--", path]) }
     }
 
+    /// The last `most` commits that `tip` has and `known` lacks, of those that changed any of `paths`.
+    pub fn commits_touching(&self, known: Oid, tip: Oid, paths: &[String], most: usize) -> Result<Vec<Described>> {
+        let (count, range) = (format!("--max-count={most}"), format!("{known}..{tip}"));
+        self.log(&Vec::from_iter([&*count, &range, "--"].into_iter().chain(paths.iter().map(String::as_str))))
+    }
+
     fn log(&self, arguments: &[&str]) -> Result<Vec<Described>> {
         let said = self.literal().args(["log", "-z", "--no-show-signature", "--format=%H %B"]).args(arguments).run()?;
         let commits = said.split('\0').filter_map(|entry| entry.split_once(' '));

@@ -167,6 +167,7 @@ pub fn catalog() -> Vec<Endpoint> {
         Endpoint::of::<outcome::AssignItems>("assign", Write),
         Endpoint::of::<outcome::LandChange>("land", Person),
         Endpoint::of::<outcome::ReviseChange>("revise", Write),
+        Endpoint::of::<outcome::AnswerQuestion>("answer", Write),
         Endpoint::of::<outcome::RetryChange>("retry", Write),
         Endpoint::of::<outcome::StopChange>("stop", Write),
         Endpoint::of::<diff::ShowDiff>("diff", Read),

@@ -28,6 +28,7 @@ fn an_agent_gets_the_task_and_the_ids() {
     let given: Value = serde_json::from_slice(&std::fs::read(shop.checkout.join("task")).unwrap()).unwrap();
     let expected = json!({
         "role": "maker", "reason": "catch_up", "feedback": ["Too shy"], "checks": [], "related": [],
+        "context": [], "conversation": [],
         "item": {"id": "italian-k7", "title": "Greet in Italian", "description": "Add ciao.", "files": ["italian.txt"]},
         "messages": [{"id": "m1", "kind": "question", "from": "french-k2", "text": "Flag?"}],
     });

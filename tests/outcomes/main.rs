@@ -5,6 +5,7 @@
 mod agents;
 mod branches;
 mod checks;
+mod conversation;
 mod crashes;
 mod diagnostics;
 #[path = "../forge/harness/mod.rs"]
@@ -12,6 +13,7 @@ mod forges;
 mod held_up;
 mod landing;
 mod machines;
+mod packet;
 mod people;
 mod planning;
 mod pulls;
@@ -22,6 +24,7 @@ mod repositories;
 mod scratch;
 mod screen;
 mod started;
+mod steering;
 mod takeovers;
 mod targets;
 mod unruly_git;

@@ -67,7 +67,7 @@ fn a_maker_that_is_sent_back_reads_the_new_annotations() {
     let task: Value = serde_json::from_slice(&std::fs::read(task).unwrap()).unwrap();
     assert_eq!(
         task["feedback"],
-        json!(["First\nAnnotation (info) at a:2: Old", "Second\nAnnotation (info) at a:2: New"])
+        json!(["First", "Second", "Annotation (info) at a:2: Old", "Annotation (info) at a:2: New"])
     );
 }
 

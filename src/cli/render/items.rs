@@ -55,6 +55,10 @@ impl Render for Trace {
             screen.heading(heading("Logs", self.logs.len(), self.logs_total));
             screen.logs(&self.logs, false);
         }
+        if self.conversation_total > 0 {
+            screen.heading(heading("Conversation", self.conversation.len(), self.conversation_total));
+            screen.conversation(&self.conversation);
+        }
         if self.contexts_total > 0 {
             screen.heading(heading("Contexts", self.contexts.len(), self.contexts_total));
             screen.contexts(&self.contexts, false);

@@ -137,6 +137,13 @@ impl Screen {
         }
     }
 
+    pub fn conversation(&mut self, conversation: &[crate::model::outcome::Utterance]) {
+        for utterance in conversation {
+            self.byline(utterance.kind.word(), &utterance.from, &ago(utterance.at), None);
+            self.block("    ", &utterance.text);
+        }
+    }
+
     fn byline(&mut self, kind: &str, worker: &str, when: &str, item: Option<&str>) {
         self.text("  ").text(kind).dim(format_args!("  {worker}, {when}"));
         item.map(|item| self.text("  ").id(item));

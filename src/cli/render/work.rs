@@ -38,19 +38,30 @@ impl Render for Packet {
         );
         screen.item_with_fields(&self.item, &self.state);
         screen.description(&self.item);
+        let known = &self.background;
+        if let Some(brief) = &known.brief {
+            screen.heading("Part of this outcome");
+            screen.block("  ", brief);
+            known.acceptance.iter().for_each(|criterion| screen.dim("  Must hold: ").line(criterion));
+        }
         let handoffs = self.target.iter().map(|it| ("About", it));
-        for (heading, handoff) in handoffs.chain(self.upstream_handoffs.iter().map(|it| ("After", it))) {
+        for (heading, handoff) in handoffs.chain(known.upstream_handoffs.iter().map(|it| ("After", it))) {
             screen.end();
             screen.styled(BOLD, heading).text(" ").id(&handoff.item.id).text("  ").line(&handoff.item.title);
+            screen.block("  ", handoff.summary.as_deref().unwrap_or_default());
             screen.logs(&handoff.logs, false);
         }
-        if !self.logs.is_empty() {
-            screen.heading("Logged so far");
-            screen.logs(&self.logs, false);
+        if !known.conversation.is_empty() {
+            screen.heading("Said so far");
+            screen.conversation(&known.conversation);
         }
-        if !self.relevant_contexts.is_empty() {
+        if !known.logs.is_empty() {
+            screen.heading("Logged so far");
+            screen.logs(&known.logs, false);
+        }
+        if !known.relevant_contexts.is_empty() {
             screen.heading("Worth knowing");
-            screen.contexts(&self.relevant_contexts, true);
+            screen.contexts(&known.relevant_contexts, true);
         }
         if !self.close_effect.would_unlock.is_empty() {
             screen.heading("Unlocks");
@@ -62,7 +73,7 @@ impl Render for Packet {
                 .styled(WARN, "Fetch first; it builds on commits that are not here: ")
                 .line(self.missing_commits.join(" "));
         }
-        for whole in std::collections::BTreeSet::from_iter(self.omitted.values()) {
+        for whole in std::collections::BTreeSet::from_iter(known.omitted.values()) {
             screen.dim("More: ").command(whole).end();
         }
         let id = &self.item.id;

@@ -1,7 +1,9 @@
 //! Where a change stands: a pure fold of its steps, and what the rules make follow.
 
-use super::{Arrival, Assign, Branch, Claim, Commit, Critic, Landing, Made, Rules, Step, Wait, gist};
-use crate::model::record::Activity;
+use std::collections::BTreeSet;
+
+use super::{Arrival, Asker, Assign, Branch, Claim, Commit, Critic, Landing, Made, Rules, Step, Wait, gist};
+use crate::model::record::{Activity, RecordId};
 use crate::model::{History, Hold, Item, Key, Lease, Timestamp};
 
 /// A crashed agent is called this many more times.
@@ -76,6 +78,10 @@ pub struct Change {
     pub feedback: Vec<String>,
     /// What the maker heard last, for the reviewer to verify.
     pub addressed: Vec<String>,
+    /// The annotations and rewordings that the maker has finished a turn with.
+    pub heard_records: BTreeSet<RecordId>,
+    /// Who has asked a question since a person last stepped in.
+    pub asker: Option<Asker>,
     pub critic: Option<Critic>,
     /// Since a person last stepped in.
     pub revisions: u32,
@@ -151,6 +157,11 @@ impl Change {
         self.summaries.iter().map(String::as_str).chain(latest).collect::<Vec<_>>().join("\n\nThen: ")
     }
 
+    /// Who waits for a person's answer.
+    pub fn open_question(&self) -> Option<Asker> {
+        self.asker.filter(|_| matches!(self.halt, Some(Halt::Stuck(_) | Halt::Stopped)))
+    }
+
     /// Whether it is too late to hold it back.
     pub fn is_landing(&self, now: Timestamp) -> bool {
         self.landing.as_ref().is_some_and(|(_, until)| now < *until)
@@ -170,6 +181,7 @@ impl Change {
             Step::Enqueued { commit, by_person: false } => at(commit, &[Stage::Ready]),
             Step::Enqueued { commit, .. } => self.head() == Some(commit),
             Step::Waiting(wait) => self.wait.as_ref() != Some(wait),
+            Step::Answered { .. } => self.halt != Some(Halt::TakenOver),
             Step::Unblocked => self.wait.is_some(),
             Step::Halted { .. } | Step::AwaitsTarget { .. } => self.halt.is_none(),
             Step::Bypassed { why } => self.halt != Some(Halt::TakenOver) && self.halt != Some(Halt::Stuck(why.clone())),
@@ -194,6 +206,15 @@ impl Change {
                 }
                 self.resume();
                 self.send_back(Critic::Person, vec![message]);
+            }
+            Step::Asked { asker, .. } => self.asker = Some(asker),
+            Step::Answered { to, text } => {
+                self.resume();
+                match to {
+                    Asker::Maker if self.stage == Stage::Make => self.feedback.push(text),
+                    Asker::Maker => self.send_back(Critic::Person, vec![text]),
+                    Asker::Reviewer => {}
+                }
             }
             Step::Retried => {
                 if self.halt == Some(Halt::TakenOver) {
@@ -307,7 +328,7 @@ impl Change {
 
     fn resume(&mut self) {
         (self.halt, self.wait, self.deferred_until) = (None, None, None);
-        (self.revisions, self.crashes) = Default::default();
+        (self.revisions, self.crashes, self.asker) = Default::default();
     }
 
     fn send_back(&mut self, critic: Critic, feedback: Vec<String>) {
@@ -324,6 +345,7 @@ impl Change {
         }
         self.withheld.clear();
         self.note(made.summary.clone());
+        self.heard_records.extend(&made.heard_records);
         if made.heard > 0 {
             self.addressed = self.feedback.drain(..made.heard.min(self.feedback.len())).collect();
         }

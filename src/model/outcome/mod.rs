@@ -1,6 +1,7 @@
 //! Outcomes: a brief, the issues that a planner proposes for it, and the life of each change until it lands.
 
 mod change;
+mod conversation;
 mod criterion;
 mod message;
 mod names;
@@ -16,6 +17,7 @@ mod tests;
 mod wording;
 
 pub use change::{Change, Halt, Pull, Stage, total};
+pub use conversation::{Speech, Utterance, conversation, is_agents_name, rewordings, unheard_annotations};
 pub use criterion::{Assessment, Criterion, Observation};
 pub use message::{CHANGE_TRAILER, Message};
 pub use names::{Branch, Commit};
@@ -24,6 +26,6 @@ pub use progress::{Move, Progress, State};
 pub use proposal::{Issue, Proposal};
 pub use queue::QueueClaim;
 pub use rules::{Check, Landing, MergeMethod, RULES_FILE, Rules};
-pub use step::{Arrival, Assign, Claim, Critic, Made, Protocol, Step, Wait};
+pub use step::{Arrival, Asker, Assign, Claim, Critic, Made, Protocol, Step, Wait};
 pub use talk::{Delivery, Letter, Mail, Mailbox, Talk, Topic};
 pub use wording::{gist, sentence};

@@ -61,20 +61,23 @@ impl State {
     }
 }
 
-/// A command that moves a change on, and needs no argument but its id.
+/// A command that moves a change on, given its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
     Assign,
+    /// It takes a text too. `retry` also works.
+    Answer,
     Retry,
     Land,
 }
 
 impl Move {
-    fn verb(self) -> &'static str {
+    fn words(self, id: &str) -> String {
         match self {
-            Self::Assign => "assign",
-            Self::Retry => "retry",
-            Self::Land => "land",
+            Self::Assign => format!("assign {id}"),
+            Self::Answer => format!("answer {id} 'Your answer'"),
+            Self::Retry => format!("retry {id}"),
+            Self::Land => format!("land {id}"),
         }
     }
 }
@@ -107,6 +110,9 @@ impl Progress {
         match (&change.halt, &change.wait) {
             (Some(Halt::Stopped), _) => return halted("It was stopped."),
             (Some(Halt::TakenOver), _) => return halted("A person has taken it over."),
+            (Some(Halt::Stuck(why)), _) if change.open_question().is_some() => {
+                return Self::new(State::NeedsYou, why).calling_for(Move::Answer, id);
+            }
             (Some(Halt::Stuck(why)), _) if !change.withheld.is_empty() && why.contains(&change.withheld[0]) => {
                 return halted(&format!("{why} If that is as it should be, retry with --overrule."));
             }
@@ -150,7 +156,7 @@ impl Progress {
     }
 
     fn calling_for(self, next: Move, id: &str) -> Self {
-        Self { answer: Some(format!("{} {id}", next.verb())), next_move: Some(next), ..self }
+        Self { answer: Some(next.words(id)), next_move: Some(next), ..self }
     }
 
     pub fn needs_you(why: impl Into<String>, answer: String) -> Self {

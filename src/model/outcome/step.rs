@@ -28,6 +28,11 @@ pub enum Step {
     RevisionRequested {
         message: String,
     },
+    /// A person's answer to the question that the change was halted for.
+    Answered {
+        to: Asker,
+        text: String,
+    },
     Retried,
     Stopped,
     TakenOver,
@@ -131,6 +136,11 @@ pub enum Step {
     /// Something outside holds the change up, and the runner keeps looking.
     Waiting(Wait),
     Unblocked,
+    /// An agent has a question for a person. `Halted` follows, which every version obeys.
+    Asked {
+        asker: Asker,
+        question: String,
+    },
     /// Nothing more happens until a person answers.
     Halted {
         why: String,
@@ -173,12 +183,15 @@ pub struct Made {
     /// Work in its folder that is not in the commit, such as ignored files or a stash.
     #[serde(default, skip_serializing_if = "is_default")]
     pub left_out: Vec<String>,
+    /// The annotations and rewordings that the maker was given in this turn for the first time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heard_records: Vec<RecordId>,
 }
 
 impl Made {
     pub fn new(commit: Commit, base: Commit) -> Self {
-        let (summary, heard, edits_rules, unfinished, kept, branch, left_out) = Default::default();
-        Self { commit, base, summary, heard, edits_rules, unfinished, kept, branch, left_out }
+        let (summary, heard, edits_rules, unfinished, kept, branch, left_out, heard_records) = Default::default();
+        Self { commit, base, summary, heard, edits_rules, unfinished, kept, branch, left_out, heard_records }
     }
 }
 
@@ -202,6 +215,10 @@ pub enum Critic {
     Person,
 }
 
+crate::model::words! {
+    Asker { Maker = "maker", Reviewer = "reviewer" }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wait {
     pub why: String,
@@ -215,6 +232,7 @@ impl Step {
             Self::Made(made) => made.summary.iter_mut().chain(&mut made.left_out).collect(),
             Self::Withheld { summary, .. } => summary.iter_mut().collect(),
             Self::Bypassed { why } | Self::AwaitsTarget { why, .. } => vec![why],
+            Self::Asked { question, .. } => vec![question],
             Self::SentBack { feedback, .. } => feedback.iter_mut().collect(),
             Self::Crashed { why } | Self::Halted { why } | Self::Waiting(Wait { why, .. }) => vec![why],
             _ => Vec::new(),
@@ -243,6 +261,8 @@ impl Step {
     pub fn event(&self) -> Option<(&'static str, String)> {
         Some(match self {
             Self::RevisionRequested { message } => ("revision_requested", format!("Sent back: {}", gist(message))),
+            Self::Asked { .. } => return None,
+            Self::Answered { to, text } => ("answered", format!("Answered the {to}: {}", gist(text))),
             Self::Retried => ("retried", "Asked to carry on.".into()),
             Self::Stopped => ("stopped", "Stopped.".into()),
             Self::TakenOver => ("taken_over", "Taken over by a person.".into()),

@@ -43,6 +43,8 @@ pub struct Start {
     pub budget: Option<f64>,
     pub(super) stage: Stage,
     pub(super) head: Option<Commit>,
+    /// How much people had told the maker.
+    pub(super) news: usize,
     /// How long the change had been at that stage.
     pub(super) waited_seconds: u64,
 }

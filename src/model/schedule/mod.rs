@@ -6,6 +6,7 @@
 mod decision;
 mod landing;
 mod leases;
+mod news;
 mod runner_state;
 mod safeguard;
 mod scheduler;
@@ -16,6 +17,7 @@ mod snapshot;
 pub use decision::{Decision, Start, Stored};
 pub use landing::{Tested, announce_landing, record_landing};
 pub use leases::Leases;
+pub use news::REWORDED;
 pub use runner_state::{ExternalEnding, FollowUp, Identity, JobKind, JobResult, Lock, RunnerState};
 pub use scheduler::schedule;
 pub use snapshot::{AssignedItem, QueueState, Snapshot, TargetState};

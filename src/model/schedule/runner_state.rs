@@ -36,7 +36,7 @@ impl JobKind {
         }
     }
 
-    pub(super) fn may_call_an_agent(self) -> bool {
+    pub fn may_call_an_agent(self) -> bool {
         matches!(self, Self::Make | Self::Answer | Self::Review)
     }
 }

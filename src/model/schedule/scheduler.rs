@@ -184,10 +184,15 @@ impl Scheduler<'_> {
             let is_lifted = has_moved && self.is_target_fresh();
             self.put_steps(item, is_lifted.then_some(Step::TargetMoved));
         }
+        if let Some(step) = item.news.step(&item.change, self.now).filter(|_| item.is_workable()) {
+            self.put_steps(item, [step]);
+        }
         let due = self.job_due(item, is_ours);
         if let Some(job) = self.runner.jobs.get(&key).filter(|job| job.kind != JobKind::Watch || due.is_some()) {
             let is_wanted = item.is_workable() && item.change.halt.is_none();
-            if !is_wanted || job.kind != JobKind::Answer && job.stage != item.change.stage {
+            // The turn that follows has the news, and carries on from this one's work.
+            let is_steered = matches!(job.kind, JobKind::Make | JobKind::Answer) && job.news < item.news.count();
+            if !is_wanted || is_steered || job.kind != JobKind::Answer && job.stage != item.change.stage {
                 self.decision.stops.push(key);
             }
             self.decision.can_move = true;
@@ -287,7 +292,7 @@ impl Scheduler<'_> {
     fn start(&mut self, item: &AssignedItem, kind: JobKind, budget: Option<f64>) {
         let (key, stage, head) = (item.key, item.change.stage, item.change.head().cloned());
         let waited_seconds = item.change.since.map_or(0, |since| self.now.seconds_since(since));
-        self.decision.starts.push(Start { key, kind, budget, stage, head, waited_seconds });
+        self.decision.starts.push(Start { key, kind, budget, stage, head, news: item.news.count(), waited_seconds });
     }
 
     /// Sees to a change that needs no claim: it waits for the queue, the forge or a person.

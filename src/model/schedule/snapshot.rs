@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::news::News;
 use crate::model::outcome::{Branch, Change, Commit, Landing, Mailbox, Protocol, QueueClaim, Rules};
 use crate::model::record::RecordId;
 use crate::model::{History, Hold, Item, Key, Lease, Status, Timestamp};
@@ -22,6 +23,7 @@ pub struct AssignedItem {
     pub status: Status,
     pub change: Change,
     pub mailbox: Mailbox,
+    pub news: News,
     pub hold: Option<Hold>,
     pub branch: Branch,
     /// Its outcome, or else the item itself.
@@ -67,6 +69,7 @@ impl AssignedItem {
             key: item.key,
             status,
             mailbox: Mailbox::fold(history),
+            news: News::of(item.key, history),
             hold: item.hold.clone(),
             branch: change.branch(item),
             budget: item.spec.plan.unwrap_or(item.key),

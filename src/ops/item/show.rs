@@ -1,5 +1,6 @@
 //! Reading items.
 
+use crate::model::outcome::{Utterance, conversation};
 use crate::model::record::{Context, Log};
 use crate::ops::input::{self, DEFAULT_LIMIT, Page, Paging};
 use crate::ops::outcome::{ChangeView, WorkItem};
@@ -63,13 +64,13 @@ impl Operation for ShowItem {
     }
 }
 
-/// Show an item with its logs and contexts
+/// Show an item with its logs, its contexts and what was said of its change
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TraceItem {
     /// The item to trace
     pub item: String,
-    /// Show at most this many of the latest logs, and of contexts [default: 50]
+    /// Show at most this many of the latest of each [default: 50]
     #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
 }
@@ -83,6 +84,9 @@ pub struct Trace {
     pub logs_total: usize,
     pub contexts: Vec<ContextView>,
     pub contexts_total: usize,
+    /// Questions, answers, findings and the maker's replies, oldest first.
+    pub conversation: Vec<Utterance>,
+    pub conversation_total: usize,
 }
 
 impl Operation for TraceItem {
@@ -92,7 +96,10 @@ impl Operation for TraceItem {
         session.read(|map| {
             let (entry, most) = (session.find(map, &self.item)?, self.limit.unwrap_or(DEFAULT_LIMIT));
             let rolled_up = Vec::from_iter(memory::roll_up_log(map, &entry)?);
+            let mut said = conversation(&map.history(entry.key)?, &[]);
             Ok(Trace {
+                conversation_total: said.len(),
+                conversation: said.split_off(said.len().saturating_sub(most)),
                 shown: Shown::of(session, map, &entry)?,
                 logs_total: rolled_up.len() + map.count_records(&RecordFilter::of::<Log>().on(entry.key))?,
                 logs: [rolled_up, LogView::latest(map, entry.key, most)?].concat(),

@@ -4,12 +4,11 @@ use super::hand_back::{Returned, handing_back};
 use super::plan::bounded;
 use super::{ChangeView, Following, Scope, WorkItem, held_up, is_runner_active};
 use crate::model::outcome::{Halt, Made, Step};
-use crate::model::record::{ANNOTATION_TAG, Context};
 use crate::ops::inbox::Need;
 use crate::ops::input::{Page, Paging};
 use crate::ops::prelude::*;
-use crate::ops::view::{ContextView, clip};
 use crate::ops::{rules, seen};
+use crate::store::now;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ChangeReply {
@@ -124,7 +123,7 @@ impl Operation for ShowChange {
     }
 }
 
-/// Send a change back to its maker, with its new annotations
+/// Send a change back to its maker with its new annotations, or steer a maker that is at work
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReviseChange {
@@ -140,29 +139,28 @@ impl Operation for ReviseChange {
 
     fn run(self, session: &Session) -> Result<ChangeReply> {
         let message = bounded("message", &self.message)?;
-        handing_back(session, &self.item, false, |returned| {
+        let reply = handing_back(session, &self.item, false, |returned| {
             hold_back(session, &self.item, |tx, work_item| {
-                let message = [vec![message.clone()], new_annotations(tx, work_item)?].concat().join("\n");
                 take_back(tx, work_item, returned, 0)?;
-                work_item.put(tx, Step::RevisionRequested { message }).map(drop)
+                work_item.put(tx, Step::RevisionRequested { message: message.clone() }).map(drop)
             })
-        })
+        })?;
+        if let Some(when) = session.read(|map| delivery(session, map, &reply.change.number))? {
+            session.notice(when);
+        }
+        Ok(reply)
     }
 }
 
-/// What was annotated since a person last sent the change back, oldest first.
-fn new_annotations(map: &Map, work_item: &WorkItem) -> Result<Vec<String>> {
-    let records = work_item.history.records().iter();
-    let sent_back = records.filter(|it| matches!(it.get(), Some(Step::RevisionRequested { .. })));
-    let (tag, since) = (Some(ANNOTATION_TAG.to_owned()), sent_back.map(|it| it.at()).max());
-    let filter = RecordFilter { tag, since, ..RecordFilter::of::<Context>().on(work_item.key()).at_most(50) };
-    let remarks = ContextView::list(map, &map.records(&filter)?)?.into_iter().rev().filter_map(|it| it.remark);
-    let told = remarks.map(|remark| {
-        let line = remark.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let place = remark.file.map(|file| format!(" at {file}{line}")).unwrap_or_default();
-        clip(&format!("Annotation ({}){place}: {}", remark.severity, remark.message), 2000)
-    });
-    Ok(told.collect())
+/// When a runner that is at work on the item acts on what was just written.
+fn delivery(session: &Session, map: &Map, item: &str) -> Result<Option<&'static str>> {
+    let (work_item, state_dirs) = (WorkItem::find(map, item)?, session.state_dirs()?);
+    let claim = work_item.change.claim.as_ref().filter(|_| work_item.is_claimed(&state_dirs, now()));
+    Ok(claim.map(|claim| match claim.clone == state_dirs.clone {
+        true => "the runner interrupts the work now, keeps it, and gives the maker your message",
+        false if session.unsent() > 0 => "the maker is on another machine, and gets your message after your next sync",
+        false => "the maker is on another machine, whose runner interrupts it with your message in about 5 seconds",
+    }))
 }
 
 /// Have the agents carry on with a change that is stuck, stopped or taken over
@@ -240,7 +238,7 @@ impl Operation for StopChange {
     }
 }
 
-fn update_change(
+pub(super) fn update_change(
     session: &Session,
     item: &str,
     update: impl Fn(&mut Tx, &mut WorkItem) -> Result<()>,

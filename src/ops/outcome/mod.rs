@@ -1,5 +1,6 @@
 //! Outcomes, and the changes that runners make for them: all that a person or an agent can ask or say.
 
+mod answer;
 mod apply;
 mod change;
 mod follow;
@@ -18,6 +19,7 @@ mod snapshot;
 mod view;
 mod work_item;
 
+pub use answer::AnswerQuestion;
 pub use apply::{ApplyOutcome, CancelOutcome};
 pub use change::{AssignItems, ChangeReply, Changes, ListChanges, RetryChange, ReviseChange, ShowChange, StopChange};
 pub use hand_back::{LETTING_GO, wait_for_lock};

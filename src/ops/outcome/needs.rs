@@ -3,7 +3,7 @@
 use super::lookup::{outcome_keys, status};
 use super::{WorkItem, planning};
 use crate::error::{Result, command};
-use crate::model::outcome::{State, Status, gist};
+use crate::model::outcome::{Move, State, Status, gist};
 use crate::model::{self, clip};
 use crate::ops::inbox::Need;
 use crate::store::{Map, now};
@@ -37,7 +37,12 @@ pub fn needs(map: &Map, state_dirs: &StateDirs) -> Result<Vec<Need>> {
             progress.answer.filter(|_| progress.state.waits_for_a_person() && !work_item.awaits_approval())
         {
             let kind = if progress.state == State::Ready { "ready" } else { "change" };
-            needs.push(Need::new(kind, &work_item.entry, &gist(&progress.detail), answer));
+            // A question's choices may be on its later lines.
+            let why = match progress.next_move {
+                Some(Move::Answer) => progress.detail.split_whitespace().collect::<Vec<_>>().join(" "),
+                _ => gist(&progress.detail),
+            };
+            needs.push(Need::new(kind, &work_item.entry, &why, answer));
         }
     }
     Ok(needs)

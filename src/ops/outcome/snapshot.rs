@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Scope, WorkItem};
 use crate::model::outcome::QueueClaim;
+use crate::model::record::{ANNOTATION_TAG, Context};
 use crate::model::schedule::{AssignedItem, Decision, QueueState, RunnerState, Snapshot, Stored, TargetState};
 use crate::ops::prelude::*;
 
@@ -67,6 +68,10 @@ fn assigned_item(map: &Map, key: Key) -> Result<Option<(AssignedItem, WorkItem)>
     let work_item = WorkItem::of(map, entry)?;
     let mut item = AssignedItem::new(&work_item.entry, work_item.entry.status, &work_item.history);
     (item.has_unmet_blocker, item.awaits_approval) = (work_item.entry.waiting, work_item.awaits_approval());
+    if item.news.awaits_annotations() {
+        let tag = Some(ANNOTATION_TAG.to_owned());
+        item.news.add_annotations(&map.records(&RecordFilter { tag, ..RecordFilter::of::<Context>().on(key) })?);
+    }
     item.is_read_only = map.has_newer_records(key.into())?;
     Ok(Some((item, work_item)))
 }

@@ -7,12 +7,11 @@ use anyhow::{Context, Result};
 
 use super::{Reason, Role, Task, Turn};
 use crate::git::Repo;
-use crate::model::clip;
-use crate::model::outcome::Criterion;
+use crate::model::outcome::{Criterion, Speech, Utterance};
+use crate::ops::pick::Fact;
 
 /// A reviewer reads the rest of a longer diff from its file.
 const DIFF_LIMIT: usize = 100_000;
-const FEEDBACK_LIMIT: usize = 20_000;
 
 /// How the agent hands in its result.
 #[derive(Clone, Copy)]
@@ -74,15 +73,32 @@ fn describe(task: &Task) -> Vec<String> {
     section(left_out, quote_lines(task.left_out.iter().cloned()));
     let related = task.related.iter().map(|item| format!("{}: {}", item.id, item.title));
     section("Other tasks of this outcome, which other agents do", quote_lines(related));
+    section("What the map knows", task.context.iter().map(fact).collect());
+    // A point of feedback is shown once, in its place in the conversation if it has one.
+    let (mut open, mut said) = (Vec::from_iter(&task.feedback), Vec::new());
+    for utterance in task.conversation.iter().rev() {
+        let is_open = open.iter().position(|point| **point == utterance.text).map(|at| open.remove(at)).is_some();
+        let mark = if is_open { " **Open.**" } else { "" };
+        said.push(format!("{}:{mark}\n{}", introduction(utterance), quote(&utterance.text)));
+    }
+    said.reverse();
+    section("The conversation so far, oldest first", said);
+    let heading = if task.item.is_some() { "Open points" } else { "Feedback" };
+    section(heading, open.into_iter().map(|point| quote(point)).collect());
+    let omitted = task.omitted.iter().map(|(part, whole)| format!("{part}: {whole}"));
+    section(
+        "Cut short above, with the command that shows it all; the MCP server `planr` has it too",
+        quote_lines(omitted),
+    );
 
     let occasion = match task.reason.filter(|_| task.role == Role::Maker) {
         Some(Reason::Revise) => Some(include_str!("prompts/revise.md")),
         Some(Reason::CatchUp) => Some(include_str!("prompts/catch-up.md")),
         Some(Reason::Answer) => Some(include_str!("prompts/answer.md")),
+        Some(Reason::Start) if !task.feedback.is_empty() => Some(include_str!("prompts/carry-on.md")),
         Some(Reason::Start) | None => None,
     };
     section("Why you are called now", occasion.iter().map(|text| text.trim_end().to_owned()).collect());
-    section("Feedback", task.feedback.iter().map(|text| quote(&clip(text, FEEDBACK_LIMIT))).collect());
     let messages = task.messages.iter().map(|m| quote(&format!("{} {} from {}:\n{}", m.kind, m.id, m.from, m.text)));
     section("Messages for you", messages.collect());
     parts
@@ -94,6 +110,35 @@ fn evidence(criterion: &Criterion) -> Option<String> {
     lines.extend(criterion.run.iter().map(|run| format!("$ {run}")));
     lines.extend(criterion.evidence.iter().filter(|seen| !seen.passed()).map(|seen| seen.output.clone()));
     Some(quote(&lines.join("\n")))
+}
+
+fn fact(Fact { kind, item, text }: &Fact) -> String {
+    quote(&format!("{kind} ({}):\n{text}", item.as_deref().unwrap_or("the whole project")))
+}
+
+/// Who speaks, in fixed words, since a worker's name could be any text.
+fn introduction(utterance: &Utterance) -> String {
+    let speaker = match utterance.from.as_str() {
+        _ if utterance.is_persons => "A person",
+        _ if utterance.kind == Speech::Reworded => "Someone",
+        "maker" => "The maker",
+        "reviewer" => "The reviewer",
+        "checks" => "The checks",
+        "queue" => "The merge queue",
+        "screen" => "The runner",
+        _ => "An agent",
+    };
+    let verb = match utterance.kind {
+        Speech::Question => "asked",
+        Speech::Answer => "answered",
+        Speech::Finding => "sent it back",
+        Speech::Summary => "handed in its work, and said",
+        Speech::Request => "asked for a change",
+        Speech::Note | Speech::Annotation => "noted",
+        Speech::Message => "wrote to the maker",
+        Speech::Reworded => "reworded the task, which is shown above as it now reads",
+    };
+    format!("{speaker} {verb}")
 }
 
 /// The change under review, since a reviewer may have no shell to ask git with.

@@ -1,8 +1,11 @@
 //! What an agent is asked to do: the JSON file at `PLANR_TASK`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::model::outcome::Criterion;
+use crate::model::outcome::{Criterion, Utterance};
+use crate::ops::pick::Fact;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -64,6 +67,13 @@ pub struct Task {
     /// Failed checks, findings and people's notes; for a planner, why its last proposal was sent back.
     pub feedback: Vec<String>,
     pub messages: Vec<Message>,
+    /// What the item's prerequisites did, the contexts that bear on it, and its logs.
+    pub context: Vec<Fact>,
+    /// All that was said about the item, oldest first.
+    pub conversation: Vec<Utterance>,
+    /// For each part that was cut short, the command that shows it whole.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub omitted: BTreeMap<&'static str, String>,
     /// The commands of the required checks.
     pub checks: Vec<String>,
     /// The outcome's other items, whose makers this one can ask or hand work to.
@@ -134,6 +144,9 @@ impl Task {
             base: None,
             feedback: Vec::new(),
             messages: Vec::new(),
+            context: Vec::new(),
+            conversation: Vec::new(),
+            omitted: BTreeMap::new(),
             checks: Vec::new(),
             related: Vec::new(),
             left_out: Vec::new(),

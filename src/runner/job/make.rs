@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Job, TEXT_LIMIT, quoting};
 use crate::error::{Code, Result};
 use crate::model::clip;
-use crate::model::outcome::{Made, Stage, Step, Wait};
+use crate::model::outcome::{Asker, Made, Stage, Step, Wait};
 use crate::model::schedule::FollowUp;
 use crate::runner::agent::{Ending, Reason, Task};
 use crate::workspace::{ChangeCheckout, Handed, Version, Work, commit};
@@ -85,7 +85,7 @@ impl Job<'_> {
             checkout.finish_setup(commands.rules.setup.is_some())?;
         }
         let reason = if checkout.conflicts().is_empty() { reason } else { Reason::CatchUp };
-        let ending = self.turn(self.task(checkout, reason)?, &commands, checkout.dir(), lock)?;
+        let ending = self.turn(self.task(checkout, work, reason)?, &commands, checkout.dir(), lock)?;
 
         if let Some(origin) = change_repo.target.origin.as_ref().filter(|_| !self.spec.lost.is_raised()) {
             // An outage must not cost the turn. The push waits it out.
@@ -101,29 +101,36 @@ impl Job<'_> {
         self.report.result.mail_read = self.input.messages.iter().map(|message| message.id.clone()).collect();
         if let Some(why) = needs_you {
             self.keep(checkout)?;
-            self.halt(why);
+            self.ask_a_person(Asker::Maker, &why);
             return Ok(());
         }
         // It goes into the commit's message too.
         let summary = summary.map(|it| clip(&quoting(&self.spec.config, &self.spec.target)(&it), TEXT_LIMIT));
         match reason {
             Reason::Answer | Reason::CatchUp => self.hand_in(checkout, None, 0),
-            Reason::Start | Reason::Revise => self.hand_in(checkout, summary, self.input.change.feedback.len()),
+            Reason::Start | Reason::Revise => {
+                self.hand_in(checkout, summary, self.input.change.feedback.len())?;
+                if let Some(Step::Made(made)) = self.report.result.steps.last_mut() {
+                    made.heard_records.clone_from(&self.input.packet.unheard);
+                }
+                Ok(())
+            }
         }
     }
 
-    fn task(&self, checkout: &ChangeCheckout, reason: Reason) -> Result<Task> {
+    fn task(&self, checkout: &ChangeCheckout, work: &Work, reason: Reason) -> Result<Task> {
         let change = &self.input.change;
         let mut task = Task::make(self.input.item.clone(), reason);
         task.feedback = match reason {
-            Reason::CatchUp => vec![format!("These files conflict:\n{}", checkout.conflicts().join("\n"))],
-            _ => change.feedback.clone(),
+            Reason::CatchUp => self.explain_conflict(checkout.conflicts(), work.version.base)?,
+            Reason::Answer => change.feedback.clone(),
+            Reason::Start | Reason::Revise => [&change.feedback[..], &self.input.packet.points].concat(),
         };
         task.feedback.extend(change.withheld.iter().map(|finding| format!("The change is held back. {finding}")));
         if change.crashes.0 > 0 {
             task.feedback.push(format!("The last try did not end well. {}", change.crashes.1));
         }
-        (task.messages, task.related) = (self.input.messages.clone(), self.input.related.clone());
+        task.messages.clone_from(&self.input.messages);
         task.left_out = checkout.left_out()?;
         Ok(task)
     }

@@ -1,5 +1,6 @@
 //! One step of work on one change, done on a thread of its own. A job never touches the map: it reports steps.
 
+mod conflict;
 mod input;
 mod make;
 mod pull;
@@ -21,7 +22,7 @@ use super::process::Stop;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::model::clip;
-use crate::model::outcome::Step;
+use crate::model::outcome::{Asker, Step};
 use crate::model::schedule::{JobKind, JobResult};
 use crate::ops::shareable;
 use crate::workspace::{ChangeRepo, KnownSecrets, Target, Version, oid, this_program};
@@ -122,6 +123,11 @@ impl<'a> Job<'a> {
         self.step(Step::Halted { why: clip(why.as_ref(), TEXT_LIMIT) });
     }
 
+    fn ask_a_person(&mut self, asker: Asker, question: &str) {
+        self.step(Step::Asked { asker, question: clip(question, TEXT_LIMIT) });
+        self.halt(format!("The {asker} asks: {question}"));
+    }
+
     fn change_repo(&self) -> ChangeRepo<'a> {
         let (JobSpec { config, target, .. }, JobInput { branch, change, item, .. }) = (self.spec, self.input);
         ChangeRepo { repo: self.repo, state_dirs: &config.state_dirs, target, branch, change, title: &item.title }
@@ -172,6 +178,8 @@ impl<'a> Job<'a> {
         let (JobSpec { config, target, .. }, key) = (self.spec, &self.input.key);
         let (role, agent) = (task.role.as_str(), config.agent(task.role)?);
         task.checks = target.rules.checks.iter().map(|check| check.run.clone()).collect();
+        task.related.clone_from(&self.input.related);
+        self.input.packet.add_to(&mut task);
         commands.heading(&format!("{role} {}", agent.name()));
         let seconds = target.rules.agent_timeout_seconds;
         let report = agent.run(&Turn {

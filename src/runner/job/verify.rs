@@ -3,7 +3,7 @@
 use super::{Job, TEXT_LIMIT};
 use crate::error::Result;
 use crate::model::clip;
-use crate::model::outcome::{Critic, Step};
+use crate::model::outcome::{Asker, Critic, Step};
 use crate::runner::agent::{self, Ending, Task};
 use crate::runner::checks::{Tester, Trial};
 use crate::workspace::{PooledCheckout, Purpose, commit};
@@ -56,7 +56,7 @@ impl Job<'_> {
             agent::Verdict::NotComplete => {
                 self.step(Step::SentBack { commit, source: Critic::Reviewer, feedback, remarks: Vec::new() });
             }
-            agent::Verdict::Unclear => self.halt(format!("The reviewer cannot tell: {}", feedback.join("\n"))),
+            agent::Verdict::Unclear => self.ask_a_person(Asker::Reviewer, &feedback.join("\n")),
         }
         Ok(())
     }

@@ -48,6 +48,12 @@ pub fn page(session: &Session, layout: &Layout, name: String) -> Result<Page> {
                     div.notice { p { strong { (sentence(&need.why)) } } p { (command(&need.command)) } }
                 }
                 (description(shown))
+                @if !trace.conversation.is_empty() {
+                    (section("conversation", "Conversation", html! {
+                        @for utterance in &trace.conversation { (log_cards::utterance(utterance)) }
+                        (older(trace.conversation_total, trace.conversation.len()))
+                    }))
+                }
                 (panels::log(session, id, "Agent log")?)
                 @if !trace.logs.is_empty() {
                     (section("logs", "Evidence", html! {

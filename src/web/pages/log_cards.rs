@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::markdown;
 use super::parts::{ago, sentence};
-use crate::model::outcome::State;
+use crate::model::outcome::{State, Utterance};
 use crate::model::record::Severity;
 use crate::ops::view::{ContextView, LogView};
 
@@ -29,6 +29,10 @@ pub fn log(log: &LogView) -> Markup {
             }
         }
     }
+}
+
+pub fn utterance(Utterance { kind, from, text, at, .. }: &Utterance) -> Markup {
+    html! { article.card.entry { p.meta { strong { (from) } span { (kind) } (ago(*at)) } p.lines { (text) } } }
 }
 
 pub fn codes(values: &[String]) -> Markup {

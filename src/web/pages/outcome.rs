@@ -161,6 +161,7 @@ impl Issues<'_> {
             ul.rows.card {
                 @for change in &waiting {
                     @let (id, can_retry) = (change.number.as_str(), change.next_move == Some(Move::Retry));
+                    @let is_asking = change.next_move == Some(Move::Answer);
                     @let work = lookups::change_work(session, id)?;
                     @let to_land = change.commit.as_ref().filter(|_| change.state == State::Ready);
                     li id={ "need-" (id) } data-seen=[to_land.map(|_| work.version())] {
@@ -169,12 +170,12 @@ impl Issues<'_> {
                             a href=(item_path(id)) { (change.title) }
                             p.soft.lines { (self.shorten(&change.detail)) }
                             @if let Some(line) = change.command.as_ref()
-                                .filter(|_| change.state == State::NeedsYou && !can_retry) { p { (command(line)) } }
+                                .filter(|_| change.state == State::NeedsYou && !can_retry && !is_asking) { p { (command(line)) } }
                             (outdated::notice("This work has changed."))
                         }
                         div.actions {
                             @if change.commit.is_some() { a.button href=(review_path(id)) { "Review" } }
-                            @if change.commit.is_none() && can_retry { a.button href=(item_path(id)) { "Answer" } }
+                            @if is_asking { a.button.primary href=(item_path(id)) { "Answer" } }
                             @if can_retry { (forms::button("retry", &[("item", id)], "Retry", "")) }
                             @if let Some(commit) = to_land {
                                 (forms::button("land", &[("item", id), ("commit", commit)], "Land", "primary"))

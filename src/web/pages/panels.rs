@@ -20,7 +20,8 @@ const LOG_BYTES: usize = 32_000;
 /// Where a change stands. `decision` is the buttons that the page puts first.
 pub fn panel(change: &ChangeView, decision: Markup) -> Markup {
     let item = [("item", change.number.as_str())];
-    let (can_retry, has_commit) = (change.next_move == Some(Move::Retry), change.commit.is_some());
+    let (is_asking, has_commit) = (change.next_move == Some(Move::Answer), change.commit.is_some());
+    let can_retry = is_asking || change.next_move == Some(Move::Retry);
     html! {
         section.card.panel #change data-current data-tone=(badges::tone(change.state)) aria-label="The change" {
             (badges::badge(change.state))
@@ -28,15 +29,16 @@ pub fn panel(change: &ChangeView, decision: Markup) -> Markup {
             @if let Some(line) = change.command.as_ref().filter(|_| change.state == State::NeedsYou && !can_retry) {
                 p { (command(line)) }
             }
+            @if is_asking { (Prompt::new("text", "Your answer", "Answer").form("answer", &item)) }
             div.actions {
                 div #decision data-kept { (decision) }
                 @if can_retry { (forms::button("retry", &item, "Retry", "")) }
                 @if has_commit && !change.state.is_final() {
                     (Prompt::new("message", "What should be different? Your annotations go along.", "Send it back")
                         .folded("Request changes", "revise", &item))
-                } @else if can_retry {
-                    (Prompt::new("message", "What should the agent know?", "Send and retry")
-                        .folded("Answer", "revise", &item))
+                } @else if can_retry && !is_asking || change.state.is_at_work() {
+                    (Prompt::new("message", "What should the maker know?", "Send it")
+                        .folded("Tell the maker", "revise", &item))
                 }
                 @if change.state.is_at_work() { (forms::button("stop", &item, "Stop", "")) }
             }

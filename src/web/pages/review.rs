@@ -115,7 +115,7 @@ pub fn page(session: &Session, layout: &Layout, choice: Choice) -> Result<Page> 
 fn landing(change: &ChangeView, work: &Work) -> Markup {
     let (label, class) =
         if change.state == State::Ready { ("Approve and land", "primary") } else { ("Land as it is", "") };
-    let may_land = matches!(change.next_move, Some(Move::Land | Move::Retry));
+    let may_land = matches!(change.next_move, Some(Move::Land | Move::Retry | Move::Answer));
     html! {
         @if let Some(commit) = work.commit().filter(|_| may_land && work.is_change) {
             (forms::button("land", &[("item", &change.number), ("commit", commit)], label, class))
