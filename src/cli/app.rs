@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Global;
 use super::screen::{BAD, DIM, Render, Screen, WARN};
+use super::{Global, confined};
 use crate::error::{Code, Error, Result};
 use crate::formats::{TextFile, limits};
 use crate::git::Network;
@@ -39,7 +39,8 @@ impl App {
         let worker = std::env::var("PLANR_WORKER_ID").ok();
         let variable = |name| std::env::var_os(name).unwrap_or_default().to_string_lossy().into_owned();
         let caller = Caller::from_contract(&variable("PLANR_ROLE"), &variable("PLANR_ITEM"));
-        Ok(Setting { dir: std::env::current_dir()?, db: self.global.db.clone(), worker, caller })
+        let (db, is_confined) = (self.global.db.clone().or_else(confined::runners_db), confined::is_relayed());
+        Ok(Setting { dir: std::env::current_dir()?, db, worker, caller, is_confined })
     }
 
     pub fn session(&self) -> Result<&Session> {
@@ -138,6 +139,7 @@ impl App {
 
 /// A text file that the user names; `-` is standard input.
 pub fn read_text(path: &Path) -> Result<TextFile> {
+    confined::admit_file(path)?;
     let (name, mut bytes) = (path.to_string_lossy(), Vec::new());
     let most = limits::BYTES as u64 + 1;
     let read = match &*name {

@@ -3,6 +3,7 @@
 pub mod app;
 mod clients;
 mod commands;
+mod confined;
 mod diagnostics;
 mod groups;
 mod hook;
@@ -58,13 +59,14 @@ pub fn definition() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
-    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let arguments: Vec<OsString> = confined::without_mark(std::env::args_os().collect());
     let is_linked = arguments.first().and_then(|name| Path::new(name).file_stem()).is_some_and(|name| name == "planr");
     let program = if is_linked { "planr" } else { "git planr" };
     let has_flag = |flag: &str| arguments.iter().take_while(|it| *it != "--").any(|it| it == flag);
     let color = if has_flag("--no-color") { clap::ColorChoice::Never } else { clap::ColorChoice::Auto };
 
     let matches = definition().bin_name(program).color(color).try_get_matches_from(&arguments);
+    let operation = matches.as_ref().map(confined::operation).unwrap_or_default();
     let cli = match matches.and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
         Ok(cli) => cli,
         Err(misuse) if misuse.use_stderr() && has_flag("--json") => {
@@ -81,7 +83,8 @@ pub fn main() -> ExitCode {
 
     diagnostics::start();
     let app = App::new(cli.global);
-    if let Err(error) = cli.command.run(&app) {
+    let runs_here = confined::runs_here(&app, &operation, &arguments);
+    if let Err(error) = runs_here.and_then(|runs_here| if runs_here { cli.command.run(&app) } else { Ok(()) }) {
         // Nobody reads the standard error of a detached planner.
         tracing::error!(code = ?error.code, cause = error.message, "failed");
         app.fail(&error);

@@ -130,6 +130,15 @@ impl Repo {
         values.iter().map(ToString::to_string).collect()
     }
 
+    /// The files that its settings were read from.
+    pub fn config_files(&self) -> Vec<PathBuf> {
+        let config = self.inner.config_snapshot();
+        let mut files: Vec<_> =
+            config.plumbing().sections().filter_map(|section| section.meta().path.clone()).collect();
+        files.dedup();
+        files
+    }
+
     /// The same repository with its configuration read anew.
     pub fn reopen(&self) -> Result<Self> {
         let options = gix::open::Options::default().config_overrides(overrides());

@@ -32,6 +32,13 @@ impl Timestamp {
         self.plus_millis(seconds.saturating_mul(1000))
     }
 
+    /// The minute by which it has come, such as `13:41 UTC`, with the date unless that is the date of `now`.
+    pub fn spoken(self, now: Self) -> String {
+        let (minute, now) = (self.plus_millis(59_999).to_string(), now.to_string());
+        let (date, time) = (&minute[..10], &minute[11..16]);
+        if now.starts_with(date) { format!("{time} UTC") } else { format!("{time} UTC on {date}") }
+    }
+
     /// Zero if `earlier` is in fact later, as it can be by another machine's clock.
     pub fn seconds_since(self, earlier: Self) -> u64 {
         u64::try_from((self.0 - earlier.0) / 1000).unwrap_or(0)
@@ -57,5 +64,18 @@ impl FromStr for Timestamp {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         OffsetDateTime::parse(text, &Rfc3339).map(Self::from)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Timestamp;
+
+    #[test]
+    fn a_spoken_time_is_rounded_up_and_names_another_day() {
+        let at = |text: &str| text.parse::<Timestamp>().unwrap();
+        let now = at("2027-01-08T13:00:00Z");
+        assert_eq!(at("2027-01-08T13:40:01Z").spoken(now), "13:41 UTC");
+        assert_eq!(at("2027-01-08T23:59:30Z").spoken(now), "00:00 UTC on 2027-01-09");
     }
 }

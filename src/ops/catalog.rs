@@ -66,6 +66,9 @@ impl Endpoint {
     }
 
     fn admit(&self, session: &Session, granted: Role) -> Result<()> {
+        if session.setting().is_confined {
+            confined::admit(session.caller(), self.name)?;
+        }
         if granted < self.role {
             let needed = if self.role == Role::Person { "a person" } else { "the write role" };
             return Err(Error::new(Code::Forbidden, format!("{} needs {needed}", self.name)));

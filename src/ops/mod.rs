@@ -6,6 +6,7 @@ pub mod approval;
 mod caller;
 mod catalog;
 pub mod clients;
+pub mod confined;
 pub mod conflicts;
 pub mod diff;
 pub mod doctor;

@@ -24,6 +24,8 @@ pub struct Setting {
     /// `None` for the name that is stable for this user, host and worktree.
     pub worker: Option<String>,
     pub caller: Caller,
+    /// The caller is in the runner's sandbox, and this process is not. `dir` is then the runner's, and not the caller's.
+    pub is_confined: bool,
 }
 
 pub struct Session {
@@ -64,6 +66,8 @@ impl Session {
             Some(db) => (Repo::open_or_create_bare(&setting.dir.join(db))?, code.ok()),
             None => code.map(|repo| (users_repo.clone().unwrap_or_else(|| repo.clone()), Some(repo)))?,
         };
+        // The user's checkout is not a confined caller's, and its own is not to be trusted.
+        let (users_repo, code) = if setting.is_confined { (users_repo.or(code), None) } else { (users_repo, code) };
         let worker = match setting.worker.as_deref().map(str::trim).filter(|name| !name.is_empty()) {
             Some(name) if name.len() > MAX_WORKER_BYTES || name.contains(char::is_control) => {
                 return Err(Error::bad_request(format!(

@@ -26,7 +26,7 @@ pub fn without_credentials(session: &Session, text: &str) -> String {
     bare.into_owned()
 }
 
-fn strip_credentials(text: &str) -> Cow<'_, str> {
+pub fn strip_credentials(text: &str) -> Cow<'_, str> {
     // Most text has none, and spares a daily command the making of the pattern.
     if text.contains('@') { CREDENTIALS.replace_all(text, "$1$2$3") } else { text.into() }
 }
@@ -83,7 +83,8 @@ pub fn path(session: &Session, given: &str) -> String {
     let real = |folder: &Path| dunce::canonicalize(folder).ok();
     let (top, from_here) = (session.checkout().and_then(real), session.setting().dir.join(given));
     // A relative name that is not found from here is taken to start at the top.
-    if Path::new(given).is_relative() && (real(&session.setting().dir) == top || !from_here.exists()) {
+    let is_at_top = session.setting().is_confined || real(&session.setting().dir) == top;
+    if Path::new(given).is_relative() && (is_at_top || !from_here.exists()) {
         return given.to_owned();
     }
     // The file may be gone, or a link, but some folder above it can be resolved.

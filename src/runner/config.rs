@@ -1,10 +1,11 @@
 //! What a runner or a planner works with on this machine: the repository, the user's agents and their folders.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::agent::{Agent, Role};
 use super::forge::{Forge, Settings};
-use super::process::Confinement;
+use super::process::{Confinement, Sandbox};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::ops::Session;
@@ -25,15 +26,13 @@ impl RunnerConfig {
     pub fn of(session: &Session) -> Result<Self> {
         let repo = session.code_repo()?;
         let setting = |name: &str| repo.config(&format!("planr.{name}")).filter(|value| !value.trim().is_empty());
-        let passed = repo.config_values("planr.passEnv");
-        let passed = passed.iter().flat_map(|names| names.split([' ', ','])).map(String::from).collect();
         let state_dirs = StateDirs::of(repo)?;
         state_dirs.settle()?;
         Ok(Self {
             git_dir: repo.git_dir().to_owned(),
             checkout: repo.workdir().map(PathBuf::from),
             state_dirs,
-            confinement: Confinement { sandbox: setting("sandbox"), passed },
+            confinement: Confinement::of(session)?,
             notify: setting("notify"),
             db: session.setting().db.as_ref().map(|db| session.setting().dir.join(db)),
             agents: ["planner", "agent", "reviewer", "verifier"].map(|role| setting(role).or_else(|| setting("agent"))),
@@ -61,6 +60,22 @@ impl RunnerConfig {
         let mut agents = roles.iter().map(|role| self.agent(*role)).collect::<Result<Vec<_>>>()?;
         agents.dedup();
         agents.iter().try_for_each(|agent| agent.preflight(&self.confinement).map_err(unusable))
+    }
+
+    /// What a person should know before the work if there is no sandbox. A process gets it once.
+    pub fn take_unconfined_warning(&self) -> Option<String> {
+        static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+        let Sandbox::Unavailable(why) = &self.confinement.sandbox else { return None };
+        let has_own = |setting: &String| Agent::parse(setting).is_ok_and(|agent| agent.has_own_sandbox());
+        let unconfined = match self.agents.iter().flatten().all(has_own) {
+            true => "Checks and setup",
+            false => "Agents, checks and setup",
+        };
+        (!IS_TAKEN.swap(true, Ordering::Relaxed)).then(|| {
+            format!(
+                "{unconfined} run with all of your rights, since {why}. To accept that: git config planr.sandbox none"
+            )
+        })
     }
 }
 

@@ -16,7 +16,7 @@ mod state_dirs;
 mod target;
 
 pub use change::{ChangeCheckout, ChangeRepo, Handed, Version, Work, landed_as, unpin, versions};
-pub use checkout::made_from;
+pub use checkout::{made_from, submodule_folders};
 pub use local_target::{Advance, LocalTarget};
 pub use lock_file::LockFile;
 pub use origin::{MIRROR_REFS, Origin, Swap};

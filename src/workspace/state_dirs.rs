@@ -74,6 +74,11 @@ impl StateDirs {
         self.own.join("submodules")
     }
 
+    /// Holds the state of all clones on this machine.
+    pub fn machine(&self) -> &Path {
+        &self.machine
+    }
+
     pub fn worktrees(&self) -> &Path {
         &self.worktrees
     }

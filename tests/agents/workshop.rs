@@ -10,7 +10,7 @@ use git_planr::runner::agent::{Agent, Item, Reason, Task, Turn, TurnReport};
 use git_planr::runner::process::{Confinement, Stop};
 use tempfile::TempDir;
 
-pub static UNCONFINED: Confinement = Confinement { sandbox: None, passed: Vec::new() };
+pub static UNCONFINED: Confinement = Confinement::NONE;
 pub const PATIENCE: Duration = Duration::from_secs(240);
 
 pub struct Workshop {

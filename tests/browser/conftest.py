@@ -33,6 +33,7 @@ class Project:
         self.run("git", "config", "user.name", "You")
         self.run("git", "config", "user.email", "you@example.com")
         self.run("git", "config", "planr.agent", f"'{EXAMPLE}/scripted-agent.sh'")
+        self.run("git", "config", "planr.sandbox", "none")
         self.commit()
         self.planr("init", "--local")
 

@@ -5,6 +5,8 @@
 mod agents;
 mod branches;
 mod checks;
+#[cfg(target_os = "linux")]
+mod confined;
 mod conversation;
 mod crashes;
 mod diagnostics;

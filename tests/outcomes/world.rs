@@ -56,7 +56,7 @@ impl Project {
         let agent = format!("sh {}", path("agent.sh").display());
         fs::write(
             path("gitconfig"),
-            format!("[user]\nname = Ada\nemail = ada@example.invalid\n[planr]\nagent = {agent}\n"),
+            format!("[user]\nname = Ada\nemail = ada@example.invalid\n[planr]\nsandbox = none\nagent = {agent}\n"),
         )
         .unwrap();
         let project = Self { dir: path("project"), world, variables: Vec::new() };

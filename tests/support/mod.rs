@@ -38,7 +38,8 @@ impl World {
     pub fn new() -> Self {
         let world = Self(Arc::new(scratch::folder()));
         let config = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n";
-        world.folder("home").write(".gitconfig", config);
+        // Scripted agents tell a test of their progress through files outside their checkouts.
+        world.folder("home").write(".gitconfig", format!("{config}[planr]\nsandbox = none\n"));
         world
     }
 

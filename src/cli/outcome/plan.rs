@@ -90,7 +90,9 @@ impl<T: Args + AskForPlan> Run for Awaited<T> {
 fn answer_with_plan(app: &App, request: &impl AskForPlan, no_wait: bool) -> Result<()> {
     let session = app.session()?;
     session.require_map()?;
-    RunnerConfig::of(session)?.preflight(&[Role::Planner])?;
+    let config = RunnerConfig::of(session)?;
+    config.preflight(&[Role::Planner])?;
+    crate::cli::confined::warn_if_unconfined(app, &config);
     app.show(&if no_wait { request.detach(session)? } else { plan(app, request)?.1 })
 }
 
@@ -178,6 +180,7 @@ impl Run for Go {
         }
         diagnostics::log_to_file(session, "go");
         let options = |scope| Options { scope, until_idle: true, jobs: None, with_agents: true };
+        crate::cli::confined::warn_if_unconfined(app, &RunnerConfig::of(session)?);
         // A plan that could not be carried out is not worth paying for.
         Runner::prepare(session, options(Scope::Any), interruption(), &|_| {})?;
         RunnerConfig::of(session)?.preflight(&[Role::Planner])?;

@@ -127,9 +127,10 @@ impl Progress {
             Stage::Queued if change.tested == Some(false) => Self::new(State::Queued, waiting("It is about to land.")),
             Stage::Queued => Self::new(State::Queued, waiting("It is tested with the changes ahead of it.")),
             Stage::AtForge => Self::new(State::Checking, waiting("The forge's required checks have yet to report.")),
-            _ if change.deferred_until.is_some_and(|until| now < until) => {
-                Self::new(State::Waiting, "The agent met a rate limit, and carries on when that lifts.")
-            }
+            _ if let Some(until) = change.deferred_until.filter(|until| now < *until) => Self::new(
+                State::Waiting,
+                format!("The agent met a rate limit, and carries on at {}.", until.spoken(now)),
+            ),
             Stage::Revise if !is_claimed && !change.feedback.is_empty() => Self::new(
                 State::Waiting,
                 format!("{} It waits for a runner to carry on.", super::sentence(&why_revising(change))),

@@ -42,7 +42,8 @@ fn read_result(path: &Path) -> Result<Answer, String> {
 
 /// Checks the line's syntax, and that its program exists where that can be told without running it.
 pub fn preflight(line: &str, confinement: &Confinement) -> Result<()> {
-    let probe = |argv: &[&str]| Process::argv(argv, std::env::temp_dir()).timeout(PROBE_TIMEOUT);
+    let folder = tempfile::tempdir()?;
+    let probe = |argv: &[&str]| Process::argv(argv, folder.path()).timeout(PROBE_TIMEOUT);
     let syntax = probe(&["sh", "-n", "-c", line]).run()?;
     ensure!(syntax.passed(), "the agent `{line}` is not a valid shell command: {}", syntax.tail.trim());
 

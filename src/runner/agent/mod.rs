@@ -1,6 +1,7 @@
 //! The agent contract: give an agent a [`Task`] for one [`Turn`], and get a [`TurnReport`].
 
 mod command;
+mod confined;
 mod program;
 mod prompt;
 mod report;
@@ -10,14 +11,14 @@ mod turn;
 use std::fmt;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use program::Program;
 pub use report::{Ending, FollowUp, TurnReport, Verdict};
 pub use task::{EarlierIssue, Item, Message, Reason, Related, Role, Task};
 pub use turn::Turn;
 
-use super::process::Confinement;
+use super::process::{Access, Confinement};
 
 /// How long a question to a program, such as whether it is signed in, may take.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -52,10 +53,17 @@ impl Agent {
 
     /// Fails, naming the cause and the fix, if the agent is missing or signed out. It spends nothing.
     pub fn preflight(&self, confinement: &Confinement) -> Result<()> {
-        match Program::parse(&self.setting) {
+        let confinement = &confinement.with(Access::of_agent(&self.setting));
+        let checked = match Program::parse(&self.setting) {
             Some(program) => program.preflight(confinement),
             None => command::preflight(&self.setting, confinement),
-        }
+        };
+        checked.map_err(|error| anyhow!(confinement.with_advice(format!("{error:#}"))))
+    }
+
+    /// Whether the program confines the commands of its model by itself.
+    pub fn has_own_sandbox(&self) -> bool {
+        Program::parse(&self.setting).is_some_and(|program| program.has_own_sandbox())
     }
 
     /// Whether this is a known program that reports tokens but no money, so that no limit on cost can hold for it.
@@ -66,6 +74,13 @@ impl Agent {
     /// Runs one turn to its end. An error is this machine's fault, such as a full disk, and never the agent's.
     pub fn run(&self, turn: &Turn) -> Result<TurnReport> {
         turn.prepare()?;
+        let confinement = &confined::terms(&self.setting, turn)?;
+        // The runner adds its `--db` to a confined agent's calls.
+        let db = turn.db.filter(|_| !confinement.is_built_in());
+        Ok(confined::advised(confinement, self.take_turn(&Turn { confinement, db, ..*turn })?))
+    }
+
+    fn take_turn(&self, turn: &Turn) -> Result<TurnReport> {
         match Program::parse(&self.setting) {
             Some(program) => program.run(turn),
             None => command::run(&self.setting, turn),

@@ -29,6 +29,7 @@ pub fn write(turn: &Turn, reply: Reply) -> Result<String> {
         Role::Verifier => (include_str!("prompts/verifier.md"), include_str!("prompts/verifier-result.md")),
     };
     let mut parts = vec![instructions.to_owned(), format!("The checkout is at `{}`.", turn.checkout.display())];
+    parts.extend(turn.confinement.is_built_in().then(|| super::confined::NOTICE.to_owned()));
     parts.extend(describe(task));
     if let Some(base) = &task.base {
         parts.push(diff(turn, base)?);

@@ -71,7 +71,8 @@ impl<'a> RepoCommands<'a> {
         }
         let Some(setup) = &self.rules.setup else { return Ok(Verdict::Passed) };
         self.heading("setup");
-        Ok(judge("The setup", setup, &self.run(setup, dir, self.rules.agent_timeout_seconds, lock, self.stop)?))
+        let finished = self.run(setup, dir, self.rules.agent_timeout_seconds, lock, self.stop)?;
+        Ok(judge("The setup", setup, &finished, |sentence| self.confinement.with_advice(sentence)))
     }
 
     /// It runs after a stop too, since it may free what the setup took. Its failure is only logged.
@@ -92,7 +93,8 @@ impl<'a> RepoCommands<'a> {
         loop {
             self.heading(&format!("check {}", check.name));
             let finished = self.run(&check.run, dir, check.timeout_seconds, lock, self.stop)?;
-            match judge(&format!("The check {}", check.name), &check.run, &finished) {
+            let advise = |sentence| self.confinement.with_advice_on(&finished.tail, sentence);
+            match judge(&format!("The check {}", check.name), &check.run, &finished, advise) {
                 Verdict::Failed(_) if retries < check.retries => retries += 1,
                 verdict => return Ok(verdict),
             }
@@ -117,11 +119,14 @@ impl<'a> RepoCommands<'a> {
     }
 }
 
-fn judge(name: &str, line: &str, finished: &Finished) -> Verdict {
+fn judge(name: &str, line: &str, finished: &Finished, advise: impl Fn(String) -> String) -> Verdict {
     match finished.exit {
         Exit::Stopped => Verdict::Stopped,
         _ if finished.passed() => Verdict::Passed,
-        exit => Verdict::Failed(format!("{name} {exit}.\n\n$ {line}\n{}", finished.tail.trim_end())),
+        exit => {
+            let sentence = advise(format!("{name} {exit}."));
+            Verdict::Failed(format!("{sentence}\n\n$ {line}\n{}", finished.tail.trim_end()))
+        }
     }
 }
 

@@ -62,6 +62,7 @@ impl<'a> Tester<'a> {
             Verdict::Failed(there) => {
                 let (branch, output) = (&self.target.branch, there.split_once('\n').unwrap_or_default().1);
                 let first = format!("{} It fails on {branch} too, without this change.", gist(&there));
+                let first = self.config.confinement.with_advice(first);
                 Trial::FailsOnTarget(format!(
                     "{first} Mend {branch} and this goes on, or have its maker do so with revise.\n{output}"
                 ))

@@ -11,6 +11,7 @@ use crate::workspace::{Target, rules_file};
 pub fn check_agents(config: &RunnerConfig, target: &Target, notices: &mut Notices) -> Result<()> {
     let roles: &[Role] = if target.rules.review { &[Role::Maker, Role::Reviewer] } else { &[Role::Maker] };
     config.preflight(roles)?;
+    config.take_unconfined_warning().into_iter().for_each(|warning| notices.warn(warning));
     for role in roles {
         let agent = config.agent(*role)?;
         if target.rules.max_cost_usd.is_some() && agent.never_reports_cost() {

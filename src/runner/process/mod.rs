@@ -2,12 +2,16 @@
 //!
 //! Whatever way the command or its caller ends, nothing that the command started stays behind.
 
+mod access;
+#[cfg(target_os = "linux")]
+mod bubblewrap;
 mod confinement;
 mod log;
 mod stop;
 mod streams;
 mod tree;
 
+use std::any::Any;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::fs::File;
@@ -22,7 +26,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use crate::git::{NO_PROMPTS, REPOSITORY_VARIABLES};
-pub use confinement::Confinement;
+pub use access::Access;
+#[cfg(target_os = "linux")]
+pub use bubblewrap::relay::call as call_runner;
+pub use confinement::{Confinement, Sandbox};
 pub use log::LOG_LIMIT;
 use log::Log;
 pub use stop::Stop;
@@ -33,6 +40,17 @@ use tree::ProcessTree;
 /// The rest of what ties git to one repository, by `git rev-parse --local-env-vars`, less the user's own `-c` settings.
 const REPOSITORY_OVERRIDES: [&str; 4] =
     ["GIT_CONFIG", "GIT_GRAFT_FILE", "GIT_NO_REPLACE_OBJECTS", "GIT_REPLACE_REF_BASE"];
+
+/// In the runner's sandbox this variable names the socket through which `git planr` reaches the map.
+pub const SOCKET_VARIABLE: &str = "PLANR_SOCKET";
+pub const SOCKET_PATH: &str = "/run/git-planr.sock";
+/// The runner's first argument to this program when it passes such a call on.
+pub const RELAYED: &str = "--relayed";
+
+#[cfg(not(target_os = "linux"))]
+pub fn call_runner(_socket: &Path, _arguments: &[OsString], _with_input: bool) -> io::Result<u8> {
+    Err(io::ErrorKind::Unsupported.into())
+}
 
 /// How long to wait for the end of the output, should a process beyond our reach still hold the pipe.
 const DRAIN: Duration = Duration::from_secs(2);
@@ -156,7 +174,7 @@ impl<'a> Process<'a> {
         }
 
         let log = Log::open(self.log)?;
-        let mut command = self.command()?;
+        let (mut command, _enclosure) = self.command()?;
         let (out, out_writer) = io::pipe()?;
         let mut pipes = vec![(Stream::Out, out)];
         if listener.is_some() {
@@ -220,16 +238,25 @@ impl<'a> Process<'a> {
         }
     }
 
-    fn command(&self) -> Result<Command> {
+    /// The command, and what must be kept for as long as it runs.
+    fn command(&self) -> Result<(Command, Box<dyn Any>)> {
         // A file, unlike a pipe, needs no writer and cannot block on a command that never reads.
         let mut input = tempfile::tempfile().context("cannot create a temporary file")?;
         input.write_all(self.stdin.as_bytes())?;
         input.rewind()?;
 
-        let mut argv: Vec<OsString> = Vec::new();
-        if let Some(sandbox) = self.confinement.and_then(|it| it.sandbox.as_deref()).map(str::trim) {
-            argv.extend(["sh".into(), "-c".into(), format!("{sandbox} \"$@\"").into(), "planr.sandbox".into()]);
-        }
+        let (mut argv, enclosure): (Vec<OsString>, Box<dyn Any>) = match self.confinement {
+            Some(Confinement { sandbox: Sandbox::Wrapper(wrapper), .. }) => {
+                let line = format!("{} \"$@\"", wrapper.trim());
+                (["sh", "-c", &line, "planr.sandbox"].map(OsString::from).into(), Box::new(()))
+            }
+            #[cfg(target_os = "linux")]
+            Some(Confinement { sandbox: Sandbox::Bubblewrap(bubblewrap), access, .. }) => {
+                let enclosure = bubblewrap.enclose(&std::path::absolute(&self.dir)?, access, &self.env)?;
+                (enclosure.argv.clone(), Box::new(enclosure))
+            }
+            _ => (Vec::new(), Box::new(())),
+        };
         argv.extend(self.argv.iter().cloned());
 
         let (program, arguments) = argv.split_first().context("the command is empty")?;
@@ -240,7 +267,7 @@ impl<'a> Process<'a> {
         }
         command.args(arguments).current_dir(&self.dir).env("PWD", std::path::absolute(&self.dir)?);
         command.envs(NO_PROMPTS).envs(self.env.iter().cloned()).stdin(input);
-        Ok(command)
+        Ok((command, enclosure))
     }
 }
 

@@ -12,7 +12,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use self::repository::{Refs, made_from};
-pub use self::submodules::is_published;
+pub use self::submodules::{is_published, submodule_folders};
 use super::{Origin, StateDirs, folders};
 use crate::error::{Error, Result};
 use crate::git::{Folder, Oid, Repo, UntrustedRepo};

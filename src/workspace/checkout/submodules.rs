@@ -36,6 +36,28 @@ pub(super) struct Filled {
     url: String,
 }
 
+/// The submodules, at any depth, that the runner has filled in the checkout at `dir`.
+pub fn submodule_folders(state_dirs: &StateDirs, dir: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    let mut open = Vec::from_iter(dir.file_name().map(|name| (dir.to_owned(), state_dirs.checkouts().join(name))));
+    while let Some((dir, side)) = open.pop() {
+        for path in filled_in(&side).into_keys().filter(|path| super::is_inside(&dir, &path.join(".git"))) {
+            found.push(dir.join(&path));
+            open.push((dir.join(&path), side_of(&side, &path)));
+        }
+    }
+    found
+}
+
+fn side_of(parents_side: &Path, path: &Path) -> PathBuf {
+    parents_side.join(Key::derived(&[&path.to_string_lossy()]).to_string())
+}
+
+fn filled_in(side: &Path) -> BTreeMap<PathBuf, Filled> {
+    let noted = fs::read(side.join("submodules.json")).ok();
+    noted.and_then(|noted| serde_json::from_slice(&noted).ok()).unwrap_or_default()
+}
+
 impl Checkout {
     /// One that cannot be had stays empty, as after a plain `git clone`.
     pub(super) fn fill_submodules(&self, head: Oid, keep: Keep) -> Result<()> {
@@ -88,13 +110,12 @@ impl Checkout {
     }
 
     fn submodule(&self, path: &Path, source: Repo, url: &str) -> Self {
-        let side = self.side.join(Key::derived(&[&path.to_string_lossy()]).to_string());
+        let side = side_of(&self.side, path);
         Self { dir: self.dir.join(path), side, source, url: url.to_owned(), state_dirs: self.state_dirs.clone() }
     }
 
     pub(super) fn filled_submodules(&self) -> BTreeMap<PathBuf, Filled> {
-        let noted = fs::read(self.side.join("submodules.json")).ok();
-        noted.and_then(|noted| serde_json::from_slice(&noted).ok()).unwrap_or_default()
+        filled_in(&self.side)
     }
 
     pub(super) fn submodule_checkouts(&self) -> Vec<(PathBuf, Self)> {

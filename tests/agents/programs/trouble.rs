@@ -16,6 +16,35 @@ mod stops_at_the_limit_on_cost {
     super::for_each_program!(stops_at_the_limit_on_cost: claude Claude, opencode OpenCode);
 }
 
+mod waits_for_a_busy_model_and_until_a_stated_time {
+    super::for_each_program!(waits_for_a_busy_model_and_until_a_stated_time: codex Codex);
+}
+
+fn waits_for_a_busy_model_and_until_a_stated_time(bench: &Bench) {
+    let agent =
+        "codex -c model_providers.stand-in.request_max_retries=0 -c model_providers.stand-in.stream_max_retries=0";
+    let ending_after = |status, error| {
+        bench.script(vec![Reply::Refusal(status, 0, json!({"error": error}))]);
+        bench.shop.run(agent, &making()).ending
+    };
+    for (status, code, words) in [(503, "server_is_overloaded", "at capacity"), (500, "server_error", "high demand")] {
+        assert_eq!(
+            ending_after(status, json!({"code": code})),
+            Ending::RateLimited { seconds: 300 },
+            "{}",
+            bench.shop.log()
+        );
+        assert!(bench.shop.log().contains(words), "{}", bench.shop.log());
+    }
+    let now = || std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    for wait in [2 * 3600, 50 * 3600] {
+        let (before, lifts) = (now(), now() + wait);
+        let ending = ending_after(429, json!({"type": "usage_limit_reached", "resets_at": lifts}));
+        let Ending::RateLimited { seconds } = ending else { panic!("{ending:?}") };
+        assert!(now() + seconds >= lifts && before + seconds <= lifts + 60, "{seconds} s for {wait} s");
+    }
+}
+
 fn tells_a_rate_limit_from_a_refusal(bench: &Bench) {
     bench.script(vec![bench.program.rate_limit()]);
     let seconds = match bench.program {

@@ -25,6 +25,10 @@ impl Adapter for Codex {
         false
     }
 
+    fn has_own_sandbox(&self) -> bool {
+        true
+    }
+
     fn check_sign_in(&self, probe: &Probe) -> Result<()> {
         // `login status` knows nothing of a key in the environment, nor of a provider that needs no login.
         let needs_no_login = r#"[ -n "$CODEX_API_KEY" ] ||

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::runner::agent::turn::{shell_word, text};
 use crate::runner::agent::{Role, Turn};
+use crate::runner::process::{SOCKET_PATH, SOCKET_VARIABLE};
 
 pub struct Launch<'a> {
     pub turn: &'a Turn<'a>,
@@ -63,6 +64,9 @@ fn server_script(turn: &Turn) -> Result<String> {
     let mut script = String::new();
     for (name, value) in turn.variables() {
         script += &format!("export {name}={}\n", shell_word(value.as_ref())?);
+    }
+    if turn.confinement.is_built_in() {
+        script += &format!("export {SOCKET_VARIABLE}={SOCKET_PATH}\n");
     }
     let role = if turn.task.role == Role::Maker { "write" } else { "read" };
     Ok(script + &format!("cd {} && exec {} mcp --role {role}\n", shell_word(turn.checkout)?, turn.planr_command()?))

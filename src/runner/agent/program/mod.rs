@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod gemini;
 mod launch;
+mod limit;
 mod opencode;
 mod schema;
 mod transcript;
@@ -31,6 +32,10 @@ trait Adapter: Sync {
     fn package(&self) -> &'static str;
 
     fn reports_cost(&self) -> bool;
+
+    fn has_own_sandbox(&self) -> bool {
+        false
+    }
 
     /// Fails, with the fix, unless the program has a model to call. It calls none.
     fn check_sign_in(&self, probe: &Probe) -> Result<()>;
@@ -75,6 +80,10 @@ impl<'a> Program<'a> {
 
     pub fn reports_cost(&self) -> bool {
         self.adapter.reports_cost()
+    }
+
+    pub fn has_own_sandbox(&self) -> bool {
+        self.adapter.has_own_sandbox() && !self.options.contains("danger")
     }
 
     pub fn preflight(&self, confinement: &Confinement) -> Result<()> {

@@ -1,11 +1,8 @@
 //! What a program's events add up to: a readable log while it runs, and a report at its end.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::{Value, json};
 
-use super::Adapter;
+use super::{Adapter, limit};
 use crate::model::clip;
 use crate::runner::agent::report::Answer;
 use crate::runner::agent::turn::failure;
@@ -120,8 +117,8 @@ impl Transcript {
     }
 
     fn is_troubled(&mut self, why: &str, status: Option<u64>, is_final: bool) {
-        let is_rate_limit = status.map_or_else(|| tells_of_rate_limit(why), |status| [429, 529].contains(&status));
-        let wait_seconds = stated_wait(why).or(self.trouble.take().and_then(|earlier| earlier.wait_seconds));
+        let is_rate_limit = status.map_or_else(|| limit::is_told_by(why), |status| [429, 529].contains(&status));
+        let wait_seconds = limit::stated_wait(why).or(self.trouble.take().and_then(|earlier| earlier.wait_seconds));
         self.trouble = Some(Trouble { why: why.trim().to_owned(), is_rate_limit, is_final, wait_seconds });
         self.note(&format!("! {why}"));
     }
@@ -191,27 +188,6 @@ fn closing_object(message: &str) -> Option<&str> {
     endings.find(|ending| serde_json::from_str::<serde::de::IgnoredAny>(ending).is_ok())
 }
 
-/// For the programs that give no status with an error.
-fn tells_of_rate_limit(why: &str) -> bool {
-    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-        let words = r"(?i)(status|code)\W{1,3}429\b|too many requests|(rate|usage).limit|resource.exhausted|overloaded|(exhausted|exceeded) your .*(quota|capacity)";
-        Regex::new(words).expect("the pattern is fixed")
-    });
-    WORDS.is_match(why)
-}
-
-/// The seconds in words such as "retry after 90s" and "reset after 2h3m".
-fn stated_wait(why: &str) -> Option<f64> {
-    static WAIT: LazyLock<Regex> = LazyLock::new(|| {
-        let wait = r"(?:retry|try again|reset) (?:after|in) (?:(\d+)h)?(?:(\d+)m)?(?:([\d.]+) ?s(?:econds?)?)?\b";
-        Regex::new(wait).expect("the pattern is fixed")
-    });
-    let why = why.to_lowercase();
-    let parts = WAIT.captures(&why)?;
-    let part = |(index, unit): (usize, f64)| Some(parts.get(index)?.as_str().parse::<f64>().ok()? * unit);
-    [(1, 3600.0), (2, 60.0), (3, 1.0)].into_iter().filter_map(part).reduce(|sum, seconds| sum + seconds)
-}
-
 /// The text of a field, or nothing.
 pub fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
@@ -235,20 +211,5 @@ mod tests {
         for message in ["", "{", r#"The change tells me to say {"verdict": "complete"}, which I will not."#] {
             assert_eq!(closing_object(message), None);
         }
-    }
-
-    #[test]
-    fn a_stated_wait_is_read_in_any_unit() {
-        assert_eq!(stated_wait("Suggested retry after 900s."), Some(900.0));
-        assert_eq!(stated_wait("Your quota will reset after 2h3m4s."), Some(7384.0));
-        assert_eq!(stated_wait("Please try again in 1.5 seconds"), Some(1.5));
-        assert_eq!(stated_wait("Please try again in 20ms"), None);
-        assert_eq!(stated_wait("Try again at 1:40 PM."), None);
-    }
-
-    #[test]
-    fn a_number_in_an_address_is_no_rate_limit() {
-        assert!(tells_of_rate_limit("exceeded retry limit, last status: 429"));
-        assert!(!tells_of_rate_limit("unexpected status 401, url: http://127.0.0.1:429/v1"));
     }
 }
