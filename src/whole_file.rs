@@ -9,6 +9,11 @@ pub fn write(path: &Path, text: &str) -> io::Result<()> {
     replace(path, text, None, Fsync::Yes)
 }
 
+/// Like [`write`], but it fails if there is a file already.
+pub fn write_new(path: &Path, text: &str) -> io::Result<()> {
+    Ok(draft(path, text, None, Fsync::Yes)?.persist_noclobber(path)?)
+}
+
 /// Like [`write`], but a file that is new can be run.
 pub fn write_script(path: &Path, text: &str) -> io::Result<()> {
     replace(path, text, permissions(0o755), Fsync::Yes)
@@ -40,6 +45,10 @@ fn permissions(mode: u32) -> Option<Permissions> {
 }
 
 fn replace(path: &Path, text: &str, if_new: Option<Permissions>, fsync: Fsync) -> io::Result<()> {
+    Ok(draft(path, text, if_new, fsync)?.persist(path)?)
+}
+
+fn draft(path: &Path, text: &str, if_new: Option<Permissions>, fsync: Fsync) -> io::Result<tempfile::TempPath> {
     let folder = std::path::absolute(path)?.with_file_name("");
     let (mut name, mut options) = (tempfile::Builder::new(), File::options());
     match fsync {
@@ -58,7 +67,7 @@ fn replace(path: &Path, text: &str, if_new: Option<Permissions>, fsync: Fsync) -
     if fsync == Fsync::Yes {
         draft.as_file().sync_all()?;
     }
-    Ok(draft.into_temp_path().persist(path)?)
+    Ok(draft.into_temp_path())
 }
 
 #[cfg(all(test, unix))]

@@ -10,6 +10,7 @@ use super::screen::{BOLD, DIM, PLAIN, Render, Screen};
 use crate::error::{Code, Result, command};
 use crate::model::Status;
 use crate::ops::clients::{Change, Clients, Install, Installed, Prime, Primer, Prompt, ShowPrompt};
+use crate::ops::first_rules::FirstRules;
 use crate::ops::view::Brief;
 use crate::ops::{Operation, Role, project};
 
@@ -51,6 +52,9 @@ pub struct Init {
     /// Also give this coding agent the map's MCP server
     #[arg(long, value_parser = Clients::parser())]
     client: Option<Clients>,
+    /// Write the project's test and setup commands to .planr/config.toml without asking
+    #[arg(long, short)]
+    yes: bool,
 }
 
 #[derive(Serialize)]
@@ -59,6 +63,7 @@ struct Started {
     project: project::Initialized,
     #[serde(flatten)]
     installed: Option<Installed>,
+    rules: FirstRules,
 }
 
 impl Run for Init {
@@ -67,12 +72,14 @@ impl Run for Init {
         // This comes first since it can be refused, and then nothing has changed.
         let installed =
             self.client.map(|client| Operation::run(Install { client, force: false }, session)).transpose()?;
-        app.show(&Started { project: Operation::run(self.project, session)?, installed })
+        let project = Operation::run(self.project, session)?;
+        app.show(&Started { project, installed, rules: super::outcome::offer_in_init(app, self.yes)? })
     }
 }
 
 impl Render for Started {
     fn render(&self, screen: &mut Screen) {
+        self.rules.render(screen);
         self.installed.iter().for_each(|installed| installed.render(screen));
         self.project.render(screen);
     }

@@ -17,6 +17,7 @@ mod report;
 pub mod settings;
 mod taskmaster;
 mod text;
+pub mod toolchains;
 mod values;
 
 pub use detect::{Document, read, read_folder};

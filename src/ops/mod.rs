@@ -13,6 +13,7 @@ pub mod doctor;
 pub mod events;
 pub mod feed;
 pub mod finish;
+pub mod first_rules;
 mod guard;
 pub mod hook;
 pub mod inbox;

@@ -5,6 +5,7 @@
 mod change;
 mod checkout;
 mod folders;
+mod local_rules;
 mod local_target;
 mod lock_file;
 mod origin;
@@ -17,6 +18,7 @@ mod target;
 
 pub use change::{ChangeCheckout, ChangeRepo, Handed, Version, Work, landed_as, unpin, versions};
 pub use checkout::{made_from, submodule_folders};
+pub use local_rules::{PendingRules, RULES_COMMIT_MESSAGE, commands_at, commands_in};
 pub use local_target::{Advance, LocalTarget};
 pub use lock_file::LockFile;
 pub use origin::{MIRROR_REFS, Origin, Swap};

@@ -51,6 +51,11 @@ impl Target {
         Ok(Self { landing, ..target })
     }
 
+    /// The branch as people name it, with its remote where that is what counts.
+    pub fn full_name(&self) -> String {
+        self.origin.as_ref().map_or(self.branch.clone(), |origin| format!("{}/{}", origin.name, self.branch))
+    }
+
     /// Where the branch is now, as far as this clone knows. `None` if it is gone.
     pub fn current_tip(&self, repo: &Repo) -> Result<Option<Oid>> {
         match &self.origin {

@@ -277,6 +277,13 @@ impl Project {
         self.succeeds("sh", &["-ec", script])
     }
 
+    /// Runs a shell command that has a terminal, on which `typed` is waiting. Tells what it showed.
+    #[track_caller]
+    pub fn at_terminal(&self, line: &str, typed: &str) -> String {
+        let script = r#"printf %s "$2" | NO_COLOR=1 script --quiet --return --command "$1" /dev/null"#;
+        self.succeeds("sh", &["-c", script, "sh", line, typed])
+    }
+
     /// Git in the bare remote.
     #[track_caller]
     pub fn remote(&self, line: &str) -> String {

@@ -1,8 +1,10 @@
 //! The commands of outcomes and the runner.
 
 mod change;
+mod first_run;
 mod plan;
 mod progress;
+mod question;
 mod render;
 mod run;
 mod watch;
@@ -12,6 +14,7 @@ pub use progress::state_style;
 use std::sync::OnceLock;
 
 pub use change::{Clean, Diff, Land, Logs, Takeover};
+pub use first_run::offer_in_init;
 pub use plan::{Go, Outcome};
 pub use run::RunAgents;
 

@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::run::supervise;
 use super::watch::{Subject, Watcher};
-use super::{INTERRUPTED, interruption, render};
+use super::{first_run, interruption, question, render};
 use crate::cli::app::{App, print_json, read_text};
 use crate::cli::diagnostics;
 use crate::cli::groups::{Run, group};
@@ -166,7 +166,7 @@ impl Run for Show {
 pub struct Go {
     #[command(flatten)]
     brief: Brief,
-    /// Open the whole plan without asking
+    /// Ask nothing: open the whole plan, and give a project that has no rules its test commands as checks
     #[arg(long, short)]
     yes: bool,
 }
@@ -184,6 +184,9 @@ impl Run for Go {
         // A plan that could not be carried out is not worth paying for.
         Runner::prepare(session, options(Scope::Any), interruption(), &|_| {})?;
         RunnerConfig::of(session)?.preflight(&[Role::Planner])?;
+        if !first_run::offer_in_go(app, self.yes)? {
+            return app.print(|screen| screen.next(&command(format!("go -- {}", quoted(&request.brief)))));
+        }
 
         let (key, reply) = plan(app, &request)?;
         if reply.plan.status != Status::Ready {
@@ -194,7 +197,6 @@ impl Run for Go {
         }
         let count = reply.plan.issues.len();
         let Some(keep) = (if self.yes { Some((1..=count).collect()) } else { ask(app, count)? }) else {
-            app.set_exit_status(if interruption().is_raised() { INTERRUPTED } else { 0 });
             let (id, proposal) = (&reply.plan.id, reply.plan.proposal.as_deref().unwrap_or_default());
             let later = command(format!("outcome apply {id} --assign --proposal {proposal}"));
             return app.print(|screen| screen.next(&later));
@@ -209,22 +211,12 @@ impl Run for Go {
 /// The positions to keep, or `None` to open nothing.
 fn ask(app: &App, count: usize) -> Result<Option<Vec<usize>>> {
     loop {
-        app.remark(|screen| {
-            screen.text("Open these and start? [Y/n, or the positions to keep, such as 1,3] ");
-        });
-        // Another thread reads, since our handler keeps Ctrl-C from ending a read.
-        let reading = std::thread::spawn(|| io::stdin().lines().next());
-        while !reading.is_finished() {
-            if interruption().is_raised() {
-                return Ok(None);
-            }
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        let Some(answer) = reading.join().ok().flatten().transpose()? else { return Ok(None) };
+        let asked = "Open these and start? [Y/n, or the positions to keep, such as 1,3]";
+        let Some(answer) = question::line(app, asked)? else { return Ok(None) };
         let words = answer.split([',', ' ']).filter(|word| !word.is_empty());
         let positions =
             words.map(|word| word.parse().ok().filter(|at| (1..=count).contains(at))).collect::<Option<Vec<_>>>();
-        match (answer.trim().to_lowercase().as_str(), positions) {
+        match (answer.to_lowercase().as_str(), positions) {
             ("" | "y" | "yes", _) => return Ok(Some((1..=count).collect())),
             ("n" | "no", _) => return Ok(None),
             (_, Some(positions)) if !positions.is_empty() => return Ok(Some(positions)),

@@ -7,6 +7,7 @@ mod entries;
 mod folder;
 mod lfs;
 mod making;
+mod own_commit;
 mod rewrite;
 
 pub use commits::is_branch_name;

@@ -6,7 +6,7 @@ use crate::git::{self, Repo};
 use crate::model::outcome::{Landing, RULES_FILE};
 use crate::runner::RunnerConfig;
 use crate::runner::agent::Role;
-use crate::workspace::{Target, rules_file};
+use crate::workspace::{PendingRules, Target, commands_at};
 
 pub fn check_agents(config: &RunnerConfig, target: &Target, notices: &mut Notices) -> Result<()> {
     let roles: &[Role] = if target.rules.review { &[Role::Maker, Role::Reviewer] } else { &[Role::Maker] };
@@ -39,17 +39,16 @@ pub fn check_git(repo: &Repo, target: &Target, is_shared: bool) -> Result<()> {
 
 /// What a person should know of the rules, though they can be followed.
 pub fn advice(repo: &Repo, target: &Target, has_agents: bool) -> Result<Option<String>> {
-    let Target { branch, tip, origin, rules, landing } = target;
-    let source = origin.as_ref().map_or(branch.clone(), |origin| format!("{}/{branch}", origin.name));
-    let in_force = rules_file(repo, *tip)?.and_then(|file| repo.blob(file).ok());
-    let written = repo.workdir().and_then(|top| std::fs::read(top.join(RULES_FILE)).ok());
-    let text = |bytes: &Option<Vec<u8>>| bytes.as_deref().map(|bytes| String::from_utf8_lossy(bytes).replace('\r', ""));
-    if written.is_some() && text(&written) != text(&in_force) {
-        return Ok(Some(format!(
-            "The rules come from {RULES_FILE} as committed on {source}, which differs from yours."
-        )));
+    if let Some(pending) = PendingRules::of(repo, Some(target))? {
+        return Ok(Some(pending.to_string()));
     }
-    let is_untested = rules.checks.is_empty() && *landing != Landing::PullRequest && has_agents;
-    Ok(is_untested
-        .then(|| format!("No checks are required, so nothing is tested. Add a [[check]] to {RULES_FILE} on {source}.")))
+    if !target.rules.checks.is_empty() || target.landing == Landing::PullRequest || !has_agents {
+        return Ok(None);
+    }
+    let found = commands_at(repo, target.tip)?.and_then(|found| found.checks.into_iter().next());
+    let (example, source) =
+        (found.map(|it| format!(", such as `{}`,", it.run)).unwrap_or_default(), target.full_name());
+    Ok(Some(format!(
+        "No checks are required, so nothing is tested. Add a [[check]]{example} to {RULES_FILE} on {source}."
+    )))
 }
