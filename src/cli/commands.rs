@@ -18,7 +18,7 @@ pub enum Command {
     /// Take the next ready item; hold, pause or release a pick
     Pick(Pick),
     /// Log what you did, then close the item or send it to review
-    Done(finish::Done),
+    Done(super::done::Done),
     /// Close an item whose children, reviews and approval are settled
     Close(finish::CloseItem),
     /// Create, show, list and reshape items
@@ -132,7 +132,7 @@ impl Command {
         match self {
             Self::Init(request) => request.run(app),
             Self::Pick(group) => group.run(app),
-            Self::Done(request) => app.answer(request),
+            Self::Done(request) => request.run(app),
             Self::Close(request) => app.answer(request),
             Self::Item(group) => group.run(app),
             Self::Link(group) => group.run(app),

@@ -5,6 +5,7 @@ mod clients;
 mod commands;
 mod confined;
 mod diagnostics;
+mod done;
 mod groups;
 mod hook;
 pub mod live;

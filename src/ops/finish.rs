@@ -4,8 +4,10 @@ use super::memory::{Evidence, tie_commit};
 use super::pick::{self, PickItem, Picked};
 use super::prelude::*;
 use super::view::{ItemView, Unlocked};
-use super::{approval, conflicts, guard, review, rules};
-use crate::model::record::{COMPLETION_LOG, Close, Fail, Log, RecordId};
+use super::work::EVIDENCE_LOG;
+use super::{approval, conflicts, guard, input, review, rules, shareable};
+use crate::git::Repo;
+use crate::model::record::{COMPLETION_LOG, Close, CommandRun, Fail, Log, RecordId};
 
 /// Log what you did, then close the item or send it to review
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -84,33 +86,74 @@ impl Operation for Done {
     type Reply = Finished;
 
     fn run(self, session: &Session) -> Result<Finished> {
-        let (finished, entry) = session.write(|tx| {
-            if let Some(kept) = keep_overtaken_summary(session, tx, self.item.as_deref(), &self.evidence)? {
-                return Ok(kept);
+        self.finish(session, &self.evidence.log(session, COMPLETION_LOG)?)
+    }
+}
+
+impl Done {
+    /// Finishes only if each of `commands` passes. `run` runs one and gives its exit status. No request has a field
+    /// for that, so MCP and HTTP can neither start a command nor claim that one was run.
+    pub fn after_running(
+        self,
+        session: &Session,
+        commands: &[String],
+        run: impl Fn(&str) -> Result<i32>,
+    ) -> Result<Finished> {
+        commands.iter().try_for_each(|line| input::text("command", line).map(drop))?;
+        let mut log = self.evidence.log(session, COMPLETION_LOG)?;
+        // A refusal should come before a long test, and not after it.
+        let (_, entry) = session.write_if(false, |tx| self.hand_in(session, tx, &log))?;
+        let (id, checkout) = (entry.id(), session.code().filter(|repo| repo.workdir().is_some()));
+        let dirty = checkout.map(Repo::uncommitted_files).transpose()?.is_some_and(|files| !files.is_empty());
+        for line in commands {
+            let (command, exit_status) = (shareable::without_credentials(session, line), run(line)?);
+            log.runs.push(CommandRun { command: command.clone(), exit_status, dirty });
+            if exit_status != 0 {
+                // This kind describes the work without becoming its latest version, which would end an approval.
+                let summary = format!("Not finished, since a command failed: {}", log.summary);
+                let log = Log { category: EVIDENCE_LOG.to_owned(), summary, ..log };
+                session.write(|tx| tx.put(entry.key, log.clone()))?;
+                let cause = format!("`{command}` exited with status {exit_status}, so {id} stays open");
+                return Err(Error::invalid(cause).hint(format!("log list --item {id}")));
             }
-            let entry = session.named_or_held(tx, self.item.as_deref())?;
-            if self.review {
-                rules::ensure_workable(tx, tx.by(), &entry)?;
-            } else {
-                rules::ensure_closable(tx, tx.by(), &entry)?;
-            }
-            guard::ensure_unassigned(session, tx, &entry)?;
-            if entry.status == Status::Ready {
-                pick::claim(session, tx, entry.key)?;
-            }
-            let log = self.evidence.log(session, COMPLETION_LOG)?;
-            let commit = log.commit.clone();
-            if !self.review {
-                approval::ensure_covers(tx, &entry, commit.as_deref())?;
-            }
-            let log_id = tx.put(entry.key, log)?;
-            let review = if self.review {
-                Some(review::open(tx, &tx.get(entry.key)?, commit)?)
-            } else {
-                close(tx, entry.key, Close { commit, ..Close::default() }).map(|()| None)?
-            };
-            Ok((Finished::of(tx, entry.key, log_id, review)?, entry))
-        })?;
+        }
+        if session.head().map(|head| head.to_string()) != log.commit {
+            let cause = format!("HEAD moved while the commands ran, so they say nothing of it, and {id} stays open");
+            return Err(Error::invalid(cause));
+        }
+        // The caller may hold another item by now.
+        Self { item: Some(id), ..self }.finish(session, &log)
+    }
+
+    fn hand_in(&self, session: &Session, tx: &mut Tx, log: &Log) -> Result<(Finished, MapItem)> {
+        if let Some(kept) = keep_overtaken_summary(session, tx, self.item.as_deref(), log)? {
+            return Ok(kept);
+        }
+        let entry = session.named_or_held(tx, self.item.as_deref())?;
+        if self.review {
+            rules::ensure_workable(tx, tx.by(), &entry)?;
+        } else {
+            rules::ensure_closable(tx, tx.by(), &entry)?;
+        }
+        guard::ensure_unassigned(session, tx, &entry)?;
+        if entry.status == Status::Ready {
+            pick::claim(session, tx, entry.key)?;
+        }
+        let commit = log.commit.clone();
+        if !self.review {
+            approval::ensure_covers(tx, &entry, commit.as_deref())?;
+        }
+        let log_id = tx.put(entry.key, log.clone())?;
+        let review = if self.review {
+            Some(review::open(tx, &tx.get(entry.key)?, commit)?)
+        } else {
+            close(tx, entry.key, Close { commit, ..Close::default() }).map(|()| None)?
+        };
+        Ok((Finished::of(tx, entry.key, log_id, review)?, entry))
+    }
+
+    fn finish(&self, session: &Session, log: &Log) -> Result<Finished> {
+        let (finished, entry) = session.write(|tx| self.hand_in(session, tx, log))?;
         tie_commit(session, &entry);
         if !self.next {
             return Ok(finished);
@@ -130,15 +173,15 @@ impl Operation for CloseItem {
     type Reply = Finished;
 
     fn run(self, session: &Session) -> Result<Finished> {
-        let evidence = Evidence { summary: self.summary, ..Evidence::default() };
+        let log = Evidence { summary: self.summary, ..Evidence::default() }.log(session, COMPLETION_LOG)?;
         let (finished, entry) = session.write(|tx| {
-            if let Some(kept) = keep_overtaken_summary(session, tx, self.item.as_deref(), &evidence)? {
+            if let Some(kept) = keep_overtaken_summary(session, tx, self.item.as_deref(), &log)? {
                 return Ok(kept);
             }
             let entry = session.named_or_held(tx, self.item.as_deref())?;
             rules::ensure_closable(tx, tx.by(), &entry)?;
             guard::ensure_unassigned(session, tx, &entry)?;
-            let mut log = evidence.log(session, COMPLETION_LOG)?;
+            let mut log = log.clone();
             // Whoever closes handed-in work may be on any commit.
             log.commit = entry.commit.clone().or(log.commit);
             approval::ensure_covers(tx, &entry, log.commit.as_deref().filter(|_| !entry.submitted))?;
@@ -159,7 +202,7 @@ fn keep_overtaken_summary(
     session: &Session,
     tx: &mut Tx,
     name: Option<&str>,
-    evidence: &Evidence,
+    log: &Log,
 ) -> Result<Option<(Finished, MapItem)>> {
     let candidates = match session.named_or_held(tx, name) {
         Ok(entry) => vec![entry],
@@ -176,7 +219,7 @@ fn keep_overtaken_summary(
         if !is_overtaken(tx, &entry)? {
             continue;
         }
-        let (id, log_id) = (entry.id(), tx.put(entry.key, evidence.log(session, COMPLETION_LOG)?)?);
+        let (id, log_id) = (entry.id(), tx.put(entry.key, log.clone())?);
         conflicts::tell_loser(session, tx, &entry)?;
         session.notice(format!("{id} was already {}; your summary is kept in its log", entry.status));
         let finished = Finished::of(tx, entry.key, log_id, None)?;

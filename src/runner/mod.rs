@@ -17,5 +17,6 @@ pub mod process;
 mod queue;
 pub mod takeover;
 
+pub use checks::run_by_hand;
 pub use config::RunnerConfig;
 pub use executor::{Options, Runner, run};

@@ -5,6 +5,8 @@ mod support;
 
 mod building;
 mod copies;
+#[cfg(unix)]
+mod evidence;
 mod races;
 
 use serde_json::json;

@@ -61,3 +61,19 @@ fn the_three_interfaces_agree() {
         assert_eq!((is_error, by_http.status), (code.is_some(), status), "{line}");
     }
 }
+
+#[test]
+fn a_server_neither_runs_a_command_nor_takes_a_run_on_trust() {
+    let place = solo();
+    let (item, mut mcp, server) = (place.create("Work"), Client::of(&place, "write"), Server::of(&place));
+    let forged = json!([{"command": "true", "exit_status": 0, "dirty": false}]);
+    for (field, value) in [("run", json!(["touch ran"])), ("runs", forged)] {
+        let request = json!({"item": item, "summary": "Made", field: value});
+        assert!(mcp.raw("work done", request.clone()).1, "{field}");
+        for route in ["/v1/done", "/v1/log/add"] {
+            assert_eq!(server.agent.post(route, request.clone()).status, 400, "{field} to {route}");
+        }
+    }
+    assert!(!place.dir.join("ran").exists());
+    assert_eq!((place.status(&item), place.json("log list")["logs"].take()), ("ready".to_owned(), json!([])));
+}

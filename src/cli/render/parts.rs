@@ -116,6 +116,10 @@ impl Screen {
                 self.dim("    files: ").line(log.files.join(", "));
             }
             log.commands.iter().for_each(|command| self.dim("    $ ").line(command));
+            for run in &log.runs {
+                let style = if run.exit_status == 0 { GOOD } else { BAD };
+                self.dim("    ran: ").text(&run.command).text("  ").styled(style, run.verdict()).end();
+            }
             log.tests.iter().for_each(|test| self.dim("    tests: ").line(test));
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::cli::screen::*;
 use crate::error::command;
-use crate::ops::plan::{Audit, Built, Checked, PlanList, PlanReply, PlanView, Saved, ShownPlan};
+use crate::ops::plan::{Audit, Built, Checked, PlanList, PlanReply, PlanView, Proof, Saved, ShownPlan};
 
 /// A build names so many of its items.
 const SHOWN: usize = 30;
@@ -89,6 +89,19 @@ impl Render for Audit {
             if clause.open_total > clause.open.len() {
                 screen.dim(format_args!("          and {} more", clause.open_total - clause.open.len())).end();
             }
+        }
+        for proven in &self.evidence {
+            let (style, meaning) = match proven.kind {
+                Proof::Tested => (GOOD, "passed the merge queue's checks"),
+                Proof::Run => (GOOD, "passed commands that `done --run` ran"),
+                Proof::Recorded => (WARN, "with commands or tests that were only recorded"),
+                Proof::Untested => (WARN, "landed without a check"),
+                // The last clause has named them.
+                Proof::Missing => continue,
+            };
+            screen.styled(style, format_args!("  {}", proven.kind));
+            screen.line(format_args!(": {} {meaning}", counted(proven.total, "item")));
+            proven.items.iter().filter(|_| style == WARN).for_each(|id| screen.text("          ").id(id).end());
         }
         let (style, verdict) =
             if self.holds { (GOOD, "The plan is complete.") } else { (WARN, "The plan is not complete.") };

@@ -18,6 +18,35 @@ body! {
         tests: Vec<String>,
         findings: Vec<String>,
         commit: Option<String>,
+        /// What git-planr itself ran at `commit`. `commands` are only a worker's word.
+        runs: Vec<CommandRun>,
+    }
+}
+
+/// A command that git-planr ran, and how it ended.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+pub struct CommandRun {
+    pub command: String,
+    pub exit_status: i32,
+    /// The checkout had changes that the commit lacks.
+    pub dirty: bool,
+}
+
+impl Log {
+    /// Whether it hands in work whose commands were run and passed.
+    pub fn has_passed(&self) -> bool {
+        self.category == COMPLETION_LOG && !self.runs.is_empty() && self.runs.iter().all(|run| run.exit_status == 0)
+    }
+}
+
+impl CommandRun {
+    /// Such as "passed".
+    pub fn verdict(&self) -> String {
+        let ending = match self.exit_status {
+            0 => "passed".to_owned(),
+            status => format!("failed with status {status}"),
+        };
+        ending + if self.dirty { ", with uncommitted changes" } else { "" }
     }
 }
 
@@ -56,6 +85,7 @@ impl Body {
             Self::Log(log) => {
                 let lists = [&log.findings, &log.files, &log.commands, &log.tests];
                 let lines = [&log.summary].into_iter().chain(lists.into_iter().flatten());
+                let lines = lines.chain(log.runs.iter().map(|run| &run.command));
                 Some(("", lines.map(String::as_str).collect::<Vec<_>>().join("\n")))
             }
             Self::Context(context) => Some(("", context.content.clone())),

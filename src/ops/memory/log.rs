@@ -16,7 +16,7 @@ pub struct Evidence {
     #[arg(long, value_name = "PATH")]
     #[serde(default)]
     pub files: Vec<String>,
-    /// A command that you ran to verify it; may be repeated
+    /// A command that you ran to verify it, which is only recorded; may be repeated
     #[arg(long, value_name = "COMMAND")]
     #[serde(default)]
     pub cmd: Vec<String>,
@@ -34,8 +34,8 @@ impl Evidence {
             files: shareable::paths(session, &self.files),
             commands: self.cmd.iter().map(|line| shareable::without_credentials(session, line)).collect(),
             tests: self.tests.clone(),
-            findings: Vec::new(),
             commit: session.head().map(|head| head.to_string()),
+            ..Log::default()
         })
     }
 }

@@ -2,10 +2,10 @@
 
 use super::check::{self, Checked};
 use super::copies;
+use super::evidence::Proof;
 use super::stored::{PlanView, Stored};
 use crate::formats::planr::Extras;
-use crate::model::Ending;
-use crate::model::record::{Judgement, Log, Stage};
+use crate::model::record::{Judgement, Stage};
 use crate::ops::approval;
 use crate::ops::prelude::*;
 use crate::ops::transfer::{Origin, TaskImport, UNWATCHED};
@@ -40,11 +40,22 @@ impl Clause {
     }
 }
 
+/// The closed items that have one kind of evidence.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Proven {
+    pub kind: Proof,
+    /// The first twenty.
+    pub items: Vec<String>,
+    pub total: usize,
+}
+
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Audit {
     pub plan: PlanView,
     pub holds: bool,
     pub clauses: Vec<Clause>,
+    /// Each kind that some closed item has, from the strongest to the weakest.
+    pub evidence: Vec<Proven>,
     /// Of the items of the plan and its slices.
     pub remaining: Counts,
 }
@@ -67,13 +78,25 @@ impl Operation for AuditPlan {
             }
             let mut clauses = vec![Clause::new("plan_checks", "the plan passes `plan check`", unchecked)];
             clauses.extend(of_items(tx, &entries)?);
+            let proofs = entries.iter().map(|entry| Proof::of(tx, entry)).collect::<Result<Vec<_>>>()?;
+            let having = |kind: Proof| -> Vec<String> {
+                entries.iter().zip(&proofs).filter(|(_, it)| **it == Some(kind)).map(|(it, _)| it.id()).collect()
+            };
+            let rule = "every closed item has a log with a command or a test";
+            clauses.push(Clause::new("verification_logged", rule, having(Proof::Missing)));
+            let evidence = Proof::ALL.iter().map(|kind| (*kind, having(*kind))).filter(|(_, ids)| !ids.is_empty());
+            let evidence = Vec::from_iter(evidence.map(|(kind, ids)| Proven {
+                kind,
+                total: ids.len(),
+                items: ids.into_iter().take(NAMED).collect(),
+            }));
             let mut unbuilt = Vec::from_iter(entries.is_empty().then(|| view.id.clone()));
             for stored in scope.iter().filter(|stored| stored.plan.stage == Stage::Build && !entries.is_empty()) {
                 unbuilt.extend(has_unbuilt_tasks(session, tx, stored)?.then(|| stored.id()));
             }
             clauses.insert(1, Clause::new("tasks_built", "every task is an item of the map", unbuilt));
             let remaining = entries.iter().map(|entry| (entry.status, 1)).collect();
-            Ok(Audit { plan: view, holds: clauses.iter().all(|clause| clause.pass), clauses, remaining })
+            Ok(Audit { plan: view, holds: clauses.iter().all(|clause| clause.pass), clauses, evidence, remaining })
         })
     }
 }
@@ -102,11 +125,10 @@ fn of_items(map: &Map, entries: &[MapItem]) -> Result<Vec<Clause>> {
         entries.iter().filter(|entry| fails(entry)).map(|entry| entry.id()).collect()
     };
     let is_open = |entry: &MapItem| !entry.status.is_settled();
-    let (mut unproven, mut unanswered, mut unapproved) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut unanswered, mut unapproved) = (Vec::new(), Vec::new());
     for entry in entries {
         let is_held = entry.status != Status::Cancelled && approval::current(map, entry)?.is_open();
         unapproved.extend(is_held.then(|| entry.id()));
-        unproven.extend(lacks_evidence(map, entry)?.then(|| entry.id()));
         let is_last_word = |target: Key| {
             let passed = |it: &MapItem| it.verdict.as_ref().is_some_and(|it| it.verdict == Judgement::Complete);
             let reviews = map.list(&ItemFilter { reviews: Some(target), ..Default::default() })?;
@@ -136,16 +158,5 @@ fn of_items(map: &Map, entries: &[MapItem]) -> Result<Vec<Clause>> {
             "nothing waits for other work, or has failed",
             ids(&|it| matches!(it.status, Status::Pending | Status::Failed)),
         ),
-        Clause::new("verification_logged", "every closed item has a log with a command or a test", unproven),
     ])
-}
-
-/// A gate's evidence is its children's, a review's is its verdict, and a landed change has passed its checks.
-fn lacks_evidence(map: &Map, entry: &MapItem) -> Result<bool> {
-    let is_work = entry.spec.reviews.is_none() && !map.gates(entry.key)?.has_children;
-    if !is_work || !entry.status.satisfies() || !matches!(entry.ending, Some(Ending::Closed { .. })) {
-        return Ok(false);
-    }
-    let logs = map.records(&RecordFilter::of::<Log>().on(entry.key))?;
-    Ok(logs.iter().filter_map(|record| record.get::<Log>()).all(|log| log.commands.is_empty() && log.tests.is_empty()))
 }

@@ -44,7 +44,7 @@ pub(super) fn files(
     };
     for log in extras.logs.iter().cloned() {
         let planr::Log { item_id, kind, summary, files, commands, tests, review_findings, created_at, id } = log;
-        let log = Log { category: kind, summary, files, commands, tests, findings: review_findings, commit: None };
+        let log = Log { category: kind, summary, files, commands, tests, findings: review_findings, ..Log::default() };
         put(&id, &item_id, quoted_header("", created_at), log.into())?;
     }
     for it in &extras.contexts {

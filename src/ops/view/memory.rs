@@ -1,7 +1,7 @@
 //! Logs, contexts, stories and artifacts, as replies show them.
 
 use super::{PROJECT_ID, clip, clip_name};
-use crate::model::record::{Area, Artifact, Context, Kind, Log, Record, RecordId, Story, Subject};
+use crate::model::record::{Area, Artifact, CommandRun, Context, Kind, Log, Record, RecordId, Story, Subject};
 use crate::ops::prelude::*;
 
 /// The id of the item that a record is about, if any.
@@ -71,6 +71,9 @@ pub struct LogView {
     pub summary: String,
     pub files: Vec<String>,
     pub commands: Vec<String>,
+    /// What `done --run` ran. `commands` are only recorded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<CommandRun>,
     pub tests: Vec<String>,
     pub review_findings: Vec<String>,
     pub commit: Option<String>,
@@ -82,8 +85,21 @@ impl MemoryView for LogView {
     type Body = Log;
 
     fn new(Provenance { id, item_id, worker_id, created_at }: Provenance, log: Log) -> Self {
-        let Log { category: kind, summary, files, commands, tests, findings: review_findings, commit } = log;
-        Self { id, item_id, kind, summary, files, commands, tests, review_findings, commit, worker_id, created_at }
+        let Log { category: kind, summary, files, commands, tests, findings: review_findings, commit, runs } = log;
+        Self {
+            id,
+            item_id,
+            kind,
+            summary,
+            files,
+            commands,
+            runs,
+            tests,
+            review_findings,
+            commit,
+            worker_id,
+            created_at,
+        }
     }
 }
 
@@ -101,6 +117,12 @@ impl LogView {
             summary: clip(&self.summary, 400),
             files: few(&self.files, 6, 100),
             commands: few(&self.commands, 3, 160),
+            // A failure is the last of its log.
+            runs: Vec::from_iter(
+                self.runs[self.runs.len().saturating_sub(3)..]
+                    .iter()
+                    .map(|run| CommandRun { command: clip(&run.command, 160), ..*run }),
+            ),
             tests: few(&self.tests, 3, 100),
             review_findings: few(&self.review_findings, 8, 360),
             ..self

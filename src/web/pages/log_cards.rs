@@ -26,6 +26,9 @@ pub fn log(log: &LogView) -> Markup {
                 @for (name, values) in lists.into_iter().filter(|(_, values)| !values.is_empty()) {
                     div { dt { (name) } dd { (codes(values)) } }
                 }
+                @for run in log.runs.iter().take(MAX_LISTED) {
+                    div { dt { "Ran" } dd { code { (run.command) } " " (run.verdict()) } }
+                }
             }
         }
     }
