@@ -1,7 +1,7 @@
 //! What needs a person, each with the command that answers it.
 
-use super::approval;
-use super::conflicts;
+use std::collections::HashSet;
+
 use super::input::{Page, Paging};
 use super::outcome::WorkItem;
 use super::pick::Finding;
@@ -9,6 +9,8 @@ use super::prelude::*;
 use super::verdict::{Verdict, VerdictKind};
 use super::view::{Recovery, clip};
 use super::work::Work;
+use super::{approval, conflicts, rules};
+use crate::model::outcome::Assign;
 use crate::model::record::Decision;
 use crate::store::now;
 
@@ -60,7 +62,7 @@ impl Operation for ShowInbox {
     type Reply = Inbox;
 
     fn run(self, session: &Session) -> Result<Inbox> {
-        let sources = [approvals, stuck_work, stranded, races, set_aside];
+        let sources = [approvals, stuck_work, stranded, unassigned, races, set_aside];
         let mut needs =
             session.read_graph(|map| sources.iter().map(|source| source(map)).collect::<Result<Vec<_>>>())?;
         if let Ok(state_dirs) = session.state_dirs() {
@@ -119,6 +121,34 @@ fn stranded(map: &Map) -> Result<Vec<Need>> {
         Ok(Need::new("stranded", &entry, &why, format!("link remove {cancelled} {}", entry.id())))
     };
     map.stranded()?.into_iter().map(need).collect()
+}
+
+/// What agents wait for, though nobody has been asked to do it.
+fn unassigned(map: &Map) -> Result<Vec<Need>> {
+    let (mut needs, mut seen) = (Vec::new(), HashSet::new());
+    for (key, _) in map.assigned(None, None)?.into_iter().filter(|(_, status)| *status == Status::Pending) {
+        let waiting = map.get(key)?;
+        let mut blockers = map.entries(rules::waits_for(map, &waiting)?)?;
+        while let Some(blocker) = blockers.pop() {
+            if !seen.insert(blocker.key)
+                || map.history(blocker.key)?.has::<Assign>() && blocker.status != Status::Blocked
+            {
+                continue;
+            }
+            match blocker.status {
+                Status::Ready => {
+                    let why = format!("{} waits for it, and it is not assigned", waiting.id());
+                    needs.push(Need::new("unassigned", &blocker, &why, format!("assign {}", blocker.id())));
+                }
+                Status::Pending => blockers.extend(map.entries(rules::waits_for(map, &blocker)?)?),
+                Status::Blocked => {
+                    blockers.extend(map.list(&ItemFilter { parent: Some(blocker.key), ..ItemFilter::unsettled() })?);
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(needs)
 }
 
 fn races(map: &Map) -> Result<Vec<Need>> {

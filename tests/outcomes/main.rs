@@ -10,6 +10,7 @@ mod confined;
 mod conversation;
 mod crashes;
 mod diagnostics;
+mod first_run;
 #[path = "../forge/harness/mod.rs"]
 mod forges;
 mod held_up;
@@ -22,6 +23,7 @@ mod pulls;
 mod quotations;
 mod random_git;
 mod repositories;
+mod reshaping;
 #[path = "../support/scratch.rs"]
 mod scratch;
 mod screen;

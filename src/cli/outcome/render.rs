@@ -61,7 +61,11 @@ pub fn proposal(screen: &mut Screen, issues: &[ProposedIssue]) {
         if !issue.labels.is_empty() {
             screen.dim(format_args!("  [{}]", issue.labels.join(", ")));
         }
-        let after: Vec<_> = issue.depends_on.iter().map(ToString::to_string).collect();
+        let explained = |earlier: &usize| match issue.shared_files.iter().find(|file| file.with == *earlier) {
+            Some(file) => format!("{earlier} (both change {})", file.path),
+            None => earlier.to_string(),
+        };
+        let after: Vec<_> = issue.depends_on.iter().map(explained).collect();
         match after.is_empty() {
             true => screen.dim("  starts at once").end(),
             false => screen.styled(WARN, format_args!("  after {}", after.join(", "))).end(),

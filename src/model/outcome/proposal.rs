@@ -35,6 +35,16 @@ pub struct Issue {
     pub files: Vec<String>,
     /// Positions of earlier issues, counting from 1.
     pub depends_on: Vec<usize>,
+    /// Those of `depends_on` that nobody asked for, and that only keep two issues from changing one file at once.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared_files: Vec<SharedFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SharedFile {
+    /// The position of the earlier issue.
+    pub with: usize,
+    pub path: String,
 }
 
 impl Issue {
@@ -44,11 +54,20 @@ impl Issue {
         format!("{}\n\n## Definition of done\n\n{}", self.body, points.join("\n"))
     }
 
-    fn collides_with(&self, other: &Self) -> bool {
+    /// The dependencies that its author gave it.
+    pub fn stated_dependencies(&self) -> impl Iterator<Item = usize> {
+        self.depends_on.iter().copied().filter(|earlier| self.shared_files.iter().all(|file| file.with != *earlier))
+    }
+
+    /// A path that both would change.
+    fn collision<'a>(&'a self, other: &'a Self) -> Option<&'a String> {
         let holds = |folder: &str, path: &str| {
             path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
-        self.files.iter().any(|ours| other.files.iter().any(|theirs| holds(ours, theirs) || holds(theirs, ours)))
+        let pairs = self.files.iter().flat_map(|ours| other.files.iter().map(move |theirs| (ours, theirs)));
+        let mut shared = pairs
+            .filter_map(|(ours, theirs)| holds(ours, theirs).then_some(theirs).or(holds(theirs, ours).then_some(ours)));
+        shared.find(|path| !is_everyones(path))
     }
 }
 
@@ -76,6 +95,16 @@ impl Proposal {
         all.extend((seen.acceptance != self.acceptance).then(|| "the acceptance criteria have changed".to_owned()));
         all
     }
+}
+
+/// Nearly every change adds a few lines to such a file. A conflict there costs less than a plan that is one chain.
+fn is_everyones(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let (stem, ending) = (name.split('.').next().unwrap_or_default(), name.rsplit_once('.').map(|(_, ending)| ending));
+    ["readme", "changelog", "changes", "history", "news", "release_notes", "release-notes", "releases"].contains(&stem)
+        && ending.is_none_or(|ending| ["md", "markdown", "mdx", "rst", "txt", "adoc"].contains(&ending))
+        // Without an ending and in lower case, it may well be a folder of code.
+        && (ending.is_some() || path.ends_with(&name.to_uppercase()) || name == "changelog")
 }
 
 /// Each way in which `now` differs from `seen`. Issues are known by their titles.
@@ -116,24 +145,33 @@ pub fn validate(proposal: &Value) -> Result<Vec<Issue>, Vec<String>> {
     Ok(keep(&issues, &everything).into_iter().map(|(_, issue)| issue).collect())
 }
 
-/// The issues at `positions`, without dependencies on the others, and ordered wherever their files collide.
+/// The issues at `positions`, ordered wherever their files collide. One that came after a dropped issue comes after
+/// what that one did.
 pub fn keep(issues: &[Issue], positions: &[usize]) -> Vec<(usize, Issue)> {
     let mut kept: Vec<(usize, Issue)> = Vec::new();
     let mut upstream: Vec<BTreeSet<usize>> = vec![BTreeSet::new(); issues.len() + 1];
-    for (position, issue) in (1..).zip(issues).filter(|(position, _)| positions.contains(position)) {
-        let mut issue = issue.clone();
-        issue.depends_on.retain(|earlier| kept.iter().any(|(kept, _)| kept == earlier));
+    // A kept issue stands for itself, and a dropped one for the kept issues that it came after.
+    let mut stands_for: Vec<BTreeSet<usize>> = upstream.clone();
+    for (position, issue) in (1..).zip(issues) {
+        let stated = issue.stated_dependencies().filter(|earlier| *earlier < position);
+        let after: BTreeSet<usize> = stated.flat_map(|earlier| stands_for[earlier].clone()).collect();
+        if !positions.contains(&position) {
+            stands_for[position] = after;
+            continue;
+        }
+        stands_for[position].insert(position);
+        let mut issue = Issue { depends_on: after.into_iter().collect(), shared_files: Vec::new(), ..issue.clone() };
         let through = |earlier: usize| upstream[earlier].iter().copied().chain([earlier]);
         let mut waits_for: BTreeSet<usize> = issue.depends_on.iter().flat_map(|earlier| through(*earlier)).collect();
         // Latest first, so that one added link can stand for several.
         for (earlier, other) in kept.iter().rev() {
-            if !waits_for.contains(earlier) && issue.collides_with(other) {
+            if let Some(path) = issue.collision(other).filter(|_| !waits_for.contains(earlier)).cloned() {
+                issue.shared_files.insert(0, SharedFile { with: *earlier, path });
                 issue.depends_on.push(*earlier);
                 waits_for.extend(through(*earlier));
             }
         }
         issue.depends_on.sort_unstable();
-        issue.depends_on.dedup();
         upstream[position] = waits_for;
         kept.push((position, issue));
     }
@@ -154,6 +192,7 @@ impl<'a> Reader<'a> {
             done: self.texts("done"),
             files: self.files(),
             depends_on: self.earlier(position),
+            shared_files: Vec::new(),
         };
         if issue.title.chars().count() > MAX_TITLE_CHARS {
             self.faults.push(format!("`title` is longer than {MAX_TITLE_CHARS} characters"));
@@ -252,7 +291,34 @@ mod tests {
         let issues = validate(&json!({ "issues": entries })).unwrap();
         let links: Vec<_> = issues.iter().map(|issue| issue.depends_on.clone()).collect();
         assert_eq!(links, [vec![], vec![1], vec![2], vec![]]);
+        assert_eq!(issues[1].shared_files, [SharedFile { with: 1, path: "src/a.rs".into() }]);
         assert_eq!(issues[0].description(), "b\n\n## Definition of done\n\n- d");
+    }
+
+    fn links(issues: &[Issue], positions: &[usize]) -> Vec<Vec<usize>> {
+        keep(issues, positions).into_iter().map(|(_, issue)| issue.depends_on).collect()
+    }
+
+    #[test]
+    fn a_dropped_issue_passes_on_only_what_was_asked_for() {
+        let entries = [entry("a", &[], &[]), entry("b", &["x"], &[1]), entry("c", &[], &[2]), entry("d", &["x"], &[])];
+        let issues = validate(&json!({ "issues": entries })).unwrap();
+        assert_eq!(links(&issues, &[1, 2, 3, 4]), [vec![], vec![1], vec![2], vec![2]]);
+        assert_eq!(links(&issues, &[1, 3, 4]), [vec![], vec![1], vec![]]);
+    }
+
+    #[test]
+    fn a_readme_or_a_changelog_chains_nothing() {
+        let chains = |path: &str| {
+            let issues = validate(&json!({ "issues": [entry("a", &[path], &[]), entry("b", &[path], &[])] }));
+            !issues.unwrap()[1].depends_on.is_empty()
+        };
+        for path in ["README.md", "docs/Readme.rst", "README.de.md", "CHANGELOG.md", "NEWS", "debian/changelog"] {
+            assert!(!chains(path), "{path}");
+        }
+        for path in ["src/history.rs", "src/news", "docs/guide.md", "Cargo.toml"] {
+            assert!(chains(path), "{path}");
+        }
     }
 
     #[test]

@@ -1,9 +1,12 @@
 //! Changing the shape of the work: splitting an item, slotting one in, or planning a gate anew.
 
+use std::collections::BTreeSet;
+
 use super::cancel;
 use super::create::{Details, add, parent_named};
 use crate::model::record::{Relation, Spec};
 use crate::ops::input::{self, Intent, Mode};
+use crate::ops::outcome::WorkItem;
 use crate::ops::prelude::*;
 use crate::ops::view::{Brief, ItemView, LinkView};
 use crate::ops::{guard, link, pick, rules};
@@ -25,15 +28,17 @@ impl Reshaped {
         let entries = tx.entries(new.iter().copied())?;
         let links = entries.iter().map(|entry| LinkView::around(tx, entry, usize::MAX));
         let mut links = links.collect::<Result<Vec<_>>>()?.concat();
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         links.retain(|link| seen.insert(link.clone()));
+        let first = new.first().map(|key| WorkItem::load(tx, *key)).transpose()?;
+        let is_assigned = first.is_some_and(|it| it.change.is_assigned());
         Ok(Self {
             mode,
             item: ItemView::at(tx, item)?,
             items: ItemView::list(tx, entries)?,
             links,
             cancelled: tx.entries(cancelled)?.iter().map(Brief::of).collect(),
-            next: command("pick"),
+            next: command(if is_assigned { "run --until-idle" } else { "pick" }),
         })
     }
 }
@@ -61,6 +66,7 @@ impl Operation for Breakdown {
         session.write(|tx| {
             let parent = make_gate(session, tx, &self.item)?;
             let children = add_children(tx, &parent, &titles, self.parallel)?;
+            assign_like(session, tx, &children, [parent.key])?;
             Reshaped::of(tx, Mode::Apply, parent.key, &children, Vec::new())
         })
     }
@@ -91,6 +97,7 @@ impl Operation for Replan {
             let dropped = tx.list(&ItemFilter { parent: Some(parent.key), ..unstarted })?;
             dropped.iter().try_for_each(|child| guard::ensure_decided(session, tx, child, "replacing it"))?;
             let children = add_children(tx, &parent, &titles, false)?;
+            assign_like(session, tx, &children, dropped.iter().map(|child| child.key).chain([parent.key]))?;
             let cancelled = dropped.iter().map(|child| cancel(tx, child, "planned anew"));
             let cancelled = cancelled.collect::<Result<Vec<_>>>()?.concat();
             // What waited for the old plan waits for the new one.
@@ -137,10 +144,15 @@ impl Operation for InsertItem {
                 None => tx.entries(tx.dependents(after.key)?)?,
             };
             let parent = tx.entries(after.spec.parent)?.pop().filter(|parent| !parent.status.is_settled());
-            let (parent, plan) = (parent.map(|parent| parent.key), after.spec.plan);
+            let waiting = || later.iter().filter(|it| !it.status.is_settled());
+            // Ahead of an outcome's issue it is part of that outcome, whatever it follows.
+            let mut ahead_of =
+                waiting().filter_map(|it| it.spec.plan).filter(|_| after.spec.plan.is_none() || self.before.is_some());
+            let (parent, plan) = (parent.map(|parent| parent.key), ahead_of.next().or(after.spec.plan));
             let spec = Spec { title: title.clone(), after: vec![after.key], parent, plan, ..Spec::default() };
             let key = add(tx, self.details.over(session, spec)?)?;
             redirect(tx, &later, after.key, key)?;
+            assign_like(session, tx, &[key], waiting().chain([&after]).map(|it| it.key))?;
             Reshaped::of(tx, mode, key, &[key], Vec::new())
         })
     }
@@ -154,6 +166,23 @@ fn make_gate(session: &Session, tx: &mut Tx, name: &str) -> Result<MapItem> {
         pick::release(tx, parent.key, "split into children")?;
     }
     Ok(parent)
+}
+
+/// Gives new items to the agents that have their neighbours, which would otherwise wait for them without end.
+fn assign_like(session: &Session, tx: &mut Tx, new: &[Key], neighbours: impl IntoIterator<Item = Key>) -> Result<()> {
+    // An agent must not make work for agents. The inbox shows what its item holds up.
+    if session.caller().is_runners_agent() {
+        return Ok(());
+    }
+    let mut users = BTreeSet::new();
+    for key in neighbours {
+        users.extend(WorkItem::load(tx, key)?.change.users);
+    }
+    for user in users {
+        session.share_soon();
+        new.iter().try_for_each(|key| WorkItem::load(tx, *key)?.assign(tx, &user))?;
+    }
+    Ok(())
 }
 
 /// Has those of `dependents` that are unsettled wait for `new` in place of `old`.

@@ -2,6 +2,7 @@
 
 use super::lookup::find_with_status;
 use super::{OutcomeReply, outcome_subject, planning};
+use crate::model::outcome::proposal::SharedFile;
 use crate::model::outcome::{Assign, Opened, Planning, PlanningState, Status, proposal};
 use crate::model::record::{Header, RecordFile, Spec};
 use crate::ops::item::cancel;
@@ -47,8 +48,12 @@ impl Operation for ApplyOutcome {
             let item = |position: usize| Key::derived(&["outcome", &key.to_string(), &attempt, &position.to_string()]);
             let (mut files, mut opened) = (Vec::new(), Vec::new());
             for (position, issue) in proposal::keep(planning.issues(), &positions) {
+                let reasons = issue.shared_files.iter().map(|SharedFile { with, path }| {
+                    let earlier = &planning.issues()[with - 1].title;
+                    format!("\n\nIt comes after \"{earlier}\" only because both change `{path}`.")
+                });
                 let spec = Spec {
-                    description: issue.description(),
+                    description: issue.description() + &String::from_iter(reasons),
                     title: issue.title,
                     labels: issue.labels,
                     files: issue.files,

@@ -71,6 +71,7 @@ fn proposed(ProposedIssue { position, issue, .. }: &ProposedIssue) -> Markup {
                             @for earlier in &issue.depends_on { " " a href={ "#issue-" (earlier) } { "#" (earlier) } }
                         }
                     }
+                    @for file in &issue.shared_files { span { "It shares " code { (file.path) } " with #" (file.with) } }
                     (labels(&issue.labels))
                 }
                 h3 { "Definition of done" }
