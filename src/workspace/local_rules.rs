@@ -47,7 +47,10 @@ impl PendingRules {
         let Some(target @ Target { branch, tip, origin, .. }) = target else {
             return Ok(not_yet("it is not committed", Some(commit), false).filter(|_| !is_committed));
         };
-        if is_in(Some(*tip))? {
+        // The user's own push or fetch may be later than the runner's last look at the remote.
+        let tracked = origin.as_ref().map(|origin| repo.read_ref(&format!("refs/remotes/{}/{branch}", origin.name)));
+        let later = tracked.transpose()?.flatten().filter(|tracked| repo.contains(*tracked, *tip) == Ok(true));
+        if is_in(later.or(Some(*tip)))? {
             return Ok(None);
         }
         let (source, is_on_target) = (target.full_name(), repo.branch().as_ref() == Some(branch));
