@@ -102,7 +102,7 @@ impl App {
         let _ = anstream::stderr().write_all(screen.as_str().as_bytes());
     }
 
-    fn tell_notices(&self) {
+    pub fn tell_notices(&self) {
         for notice in self.session.get().map(Session::take_notices_and_mail).unwrap_or_default() {
             self.remark(|screen| screen.styled(WARN, "note: ").text(notice).end());
         }
@@ -119,6 +119,10 @@ impl App {
             return;
         }
         self.tell_notices();
+        self.tell_error(error);
+    }
+
+    pub fn tell_error(&self, error: &Error) {
         self.remark(|screen| {
             screen.styled(BAD, "error: ").block("", &error.message);
             if let Some(hint) = &error.hint {

@@ -51,7 +51,7 @@ pub enum Command {
     /// Land a change through the merge queue
     Land(outcome::Land),
     /// Answer an agent's question
-    Answer(crate::ops::outcome::AnswerQuestion),
+    Answer(outcome::Answer),
     /// Send a change back to its maker, or steer one that is at work
     Revise(crate::ops::outcome::ReviseChange),
     /// Carry on with a change that is stuck, stopped or taken over
@@ -149,7 +149,7 @@ impl Command {
             Self::Diff(request) => request.run(app),
             Self::Logs(request) => request.run(app),
             Self::Land(request) => request.run(app),
-            Self::Answer(request) => app.answer(request),
+            Self::Answer(request) => request.run(app),
             Self::Revise(request) => app.answer(request),
             Self::Retry(request) => app.answer(request),
             Self::Stop(request) => app.answer(request),

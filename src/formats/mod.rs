@@ -13,6 +13,7 @@ mod markdown;
 pub mod package;
 pub mod plan;
 pub mod planr;
+pub mod proposal;
 mod report;
 pub mod settings;
 mod taskmaster;

@@ -8,6 +8,7 @@ mod command;
 mod command_line;
 mod config;
 mod credential;
+mod editor;
 mod gc;
 mod history;
 mod home;

@@ -108,6 +108,8 @@ pub const TOOLS: &[Tool] = &[
             ("list", "outcome.list"),
             ("retry", "outcome.retry"),
             ("replan", "outcome.replan"),
+            ("text", "outcome.text"),
+            ("edit", "outcome.edit"),
             ("cancel", "outcome.cancel"),
         ],
     },

@@ -164,6 +164,8 @@ pub fn catalog() -> Vec<Endpoint> {
         Endpoint::of::<outcome::ApplyOutcome>("outcome.apply", Write),
         Endpoint::of::<outcome::RetryOutcome>("outcome.retry", Write),
         Endpoint::of::<outcome::ReplanOutcome>("outcome.replan", Write),
+        Endpoint::of::<outcome::ShowProposalText>("outcome.text", Read),
+        Endpoint::of::<outcome::EditOutcome>("outcome.edit", Write),
         Endpoint::of::<outcome::CancelOutcome>("outcome.cancel", Write),
         Endpoint::of::<outcome::ShowChange>("change.show", Read),
         Endpoint::of::<outcome::ListChanges>("change.list", Read),

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, command};
 use crate::model::Key;
 use crate::model::clip;
 use crate::model::outcome::{Attempt, Planning, PlanningState, Proposal, State, gist, sentence, total};
-use crate::ops::outcome::{self, is_shared, outcome_subject};
+use crate::ops::outcome::{self, Backlog, is_shared, outcome_subject};
 use crate::ops::{Session, shareable};
 use crate::workspace::{Freshness, KnownSecrets, PooledCheckout, Purpose, Target, this_program};
 
@@ -20,30 +20,49 @@ use crate::workspace::{Freshness, KnownSecrets, PooledCheckout, Purpose, Target,
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The plan, or why there is none.
-type Planned = std::result::Result<Proposal, String>;
+type Planned = std::result::Result<Proposal, NoPlan>;
+
+enum NoPlan {
+    Failure(String),
+    Question(String),
+}
+
+fn failed(why: impl Into<String>) -> Planned {
+    Err(NoPlan::Failure(why.into()))
+}
 
 /// Plans the outcome's latest attempt, and records the plan or why there is none. The caller holds the attempt's lock.
 pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
     let (store, config) = (&session.store, RunnerConfig::of(session)?);
     let planning = store.read(|map| outcome::planning(map, key))?;
     let (attempt, _) = planning.attempt.clone().ok_or_else(|| Error::invalid("nobody asked for a plan"))?;
-    let planner = Planner { config: &config, key, planning: &planning, attempt: &attempt, stop: &stop.child() };
+    let backlog = &store.read(|map| Backlog::read(map, key))?;
+    let planner =
+        Planner { config: &config, key, planning: &planning, backlog, attempt: &attempt, stop: &stop.child() };
     let mut costs = Vec::new();
     let planned = planner.while_wanted(session, &mut costs).unwrap_or_else(|error| {
         let hint = error.hint.map(|hint| format!(" Try: {hint}")).unwrap_or_default();
-        Err(sentence(&error.message) + &hint)
+        failed(sentence(&error.message) + &hint)
     });
 
     let (id, token, cost_usd) = (key.id(&planning.brief), attempt.token.clone(), total(costs));
     let (step, next) = match planned {
         Ok(Proposal { issues, acceptance }) => {
-            (Planning::Proposed { attempt: token, issues, acceptance, cost_usd }, "show")
+            (Planning::Proposed { attempt: token, issues, acceptance, cost_usd }, format!("outcome show {id}"))
         }
-        Err(why) => {
+        Err(no_plan) => {
             let copied = session.target(Freshness::LastFetched).map(|target| target.rules.copy).unwrap_or_default();
             let secrets = KnownSecrets::here(config.checkout.as_deref(), &copied);
-            let why = clip(&shareable::output(&config.state_dirs, &secrets, &why), 4000);
-            (Planning::Failed { attempt: token, why, cost_usd }, "retry")
+            let shareable = |text: &str, most| clip(&shareable::output(&config.state_dirs, &secrets, text), most);
+            let (why, question) = match no_plan {
+                NoPlan::Failure(why) => (shareable(&why, 4000), None),
+                NoPlan::Question(question) => {
+                    let question = shareable(&question, 16_000);
+                    (format!("The planner asks: {question}"), Some(question))
+                }
+            };
+            let next = outcome::way_on(&id, question.is_some());
+            (Planning::Failed { attempt: token, why, question, cost_usd }, next)
         }
     };
     store.write(session.worker(), |tx| tx.put(outcome_subject(key), step.clone()))?;
@@ -54,7 +73,7 @@ pub fn plan(session: &Session, key: Key, stop: &Stop) -> Result<()> {
         let _ = store.publish();
     }
     if !planner.stop.is_raised() {
-        let (detail, command) = (step.event().unwrap_or_default().1, Some(command(format!("outcome {next} {id}"))));
+        let (detail, command) = (step.event().unwrap_or_default().1, Some(command(next)));
         let _ =
             Notification { event: State::NeedsYou, id, title: gist(&planning.brief), detail, command }.send(&config);
     }
@@ -65,6 +84,7 @@ struct Planner<'a> {
     config: &'a RunnerConfig,
     key: Key,
     planning: &'a PlanningState,
+    backlog: &'a Backlog,
     attempt: &'a Attempt,
     stop: &'a Stop,
 }
@@ -96,7 +116,7 @@ impl Planner<'_> {
         let pooled =
             PooledCheckout::at(&self.config.repo()?, &self.config.state_dirs, target, Purpose::Reading, target.tip)?;
         let planned = match commands.set_up(pooled.dir(), &pooled.lock)? {
-            Verdict::Failed(why) => Ok(Err(why)),
+            Verdict::Failed(why) => Ok(failed(why)),
             Verdict::Passed | Verdict::Stopped => self.ask(&commands, &pooled, deadline, costs),
         };
         commands.tear_down(pooled.dir(), &pooled.lock);
@@ -117,7 +137,7 @@ impl Planner<'_> {
             let spent = total(costs.iter().copied().chain([self.planning.cost_usd])).unwrap_or_default();
             let budget = commands.rules.max_cost_usd.map(|limit| limit - spent);
             if let Some(limit) = commands.rules.max_cost_usd.filter(|limit| spent >= *limit) {
-                return Ok(Err(format!(
+                return Ok(failed(format!(
                     "Planning has cost ${spent:.2}, and max_cost_usd is {limit}. Raise it, and retry."
                 )));
             }
@@ -148,18 +168,19 @@ impl Planner<'_> {
                     }
                 },
                 Ending::Nonsense { why } => vec![why],
-                Ending::Refusal(why) => return Ok(Err(why)),
-                Ending::Crashed { why } => return Ok(Err(format!("The planner crashed: {why}"))),
-                Ending::TimedOut => return Ok(Err(self.attempt.overdue())),
+                Ending::Question(question) => return Ok(Err(NoPlan::Question(question))),
+                Ending::Refusal(why) => return Ok(failed(why)),
+                Ending::Crashed { why } => return Ok(failed(format!("The planner crashed: {why}"))),
+                Ending::TimedOut => return Ok(failed(self.attempt.overdue())),
                 Ending::RateLimited { seconds } => {
-                    return Ok(Err(format!("The planner met a rate limit of {seconds} s.")));
+                    return Ok(failed(format!("The planner met a rate limit of {seconds} s.")));
                 }
                 Ending::Stopped | Ending::Made { .. } | Ending::Verdict { .. } | Ending::Assessed(_) => {
-                    return Ok(Err("The planner was stopped.".into()));
+                    return Ok(failed("The planner was stopped."));
                 }
             };
             if std::mem::replace(&mut was_sent_back, true) {
-                return Ok(Err(format!("The planner's proposal was invalid twice: {}.", reasons.join("; "))));
+                return Ok(failed(format!("The planner's proposal was invalid twice: {}.", reasons.join("; "))));
             }
             task.feedback.extend(reasons);
         }
@@ -168,8 +189,9 @@ impl Planner<'_> {
     fn task(&self, commands: &RepoCommands) -> Task {
         let mut task = Task::plan(&self.planning.brief);
         task.checks = commands.rules.checks.iter().map(|check| check.run.clone()).collect();
+        task.backlog = self.backlog.clone();
         task.feedback = self.planning.notes.clone();
-        if let Some(proposal) = self.planning.last_proposal().filter(|_| !task.feedback.is_empty()) {
+        if let Some(proposal) = self.planning.standing().filter(|_| !task.feedback.is_empty()) {
             task.feedback.push(format!("The plan that this is about: {}", serde_json::json!(proposal)));
         }
         task

@@ -34,7 +34,8 @@ async fn submit(
     };
     let reply = context.session(None, call).await?;
     // Whoever asks for a plan wants to see the new one.
-    let asks_for_a_plan = matches!(name, "outcome.new" | "outcome.replan");
+    let asks_for_a_plan =
+        matches!(name, "outcome.new" | "outcome.replan" | "outcome.edit" | "outcome.retry" | "answer");
     let location = reply["plan"]["id"].as_str().filter(|_| asks_for_a_plan).map(paths::plan_path);
     Ok(Json(json!({ "location": location, "notices": reply["notices"] })).into_response())
 }

@@ -109,14 +109,22 @@ impl StateDirs {
         self.own.join("turns").join(key.to_string())
     }
 
-    /// The logs, and the task, result and diff of each latest turn. A turn's other files set what its agent may do, so
+    /// Edits of proposals that have not been taken.
+    pub fn drafts(&self) -> PathBuf {
+        self.own.join("drafts")
+    }
+
+    /// The logs, the drafts, and the task, result and diff of each latest turn. A turn's other files set what its agent may do, so
     /// no redaction, which anyone who can push may send, is let near them.
     pub fn transcripts(&self) -> Vec<PathBuf> {
         let inside = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let of_turn = |scratch: PathBuf| {
             ["turn/task.json", "turn/result.json", "turn/change/change.diff"].map(|name| scratch.join(name))
         };
-        inside(self.logs()).chain(inside(self.own.join("turns")).flat_map(of_turn)).collect()
+        inside(self.logs())
+            .chain(inside(self.drafts()))
+            .chain(inside(self.own.join("turns")).flat_map(of_turn))
+            .collect()
     }
 
     /// What checks have found. Version 0.1 kept `passes`, which came from the makers' own folders and prove nothing.

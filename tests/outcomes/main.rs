@@ -10,6 +10,7 @@ mod confined;
 mod conversation;
 mod crashes;
 mod diagnostics;
+mod editing;
 mod first_run;
 #[path = "../forge/harness/mod.rs"]
 mod forges;
@@ -18,6 +19,7 @@ mod landing;
 mod machines;
 mod packet;
 mod people;
+mod planners;
 mod planning;
 mod pulls;
 mod quotations;

@@ -77,3 +77,19 @@ fn a_server_neither_runs_a_command_nor_takes_a_run_on_trust() {
     assert!(!place.dir.join("ran").exists());
     assert_eq!((place.status(&item), place.json("log list")["logs"].take()), ("ready".to_owned(), json!([])));
 }
+
+#[test]
+fn a_plan_is_edited_over_mcp_and_http_as_the_text_that_the_terminal_prints() {
+    let place = solo();
+    let first = crate::seen::propose(&place, "outcome new Goal", &["First"]);
+    let (mut mcp, server) = (Client::of(&place, "write"), Server::of(&place));
+    let printed = place.run("outcome edit goal --print").ok();
+    assert_eq!(mcp.call("plan text", json!({"plan": "goal"}))["text"], printed);
+    mcp.call("plan edit", json!({"plan": "goal", "text": printed.replace("First", "<Second>")}));
+    assert!(server.person().get("/plans/goal").page().contains("## 1. &lt;Second&gt;"));
+
+    let mut request = json!({"plan": "goal", "text": printed.replace("First", "Third"), "proposal": first});
+    server.agent.post("/v1/outcome/edit", request.clone()).refused(409, "invalid_transition");
+    request["proposal"] = server.agent.get("/v1/outcome/text?plan=goal").ok()["proposal"].take();
+    assert_eq!(server.agent.post("/v1/outcome/edit", request).ok()["plan"]["issues"][0]["title"], "Third");
+}

@@ -1,6 +1,7 @@
 //! The commands of outcomes and the runner.
 
 mod change;
+mod edit;
 mod first_run;
 mod plan;
 mod progress;
@@ -15,7 +16,7 @@ use std::sync::OnceLock;
 
 pub use change::{Clean, Diff, Land, Logs, Takeover};
 pub use first_run::offer_in_init;
-pub use plan::{Go, Outcome};
+pub use plan::{Answer, Go, Outcome};
 pub use run::RunAgents;
 
 use super::groups::group;

@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::run::supervise;
 use super::watch::{Subject, Watcher};
-use super::{first_run, interruption, question, render};
+use super::{edit, first_run, interruption, question, render};
 use crate::cli::app::{App, print_json, read_text};
 use crate::cli::diagnostics;
 use crate::cli::groups::{Run, group};
@@ -33,6 +33,7 @@ group! {
         Retry(Awaited<outcome::RetryOutcome>),
         /// Have the planner write another plan
         Replan(Awaited<outcome::ReplanOutcome>),
+        Edit(edit::Edit),
         Cancel(outcome::CancelOutcome),
         #[command(hide = true)]
         Plan(Detached),
@@ -87,28 +88,48 @@ impl<T: Args + AskForPlan> Run for Awaited<T> {
     }
 }
 
+/// Answer an agent's question
+#[derive(Args)]
+pub struct Answer {
+    #[command(flatten)]
+    request: outcome::AnswerQuestion,
+    /// For an outcome: answer at once, and let the planner go on alone
+    #[arg(long)]
+    no_wait: bool,
+}
+
+impl Run for Answer {
+    fn run(self, app: &App) -> Result<()> {
+        match self.request.for_planner(app.session()?)? {
+            Some(request) => answer_with_plan(app, &request, self.no_wait),
+            None => app.answer(self.request),
+        }
+    }
+}
+
 fn answer_with_plan(app: &App, request: &impl AskForPlan, no_wait: bool) -> Result<()> {
     let session = app.session()?;
     session.require_map()?;
     let config = RunnerConfig::of(session)?;
     config.preflight(&[Role::Planner])?;
     crate::cli::confined::warn_if_unconfined(app, &config);
-    app.show(&if no_wait { request.detach(session)? } else { plan(app, request)?.1 })
+    app.show(&if no_wait { request.detach(session)? } else { with_new_plan(plan(app, request)?.1)? })
 }
 
-/// Plans in this process. A plan that fails is an error.
+/// Plans in this process.
 fn plan(app: &App, request: &impl AskForPlan) -> Result<(Key, OutcomeReply)> {
     let session = app.session()?;
     let (key, _lock) = request.begin(session)?;
     Subject::Outcome(key)
         .watch_during(session.setting(), app.wants_json(), |_| planner::plan(session, key, interruption()))?;
-    let reply = OutcomeReply::read(session, key)?;
-    match &reply.plan.error {
-        Some(why) => {
-            Err(Error::invalid(format!("there is no plan. {why}")).hint(format!("outcome retry {}", reply.plan.id)))
-        }
-        None => Ok((key, reply)),
-    }
+    Ok((key, OutcomeReply::read(session, key)?))
+}
+
+/// A try that gave no plan is an error.
+fn with_new_plan(reply: OutcomeReply) -> Result<OutcomeReply> {
+    let Some(why) = &reply.plan.error else { return Ok(reply) };
+    let state = if reply.plan.status == Status::Ready { "the plan is as it was" } else { "there is no plan" };
+    Err(Error::invalid(format!("{state}. {why}")).hint(reply.plan.way_on()))
 }
 
 /// The process that plans for a caller who did not wait. Its standard input holds the attempt's lock.
@@ -188,18 +209,36 @@ impl Run for Go {
             return app.print(|screen| screen.next(&command(format!("go -- {}", quoted(&request.brief)))));
         }
 
-        let (key, reply) = plan(app, &request)?;
-        if reply.plan.status != Status::Ready {
-            return app.show(&reply);
+        let (key, mut reply) = plan(app, &request)?;
+        while !self.yes
+            && let Some(text) = reply.plan.question.as_ref().map(|asked| answer_to(app, asked)).transpose()?.flatten()
+        {
+            reply = plan(app, &outcome::AnswerPlanner { plan: reply.plan.id, text })?.1;
         }
-        if !app.wants_json() {
-            app.print(|screen| render::proposal(screen, &reply.plan.issues))?;
-        }
-        let count = reply.plan.issues.len();
-        let Some(keep) = (if self.yes { Some((1..=count).collect()) } else { ask(app, count)? }) else {
-            let (id, proposal) = (&reply.plan.id, reply.plan.proposal.as_deref().unwrap_or_default());
-            let later = command(format!("outcome apply {id} --assign --proposal {proposal}"));
-            return app.print(|screen| screen.next(&later));
+        let mut reply = with_new_plan(reply)?;
+        let keep = loop {
+            if reply.plan.status != Status::Ready {
+                return app.show(&reply);
+            }
+            if !app.wants_json() {
+                app.print(|screen| render::proposal(screen, &reply.plan.issues))?;
+            }
+            let count = reply.plan.issues.len();
+            match if self.yes { Choice::Keep((1..=count).collect()) } else { ask(app, count)? } {
+                Choice::Keep(positions) => break positions,
+                Choice::Edit => {
+                    if let Err(error) = edit::in_editor(app, &reply.plan.id) {
+                        app.tell_error(&error);
+                    }
+                    app.tell_notices();
+                    reply = OutcomeReply::read(session, key)?;
+                }
+                Choice::Nothing => {
+                    let (id, proposal) = (&reply.plan.id, reply.plan.proposal.as_deref().unwrap_or_default());
+                    let later = command(format!("outcome apply {id} --assign --proposal {proposal}"));
+                    return app.print(|screen| screen.next(&later));
+                }
+            }
         };
         let (plan, proposal) = (reply.plan.id, reply.plan.proposal);
         Operation::run(outcome::ApplyOutcome { plan, keep: Some(keep), assign: true, proposal }, session)?;
@@ -208,18 +247,30 @@ impl Run for Go {
     }
 }
 
-/// The positions to keep, or `None` to open nothing.
-fn ask(app: &App, count: usize) -> Result<Option<Vec<usize>>> {
+/// `None` if the person would rather answer later.
+fn answer_to(app: &App, asked: &str) -> Result<Option<String>> {
+    app.print(|screen| render::question(screen, asked))?;
+    Ok(question::line(app, "Your answer, or nothing to answer later:")?.filter(|answer| !answer.is_empty()))
+}
+
+enum Choice {
+    Keep(Vec<usize>),
+    Edit,
+    Nothing,
+}
+
+fn ask(app: &App, count: usize) -> Result<Choice> {
     loop {
-        let asked = "Open these and start? [Y/n, or the positions to keep, such as 1,3]";
-        let Some(answer) = question::line(app, asked)? else { return Ok(None) };
+        let asked = "Open these and start? [Y/n, e to edit, or the positions to keep, such as 1,3]";
+        let Some(answer) = question::line(app, asked)? else { return Ok(Choice::Nothing) };
         let words = answer.split([',', ' ']).filter(|word| !word.is_empty());
         let positions =
             words.map(|word| word.parse().ok().filter(|at| (1..=count).contains(at))).collect::<Option<Vec<_>>>();
         match (answer.to_lowercase().as_str(), positions) {
-            ("" | "y" | "yes", _) => return Ok(Some((1..=count).collect())),
-            ("n" | "no", _) => return Ok(None),
-            (_, Some(positions)) if !positions.is_empty() => return Ok(Some(positions)),
+            ("" | "y" | "yes", _) => return Ok(Choice::Keep((1..=count).collect())),
+            ("n" | "no", _) => return Ok(Choice::Nothing),
+            ("e" | "edit", _) => return Ok(Choice::Edit),
+            (_, Some(positions)) if !positions.is_empty() => return Ok(Choice::Keep(positions)),
             _ => {}
         }
     }

@@ -34,11 +34,20 @@ impl Render for OutcomeReply {
             return;
         }
         proposal(screen, issues);
+        if let Some(asked) = &self.plan.question {
+            question(screen, asked);
+            return screen.next(&command(self.plan.way_on()));
+        }
         match status {
             Status::Planning => screen.next(&command(format!("outcome show {id} --watch"))),
             Status::Ready => {
+                if let Some(why) = error {
+                    screen.styled(WARN, "This plan stands, since a replan failed: ").block("", why);
+                }
                 screen.next(&command(format!("outcome apply {id} --assign")));
-                screen.dim("Add --keep 1,3 to open only some, or use `outcome replan` with a --note.").end();
+                screen
+                    .dim("Add --keep 1,3 to open only some. To change it, use `outcome edit` or `outcome replan`.")
+                    .end();
             }
             Status::Failed => {
                 screen.styled(BAD, "No plan: ").block("", error.as_deref().unwrap_or_default());
@@ -47,6 +56,20 @@ impl Render for OutcomeReply {
             Status::Applied | Status::Cancelled => {}
         }
     }
+}
+
+impl Render for Answered {
+    fn render(&self, screen: &mut Screen) {
+        match self {
+            Self::Change(reply) => reply.render(screen),
+            Self::Outcome(reply) => reply.render(screen),
+        }
+    }
+}
+
+pub fn question(screen: &mut Screen, asked: &str) {
+    screen.styled(WARN, "The planner asks:").end();
+    screen.block("  ", asked);
 }
 
 pub fn title(screen: &mut Screen, outcome: &Outcome) {

@@ -23,6 +23,9 @@ pub enum Planning {
     Failed {
         attempt: String,
         why: String,
+        /// What the planner needs to know. `why` quotes it, for versions that know no questions.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        question: Option<String>,
         cost_usd: Option<f64>,
     },
     Applied {
@@ -33,7 +36,7 @@ pub enum Planning {
 }
 
 /// One call for a plan.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attempt {
     pub token: String,
     /// The clone that plans. There, a free lock proves that the planner is gone.
@@ -41,6 +44,12 @@ pub struct Attempt {
     pub timeout_seconds: u64,
     /// What a person wants changed.
     pub note: Option<String>,
+    /// A person's answer to the planner's question.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
+    /// A person wrote its proposal, and no planner was called.
+    #[serde(default, skip_serializing_if = "crate::model::record::is_default")]
+    pub is_edit: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,7 +87,11 @@ pub struct PlanningState {
     pub brief: String,
     /// The latest, and when it began.
     pub attempt: Option<(Attempt, Timestamp)>,
+    /// The token of each attempt, and when it began.
+    began: Vec<(String, Timestamp)>,
+    /// People's notes, and the planner's questions with their answers, in order.
     pub notes: Vec<String>,
+    question: Option<String>,
     /// Every proposal with its attempt's token, oldest first.
     proposals: Vec<(String, Proposal)>,
     failure: Option<String>,
@@ -100,17 +113,19 @@ impl PlanningState {
         match step.clone() {
             Planning::Briefed { brief } => self.brief = brief,
             Planning::Began(attempt) => {
+                self.notes.extend(exchange(self.question.take(), &attempt));
                 self.notes.extend(attempt.note.clone());
+                self.began.push((attempt.token.clone(), at));
                 (self.attempt, self.failure) = (Some((attempt, at)), None);
             }
             Planning::Proposed { attempt, issues, acceptance, cost_usd } => {
                 self.cost_usd = total([self.cost_usd, cost_usd]);
                 self.proposals.push((attempt, Proposal { issues, acceptance }));
             }
-            Planning::Failed { attempt, why, cost_usd } => {
+            Planning::Failed { attempt, why, question, cost_usd } => {
                 self.cost_usd = total([self.cost_usd, cost_usd]);
                 if self.token() == Some(&attempt) {
-                    self.failure = Some(why);
+                    (self.failure, self.question) = (Some(why), question);
                 }
             }
             // Two clones may apply at once. What either kept is open.
@@ -128,7 +143,7 @@ impl PlanningState {
     }
 
     /// The attempt that counts: the one that was applied, else the latest.
-    pub fn token(&self) -> Option<&String> {
+    fn token(&self) -> Option<&String> {
         self.applied.as_ref().or(self.attempt.as_ref().map(|(attempt, _)| &attempt.token))
     }
 
@@ -137,9 +152,29 @@ impl PlanningState {
         !self.is_cancelled && self.token() == Some(token)
     }
 
-    /// The proposal that stands.
+    /// The attempt whose proposal stands, and when it began: the one that was applied, else the latest that has one.
+    /// So an attempt that fails costs no plan.
+    pub fn standing_attempt(&self) -> Option<&(String, Timestamp)> {
+        let counts = |token: &String| self.applied.as_ref().is_none_or(|applied| applied == token);
+        self.began.iter().rfind(|(token, _)| counts(token) && self.proposal_of(token).is_some())
+    }
+
+    /// The proposal that stands, or that will again if the planner who is at work fails.
     pub fn standing(&self) -> Option<&Proposal> {
-        self.proposals.iter().find(|(token, _)| Some(token) == self.token()).map(|(_, proposal)| proposal)
+        self.proposal_of(&self.standing_attempt()?.0)
+    }
+
+    fn proposal_of(&self, token: &String) -> Option<&Proposal> {
+        self.proposals.iter().find(|(its, _)| its == token).map(|(_, proposal)| proposal)
+    }
+
+    /// What the planner has asked, for as long as an answer is of use.
+    pub fn question(&self) -> Option<&String> {
+        self.question.as_ref().filter(|_| !self.is_cancelled && self.applied.is_none())
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled
     }
 
     /// The issues of the first round.
@@ -162,24 +197,19 @@ impl PlanningState {
         self.proposals.iter().map(|(_, proposal)| proposal).find(|proposal| proposal.name() == name)
     }
 
-    /// What a planner that is asked again should start from.
-    pub fn last_proposal(&self) -> Option<&Proposal> {
-        self.proposals.last().map(|(_, proposal)| proposal)
-    }
-
-    /// The status, and why a failed plan failed, for a reader in the clone `here`. `by_own_clock` puts the time that an
-    /// attempt states on the clock of `now`, and `is_locked` looks at the lock of one that was made here.
+    /// The status, and why the latest attempt failed, for a reader in the clone `here`. `by_own_clock` puts the time that
+    /// an attempt states on the clock of `now`, and `is_locked` looks at the lock of one that was made here.
     pub fn status(
         &self,
         (now, here): (Timestamp, &str),
         by_own_clock: impl Fn(Timestamp) -> Timestamp,
         is_locked: impl FnOnce(&Attempt) -> bool,
     ) -> (Status, Option<String>) {
-        let failed = |why: String| (Status::Failed, Some(why));
+        let failed = |why: String| (if self.standing().is_some() { Status::Ready } else { Status::Failed }, Some(why));
         match (&self.failure, &self.attempt) {
             _ if self.is_cancelled => (Status::Cancelled, None),
             _ if self.applied.is_some() => (Status::Applied, None),
-            _ if !self.issues().is_empty() => (Status::Ready, None),
+            _ if self.token().and_then(|token| self.proposal_of(token)).is_some() => (Status::Ready, None),
             (Some(why), _) => failed(why.clone()),
             (None, None) => failed("No planner was started.".into()),
             (None, Some((attempt, began))) => {
@@ -192,6 +222,17 @@ impl PlanningState {
                     false => failed("The planner's process ended before it wrote a plan.".into()),
                 }
             }
+        }
+    }
+}
+
+/// A question with what became of it, for the next planner. An answer is kept even if two clones raced to give one.
+fn exchange(question: Option<String>, next: &Attempt) -> Option<String> {
+    let asked = question.map(|question| format!("The planner asked: {question}\n\n"));
+    match (&next.answer, asked) {
+        (Some(answer), asked) => Some(format!("{}The person answered: {answer}", asked.unwrap_or_default())),
+        (None, asked) => {
+            asked.map(|asked| asked + "The person gave no direct answer, and is not to be asked it again.")
         }
     }
 }
@@ -211,8 +252,11 @@ impl Planning {
         Some(match self {
             Self::Briefed { .. } => return None,
             Self::Began(Attempt { note: Some(note), .. }) => ("planning", format!("Planning again: {}", gist(note))),
+            Self::Began(Attempt { answer: Some(answer), .. }) => ("planning", format!("Answered: {}", gist(answer))),
+            Self::Began(Attempt { is_edit: true, .. }) => ("plan_edited", "The plan was edited.".into()),
             Self::Began(_) => ("planning", "Planning began.".into()),
             Self::Proposed { issues, .. } => ("planned", format!("Proposed {}.", counted(issues.len(), "issue"))),
+            Self::Failed { why, question: Some(_), .. } => ("plan_question", gist(why)),
             Self::Failed { why, .. } => ("plan_failed", gist(why)),
             Self::Applied { opened, .. } => ("applied", format!("Opened {}.", counted(opened.len(), "issue"))),
             Self::Cancelled => ("cancelled", "The outcome was cancelled.".into()),

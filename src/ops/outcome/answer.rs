@@ -1,28 +1,58 @@
-//! Answering the question that a maker or a reviewer has stopped at.
+//! Answering the question that a planner, a maker or a reviewer has stopped at.
 
-use super::ChangeReply;
 use super::change::update_change;
 use super::plan::bounded;
+use super::{AnswerPlanner, AskForPlan, ChangeReply, OutcomeReply, WorkItem, find_outcome, planning};
 use crate::model::outcome::Step;
 use crate::ops::prelude::*;
 
-/// Answer the question of a maker or a reviewer, which then carries on
+/// Answer the question of a planner, a maker or a reviewer, which then carries on
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AnswerQuestion {
-    /// The item that waits for the answer
+    /// The item or the outcome that waits for the answer
     pub item: String,
     /// The answer
     #[arg(allow_hyphen_values = true)]
     pub text: String,
 }
 
-impl Operation for AnswerQuestion {
-    type Reply = ChangeReply;
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+#[allow(clippy::large_enum_variant, reason = "there is one of these in a call")]
+pub enum Answered {
+    Change(ChangeReply),
+    Outcome(OutcomeReply),
+}
 
-    fn run(self, session: &Session) -> Result<ChangeReply> {
+impl AnswerQuestion {
+    /// The request to plan again, if this names an outcome. Of an item and an outcome, it means the one that asks.
+    pub fn for_planner(&self, session: &Session) -> Result<Option<AnswerPlanner>> {
         if session.caller().is_runners_agent() {
             return Err(Error::new(Code::Forbidden, "a runner's agent cannot answer a question that is for a person"));
+        }
+        session.read(|map| {
+            let item = WorkItem::find(map, &self.item).map(|it| it.change.open_question().is_some());
+            let outcome = find_outcome(map, &self.item).and_then(|key| Ok(planning(map, key)?.question().is_some()));
+            let is_meant = match (item, outcome) {
+                (Ok(true), Ok(true)) => {
+                    let cause = format!("{} names both an item and an outcome that have a question", self.item);
+                    return Err(Error::bad_request(cause).hint("inbox"));
+                }
+                (Err(item), Err(outcome)) => item.code == Code::NotFound && outcome.code != Code::NotFound,
+                (item, outcome) => item.is_err() || outcome == Ok(true),
+            };
+            Ok(is_meant.then(|| AnswerPlanner { plan: self.item.clone(), text: self.text.clone() }))
+        })
+    }
+}
+
+impl Operation for AnswerQuestion {
+    type Reply = Answered;
+
+    fn run(self, session: &Session) -> Result<Answered> {
+        if let Some(request) = self.for_planner(session)? {
+            return request.detach(session).map(Answered::Outcome);
         }
         let text = bounded("answer", &self.text)?;
         update_change(session, &self.item, |tx, work_item| {
@@ -33,5 +63,6 @@ impl Operation for AnswerQuestion {
             })?;
             work_item.put(tx, Step::Answered { to, text: text.clone() }).map(drop)
         })
+        .map(Answered::Change)
     }
 }

@@ -37,7 +37,8 @@ impl Operation for ApplyOutcome {
             let key = find_with_status(session, tx, &self.plan, &[Status::Ready])?;
             let planning = planning(tx, key)?;
             ensure_still_proposed(key, &planning, &seen)?;
-            let (attempt, count) = (planning.token().cloned().unwrap_or_default(), planning.issues().len());
+            let ((attempt, began), count) =
+                (planning.standing_attempt().cloned().unwrap_or_default(), planning.issues().len());
             let positions = self.keep.clone().unwrap_or_else(|| (1..=count).collect());
             if positions.is_empty() || positions.iter().any(|position| !(1..=count).contains(position)) {
                 let cause = format!("keep one or more of the positions 1 to {count}");
@@ -59,7 +60,7 @@ impl Operation for ApplyOutcome {
                     files: issue.files,
                     after: issue.depends_on.into_iter().map(item).collect(),
                     plan: Some(key),
-                    created: planning.attempt.as_ref().map(|(_, began)| *began),
+                    created: Some(began),
                     position: position as u32,
                     ..Spec::default()
                 };
@@ -77,7 +78,7 @@ impl Operation for ApplyOutcome {
 }
 
 /// Positions mean something only in the proposal that they were chosen from.
-fn ensure_still_proposed(key: Key, planning: &PlanningState, seen: &str) -> Result<()> {
+pub(super) fn ensure_still_proposed(key: Key, planning: &PlanningState, seen: &str) -> Result<()> {
     if planning.proposal().as_deref() == Some(seen) {
         return Ok(());
     }

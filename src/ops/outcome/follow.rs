@@ -20,7 +20,9 @@ impl Outcome {
         let (history, planning) = (map.history(outcome_subject(key))?, planning(map, key)?);
         let (status, error) = status(map, key, &planning, state_dirs);
         let mut issues = Vec::new();
-        for (position, issue) in (1..).zip(planning.issues()) {
+        // A plan that is being replaced is nothing to decide on.
+        let is_shown = status != crate::model::outcome::Status::Planning;
+        for (position, issue) in (1..).zip(planning.issues()).filter(|_| is_shown) {
             let opened = planning.opened.iter().find(|opened| opened.position == position);
             issues.push(ProposedIssue {
                 position,
@@ -49,7 +51,8 @@ impl Outcome {
         Ok(Self {
             id: key.id(&planning.brief),
             status,
-            proposal: planning.proposal(),
+            proposal: planning.proposal().filter(|_| is_shown),
+            question: planning.question().cloned(),
             brief: planning.brief,
             issues,
             error,

@@ -20,7 +20,7 @@ pub fn outcome_keys(map: &Map) -> Result<Vec<Key>> {
     map.subjects_with::<Planning>(Area::Outcomes)
 }
 
-/// The status, and why a failed plan failed.
+/// The status, and why the latest attempt failed.
 pub fn status(map: &Map, key: Key, planning: &PlanningState, state_dirs: &StateDirs) -> (Status, Option<String>) {
     let is_locked = |attempt: &Attempt| !state_dirs.planner_lock(&attempt.token).is_abandoned();
     planning.status((now(), &state_dirs.clone), |stated| map.by_own_clock(key, stated), is_locked)
@@ -35,6 +35,7 @@ pub fn find_with_status(session: &Session, map: &Map, name: &str, wanted: &[Stat
         _ if wanted.contains(&status) => return Ok(key),
         Status::Planning => ("is still being planned", format!("outcome show {id} --watch")),
         Status::Ready => ("has a plan that is ready", format!("outcome show {id}")),
+        Status::Failed if planning.question().is_some() => ("waits for an answer", format!("outcome show {id}")),
         Status::Failed => ("has no plan, since planning failed", format!("outcome retry {id}")),
         Status::Applied => ("has been applied", format!("outcome show {id}")),
         Status::Cancelled => ("was cancelled", "outcome list".to_owned()),

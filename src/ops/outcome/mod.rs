@@ -2,7 +2,9 @@
 
 mod answer;
 mod apply;
+mod backlog;
 mod change;
+mod edit;
 mod follow;
 mod hand_back;
 mod held_up;
@@ -19,9 +21,11 @@ mod snapshot;
 mod view;
 mod work_item;
 
-pub use answer::AnswerQuestion;
+pub use answer::{AnswerQuestion, Answered};
 pub use apply::{ApplyOutcome, CancelOutcome};
+pub use backlog::Backlog;
 pub use change::{AssignItems, ChangeReply, Changes, ListChanges, RetryChange, ReviseChange, ShowChange, StopChange};
+pub use edit::{EditOutcome, ProposalText, ShowProposalText};
 pub use hand_back::{LETTING_GO, wait_for_lock};
 pub use held_up::{held_up, note_held_up};
 pub use land::LandChange;
@@ -29,7 +33,7 @@ pub use logs::{Logs, ShowLogs};
 pub use lookup::planning;
 pub use message::{AnswerMessage, Ask, DeclineMessage, Handoff, ListMessages, MessageList, MessageReply, deliver_mail};
 pub use needs::{is_runner_active, needs};
-pub use plan::{AskForPlan, NewOutcome, ReplanOutcome, RetryOutcome};
+pub use plan::{AnswerPlanner, AskForPlan, NewOutcome, ReplanOutcome, RetryOutcome};
 pub use progress::WRITTEN_BY_NEWER;
 pub use scope::Scope;
 pub use show::{ListOutcomes, OutcomeList, OutcomeReply, ShowOutcome};

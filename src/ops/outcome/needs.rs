@@ -14,19 +14,17 @@ pub fn needs(map: &Map, state_dirs: &StateDirs) -> Result<Vec<Need>> {
     let mut needs = Vec::from_iter(super::held_up(map, state_dirs)?);
     for key in outcome_keys(map)? {
         let planning = planning(map, key)?;
-        let (why, verb) = match status(map, key, &planning, state_dirs) {
-            (Status::Ready, _) => ("Its plan is ready to read.".to_owned(), "show"),
-            (Status::Failed, why) => (why.unwrap_or_default(), "retry"),
+        let (id, has_question) = (key.id(&planning.brief), planning.question().is_some());
+        let (why, answer) = match status(map, key, &planning, state_dirs) {
+            (status, Some(why)) if status == Status::Failed || has_question => (why, super::way_on(&id, has_question)),
+            (Status::Ready, None) => ("Its plan is ready to read.".to_owned(), format!("outcome show {id}")),
+            (Status::Ready, Some(why)) => {
+                (format!("Its plan is as it was, since a replan failed. {why}"), format!("outcome show {id}"))
+            }
             _ => continue,
         };
-        let (id, title) = (key.id(&planning.brief), clip(&gist(&planning.brief), 160));
-        needs.push(Need {
-            kind: "outcome",
-            command: command(format!("outcome {verb} {id}")),
-            id,
-            title,
-            why: clip(&why, 400),
-        });
+        let title = clip(&gist(&planning.brief), 160);
+        needs.push(Need { kind: "outcome", command: command(answer), id, title, why: clip(&why, 400) });
     }
     // The rest of the inbox has the items that are failed, gated, or stranded behind a cancelled one.
     let is_runners = |status: &model::Status| status.is_held() || *status == model::Status::Ready;

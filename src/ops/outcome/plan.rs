@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::process::{Command, Stdio};
 
-use super::lookup::find_with_status;
-use super::{OutcomeReply, outcome_subject};
+use super::lookup::{find_with_status, status};
+use super::{OutcomeReply, find_outcome, outcome_subject, planning};
 use crate::model::outcome::proposal::MAX_BRIEF_CHARS;
 use crate::model::outcome::{Attempt, Planning, Rules, Status};
 use crate::ops::input;
@@ -66,7 +66,7 @@ pub struct ReplanOutcome {
 impl AskForPlan for NewOutcome {
     fn begin(&self, session: &Session) -> Result<(Key, File)> {
         let (brief, key) = (bounded("brief", &self.brief)?, random_key()?);
-        attempt(session, None, |tx| {
+        attempt(session, Attempt::default(), |tx| {
             tx.put(outcome_subject(key), Planning::Briefed { brief: brief.clone() }).map(|_| key)
         })
     }
@@ -74,14 +74,42 @@ impl AskForPlan for NewOutcome {
 
 impl AskForPlan for RetryOutcome {
     fn begin(&self, session: &Session) -> Result<(Key, File)> {
-        attempt(session, None, |tx| find_with_status(session, tx, &self.plan, &[Status::Failed]))
+        attempt(session, Attempt::default(), |tx| {
+            let key = find_outcome(tx, &self.plan)?;
+            // A replan that failed leaves the plan before it ready.
+            match status(tx, key, &planning(tx, key)?, &session.state_dirs()?) {
+                (_, Some(_)) => Ok(key),
+                (_, None) => find_with_status(session, tx, &self.plan, &[Status::Failed]),
+            }
+        })
     }
 }
 
 impl AskForPlan for ReplanOutcome {
     fn begin(&self, session: &Session) -> Result<(Key, File)> {
         let note = Some(bounded("note", &self.note)?);
-        attempt(session, note, |tx| find_with_status(session, tx, &self.plan, &[Status::Ready, Status::Failed]))
+        attempt(session, Attempt { note, ..Attempt::default() }, |tx| {
+            find_with_status(session, tx, &self.plan, &[Status::Ready, Status::Failed])
+        })
+    }
+}
+
+/// The half of `answer` that is for a planner.
+pub struct AnswerPlanner {
+    pub plan: String,
+    pub text: String,
+}
+
+impl AskForPlan for AnswerPlanner {
+    fn begin(&self, session: &Session) -> Result<(Key, File)> {
+        let answer = Some(bounded("answer", &self.text)?);
+        attempt(session, Attempt { answer, ..Attempt::default() }, |tx| {
+            let key = find_outcome(tx, &self.plan)?;
+            let planning = planning(tx, key)?;
+            let id = key.id(&planning.brief);
+            let refusal = Error::invalid(format!("{id} has no open question")).hint(format!("outcome show {id}"));
+            planning.question().map(|_| key).ok_or(refusal)
+        })
     }
 }
 
@@ -106,14 +134,16 @@ pub(super) fn bounded(what: &str, given: &str) -> Result<String> {
     }
 }
 
-fn attempt(session: &Session, note: Option<String>, outcome: impl Fn(&mut Tx) -> Result<Key>) -> Result<(Key, File)> {
+/// `said` has what the person said, and nothing else.
+fn attempt(session: &Session, said: Attempt, outcome: impl Fn(&mut Tx) -> Result<Key>) -> Result<(Key, File)> {
     session.require_map()?;
     session.code_repo()?;
     let state_dirs = session.state_dirs()?;
     // The planner itself reports a target that cannot be read.
     let target = session.target(Freshness::LastFetched);
     let timeout_seconds = target.map_or_else(|_| Rules::default(), |target| target.rules).planner_timeout_seconds;
-    let attempt = Attempt { token: random_key()?.to_string(), clone: state_dirs.clone.clone(), timeout_seconds, note };
+    let attempt =
+        Attempt { token: random_key()?.to_string(), clone: state_dirs.clone.clone(), timeout_seconds, ..said };
     let lock = state_dirs.planner_lock(&attempt.token).take()?;
     let key = session.write(|tx| {
         let key = outcome(tx)?;

@@ -16,8 +16,10 @@ pub struct Outcome {
     pub issues: Vec<ProposedIssue>,
     /// Names these issues, for `apply`.
     pub proposal: Option<String>,
-    /// Why planning failed.
+    /// Why the planner's latest try gave no plan. An earlier plan is then still `ready`.
     pub error: Option<String>,
+    /// What the planner needs to know, for `answer`.
+    pub question: Option<String>,
     pub created_at: Timestamp,
     pub created_by: String,
     #[serde(flatten)]
@@ -129,10 +131,19 @@ pub struct OutcomeEvent {
 }
 
 impl Outcome {
+    /// After a try that gave no plan: the words after `git planr` that have the planner go on.
+    pub fn way_on(&self) -> String {
+        way_on(&self.id, self.question.is_some())
+    }
+
     /// Whether it can still change without a person.
     pub fn is_moving(&self) -> bool {
         self.status == Status::Planning || self.following.as_ref().is_some_and(Following::is_moving)
     }
+}
+
+pub fn way_on(id: &str, has_question: bool) -> String {
+    if has_question { format!("answer {id} 'Your answer'") } else { format!("outcome retry {id}") }
 }
 
 impl ChangeView {

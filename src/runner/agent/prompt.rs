@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::{Reason, Role, Task, Turn};
 use crate::git::Repo;
 use crate::model::outcome::{Criterion, Speech, Utterance};
+use crate::ops::outcome::Backlog;
 use crate::ops::pick::Fact;
 
 /// A reviewer reads the rest of a longer diff from its file.
@@ -58,6 +59,7 @@ fn describe(task: &Task) -> Vec<String> {
         section("The issues so far", issues.collect());
         section("The evidence", task.criteria.iter().filter_map(evidence).collect());
     }
+    section("Other work in this repository", backlog(&task.backlog));
     if task.role == Role::Verifier {
         section("The commit that the work started from", quote_lines(task.base.iter().cloned()));
     }
@@ -103,6 +105,17 @@ fn describe(task: &Task) -> Vec<String> {
     let messages = task.messages.iter().map(|m| quote(&format!("{} {} from {}:\n{}", m.kind, m.id, m.from, m.text)));
     section("Messages for you", messages.collect());
     parts
+}
+
+fn backlog(backlog: &Backlog) -> Vec<String> {
+    let advice = (!backlog.is_empty()).then(|| include_str!("prompts/planner-backlog.md").trim_end().to_owned());
+    let items =
+        backlog.items.iter().map(|it| format!("Item {} ({}): {}. {}", it.id, it.status, it.title, it.description));
+    let outcomes = backlog.outcomes.iter().map(|it| {
+        let issues = String::from_iter(it.issues.iter().map(|issue| format!("\n- {issue}")));
+        quote(&format!("Outcome {} ({}): {}{issues}", it.id, it.state, it.brief))
+    });
+    advice.into_iter().chain(quote_lines(items)).chain(outcomes).chain(backlog.left_out.iter().cloned()).collect()
 }
 
 fn evidence(criterion: &Criterion) -> Option<String> {

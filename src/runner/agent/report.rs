@@ -24,6 +24,8 @@ pub enum Ending {
     Proposal(Value),
     /// Why a planner wrote no plan.
     Refusal(String),
+    /// What a planner needs to know before it can plan.
+    Question(String),
     /// A maker finished. Only the checkout tells whether it changed anything.
     Made {
         summary: Option<String>,
@@ -107,6 +109,9 @@ impl Answer {
     }
 
     fn plan(&self) -> Result<Ending, String> {
+        if let Some(question) = self.text("needs_you")? {
+            return Ok(Ending::Question(question));
+        }
         match (self.text("error")?, self.field("issues")) {
             (Some(why), _) => Ok(Ending::Refusal(why)),
             (None, Some(issues)) => {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::model::outcome::{Criterion, Utterance};
+use crate::ops::outcome::Backlog;
 use crate::ops::pick::Fact;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -57,6 +58,9 @@ pub struct Task {
     pub criteria: Vec<Criterion>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub issues: Vec<EarlierIssue>,
+    /// For a planner: the other work in the map.
+    #[serde(skip_serializing_if = "Backlog::is_empty")]
+    pub backlog: Backlog,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub item: Option<Item>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -139,6 +143,7 @@ impl Task {
             acceptance: Vec::new(),
             criteria: Vec::new(),
             issues: Vec::new(),
+            backlog: Backlog::default(),
             item: None,
             reason: None,
             base: None,

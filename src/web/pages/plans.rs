@@ -9,7 +9,7 @@ use super::{badges, forms, outcome, outdated, panels, proposal, written_plans};
 use crate::error::{Code, Result};
 use crate::model::outcome::proposal::MAX_BRIEF_CHARS;
 use crate::model::outcome::{State, Status};
-use crate::ops::outcome::{ListOutcomes, Outcome, OutcomeRow, ShowOutcome, Totals};
+use crate::ops::outcome::{ListOutcomes, Outcome, OutcomeRow, ShowOutcome, ShowProposalText, Totals};
 use crate::ops::view::clip;
 use crate::ops::{Operation, Session, input};
 
@@ -91,7 +91,11 @@ pub fn one(session: &Session, layout: &Layout, name: String) -> Result<Page> {
     };
     let (actions, content) = match (&plan.following, plan.status) {
         (Some(following), _) => (outcome::actions(&plan, following), outcome::body(session, layout, &plan, following)?),
-        (None, Status::Ready) => (html! { (outcome::cancel(&plan)) (proposal::replan(&plan)) }, proposal::ready(&plan)),
+        (None, Status::Ready) => {
+            let editor = proposal::editor(&ShowProposalText { plan: plan.id.clone() }.run(session)?);
+            let content = html! { (proposal::failed(&plan)) (editor) (proposal::ready(&plan)) };
+            (html! { (outcome::cancel(&plan)) (proposal::replan(&plan)) }, content)
+        }
         (None, Status::Planning | Status::Failed) => {
             let log = panels::log(session, &plan.id, "Planner log")?;
             let panel = if plan.status == Status::Failed { proposal::failed(&plan) } else { proposal::planning() };

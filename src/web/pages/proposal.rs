@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use super::forms::{self, Prompt};
 use super::parts::*;
 use super::{badges, log_cards, markdown};
-use crate::model::outcome::State;
-use crate::ops::outcome::{Outcome, ProposedIssue};
+use crate::model::outcome::{State, Status};
+use crate::ops::outcome::{Outcome, ProposalText, ProposedIssue};
 
 pub fn planning() -> Markup {
     html! {
@@ -18,13 +18,25 @@ pub fn planning() -> Markup {
     }
 }
 
+/// What came of the planner's latest try, if that gave no plan.
 pub fn failed(outcome: &Outcome) -> Markup {
+    if let Some(question) = &outcome.question {
+        return html! {
+            section.card.panel #question data-tone="needs-you" {
+                (badges::named_badge(State::NeedsYou, "The planner asks"))
+                (markdown::block(question))
+                (Prompt::new("text", "Your answer", "Answer and plan").form("answer", &[("item", &outcome.id)]))
+            }
+        };
+    }
+    let (Some(error), is_ready) = (&outcome.error, outcome.status == Status::Ready) else { return html! {} };
     html! {
         section.card.panel #failed data-tone="needs-you" {
-            (badges::named_badge(State::NeedsYou, "Planning failed"))
-            p.lines { (sentence(outcome.error.as_deref().unwrap_or_default())) }
+            (badges::named_badge(State::NeedsYou, if is_ready { "A replan failed, so this plan stands" } else { "Planning failed" }))
+            p.lines { (sentence(error)) }
             div.actions {
-                (forms::button("outcome.retry", &[("plan", &outcome.id)], "Try again", "primary")) (replan(outcome))
+                (forms::button("outcome.retry", &[("plan", &outcome.id)], "Try again", "primary"))
+                @if !is_ready { (replan(outcome)) }
             }
         }
     }
@@ -36,6 +48,21 @@ pub fn replan(outcome: &Outcome) -> Markup {
         "outcome.replan",
         &[("plan", &outcome.id)],
     )
+}
+
+pub fn editor(ProposalText { id, proposal, text }: &ProposalText) -> Markup {
+    let body = html! {
+        div.prompt {
+            textarea.source name="text" rows="24" required aria-label="The plan as Markdown" { (text) }
+            button { "Save the plan" }
+        }
+    };
+    html! {
+        details #edit {
+            summary.more { "Edit the issues and criteria" }
+            (forms::form("outcome.edit", &[("plan", id), ("proposal", proposal)], body))
+        }
+    }
 }
 
 pub fn ready(outcome: &Outcome) -> Markup {

@@ -72,6 +72,22 @@ fn an_outcome_in_three_commands() {
 }
 
 #[test]
+fn changing_a_plan() {
+    let here = greeter().with_variable("GIT_EDITOR", "true");
+    here.json("init");
+    here.json("outcome new 'More languages'");
+    let page = "docs/changing-a-plan.md";
+    Script::block(page, "outcome edit").replacing("<outcome>", "more-languages").run(&here);
+    here.write("plan.md", &blocks(page, "markdown")[0]);
+    here.json("outcome edit more-languages --file plan.md");
+    here.json("outcome apply more-languages --assign");
+    Script::block(page, "item insert").replacing("<item>", "greet-in-italian").run(&here);
+    let progress = here.json("outcome show more-languages")["plan"]["progress"].take();
+    assert_eq!(column(&progress, "title"), ["Greet in Italian", "Document the new language", "Greet in Dutch"]);
+    assert_eq!(column(&progress, "state"), ["waiting", "blocked", "blocked"]);
+}
+
+#[test]
 fn agents_talking() {
     let here = solo();
     let item = here.create("Work");

@@ -13,7 +13,7 @@ pub fn result(role: Role) -> Value {
             let issue = json!({
                 "title": text, "body": text, "labels": texts, "done": texts, "files": texts, "depends_on": positions,
             });
-            json!({"acceptance": texts, "issues": list(&object(issue)), "error": text_or_null})
+            json!({"acceptance": texts, "issues": list(&object(issue)), "needs_you": text_or_null, "error": text_or_null})
         }
         Role::Maker => {
             let follow_up = object(json!({"title": text, "body": text}));

@@ -1,0 +1,127 @@
+//! `git planr outcome edit`. Text that is refused stays in a draft.
+
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::question;
+use crate::cli::app::{App, read_text, unless_closed};
+use crate::cli::groups::Run;
+use crate::cli::screen::{BAD, Render, Screen};
+use crate::error::{Code, Error, Result, quoted};
+use crate::model::Key;
+use crate::ops::Operation;
+use crate::ops::outcome::{EditOutcome, OutcomeReply, ProposalText, ShowOutcome, ShowProposalText};
+use crate::whole_file;
+
+/// Reword, add, drop and reorder a plan's issues and acceptance criteria, in git's editor
+#[derive(Args)]
+pub struct Edit {
+    /// The outcome
+    plan: String,
+    /// Take the new plan from this file, or from standard input for -
+    #[arg(long, value_name = "PATH")]
+    file: Option<PathBuf>,
+    /// Only print the plan, as the text that --file takes
+    #[arg(long, conflicts_with_all = ["file", "proposal"])]
+    print: bool,
+    /// Refuse unless the plan is still this `proposal` of `outcome show --json` [default: the one in this clone]
+    #[arg(long, requires = "file")]
+    proposal: Option<String>,
+}
+
+impl Run for Edit {
+    fn run(self, app: &App) -> Result<()> {
+        if self.print {
+            let reply = Operation::run(ShowProposalText { plan: self.plan }, app.session()?)?;
+            // A file must get the very text, with its tabs.
+            let is_for_a_file = !app.wants_json() && !io::stdout().is_terminal();
+            return if is_for_a_file {
+                unless_closed(io::stdout().write_all(reply.text.as_bytes()))
+            } else {
+                app.show(&reply)
+            };
+        }
+        let Some(file) = self.file else { return app.show(&in_editor(app, &self.plan)?) };
+        let session = app.session()?;
+        EditOutcome::admit(session)?;
+        let (text, drafts) = (read_text(&file)?.text, session.state_dirs()?.drafts());
+        let request = EditOutcome { plan: self.plan.clone(), text: text.clone(), proposal: self.proposal };
+        match Operation::run(request, session) {
+            Ok(reply) => {
+                if file.parent() == Some(&drafts) {
+                    fs::remove_file(&file)?;
+                }
+                app.show(&reply)
+            }
+            // A file is still there to mend, but what came through a pipe is not.
+            Err(error) if !file.is_file() && !text.trim().is_empty() => {
+                let draft = drafts.join(format!("{}.md", crate::store::random_key()?));
+                save(&draft, &text)?;
+                Err(kept(error, &self.plan, &draft))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// Has the person edit the plan, starting from their draft of it if they have one.
+pub fn in_editor(app: &App, plan: &str) -> Result<OutcomeReply> {
+    let session = app.session()?;
+    EditOutcome::admit(session)?;
+    let ProposalText { id, proposal, text: original } =
+        Operation::run(ShowProposalText { plan: plan.into() }, session)?;
+    let draft = session.state_dirs()?.drafts().join(format!("{}.md", Key::derived(&[&id, &proposal])));
+    if draft.exists() {
+        app.remark(|screen| screen.line("This is your last edit, which was not taken. Empty it to give it up."));
+    } else {
+        save(&draft, &original)?;
+    }
+    loop {
+        let edited = session.code_repo()?.edit(&draft).and_then(|()| read_text(&draft)).and_then(|file| {
+            if file.text.trim().is_empty() {
+                session.notice("the text is empty, so the plan is as it was");
+                return Operation::run(ShowOutcome { plan: id.clone() }, session);
+            }
+            Operation::run(EditOutcome { plan: id.clone(), text: file.text, proposal: Some(proposal.clone()) }, session)
+        });
+        let is_changed = fs::read(&draft).is_ok_and(|bytes| bytes != original.as_bytes());
+        let error = match edited {
+            Err(error) if is_changed => error,
+            ended => {
+                let _ = fs::remove_file(&draft);
+                return ended;
+            }
+        };
+        if error.code != Code::ParseError || !question::can_ask(app) {
+            return Err(kept(error, &id, &draft));
+        }
+        app.remark(|screen| screen.styled(BAD, "error: ").block("", &error.message));
+        if question::yes_or_no(app, "Edit it again?", true)? != Some(true) {
+            return Err(kept(Error::new(error.code, "the plan is unchanged"), &id, &draft));
+        }
+    }
+}
+
+fn save(draft: &Path, text: &str) -> Result<()> {
+    fs::create_dir_all(draft.with_file_name(""))
+        .and_then(|()| whole_file::write(draft, text))
+        .map_err(|error| Error::from(error).during(format!("cannot write {}", draft.display())))
+}
+
+fn kept(error: Error, plan: &str, draft: &Path) -> Error {
+    let (message, draft) = (error.message.clone(), draft.to_string_lossy());
+    let error = Error { message: format!("{message}\nWhat you wrote is kept in {draft}"), ..error };
+    match error.hint {
+        Some(_) => error,
+        None => error.hint(format!("outcome edit {} --file {}", quoted(plan), quoted(&draft))),
+    }
+}
+
+impl Render for ProposalText {
+    fn render(&self, screen: &mut Screen) {
+        screen.block("", &self.text);
+    }
+}
