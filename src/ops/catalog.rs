@@ -166,6 +166,7 @@ pub fn catalog() -> Vec<Endpoint> {
         Endpoint::of::<outcome::ReplanOutcome>("outcome.replan", Write),
         Endpoint::of::<outcome::ShowProposalText>("outcome.text", Read),
         Endpoint::of::<outcome::EditOutcome>("outcome.edit", Write),
+        Endpoint::of::<outcome::LandOutcome>("outcome.land", Person),
         Endpoint::of::<outcome::CancelOutcome>("outcome.cancel", Write),
         Endpoint::of::<outcome::ShowChange>("change.show", Read),
         Endpoint::of::<outcome::ListChanges>("change.list", Read),

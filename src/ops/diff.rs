@@ -3,22 +3,22 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::outcome::WorkItem;
+use super::outcome::{OutcomeChanges, WorkItem, find_outcome, plan_id};
 use super::patch::{ChangedFile, Excerpt};
 use super::prelude::*;
 use super::work::{Work, logs_with_fixes};
 use crate::git::{DiffLayout, Oid, Repo, Sides, Uncommitted, parse_oid};
-use crate::workspace::Origin;
+use crate::workspace::{Origin, Version};
 
 const DEFAULT_BYTES: usize = 60_000;
 /// A diff of bounded size compares at most so many claimed files, since each untracked one costs a process.
 const MAX_COMPARED: usize = 500;
 
-/// Show the diff of an item's work
+/// Show the diff of an item's work, or of all of an outcome's
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShowDiff {
-    /// The item
+    /// The item or the outcome
     pub item: String,
     /// Only this one of its `files`
     pub file: Option<String>,
@@ -42,6 +42,14 @@ impl Operation for ShowDiff {
     type Reply = Diff;
 
     fn run(self, session: &Session) -> Result<Diff> {
+        let outcome = session.read(|map| match (map.find(&self.item), find_outcome(map, &self.item)) {
+            (Err(_), Ok(outcome)) => Ok(Some((plan_id(map, outcome)?, OutcomeChanges::read(map, outcome)?))),
+            _ => Ok(None),
+        })?;
+        if let Some((id, changes)) = outcome {
+            let Version { base, commit } = changes.version(session)?.ok_or_else(|| nothing_committed(&id))?;
+            return self.reply(id, &WorkDiff::between(session.code_repo()?, base, commit)?, base, commit);
+        }
         let source = session.read(|map| DiffSource::read(map, map.find(&self.item)?))?;
         let (work_item, work) = (&source.work_item, &source.work);
         let (id, is_logged) = (work_item.entry.id(), work.commit().is_some() && !work_item.change.is_assigned());
@@ -55,11 +63,17 @@ impl Operation for ShowDiff {
         if diff.claimed.len() < diff.changed.len() {
             session.notice(format!("{} An item claims the files that it names or logs.", diff.summary()));
         }
+        self.reply(id, &diff, sides.from, commit)
+    }
+}
+
+impl ShowDiff {
+    fn reply(&self, item: String, diff: &WorkDiff, base: Oid, commit: Oid) -> Result<Diff> {
         let wanted = Wanted::new(self.file.as_deref(), self.max_bytes.unwrap_or(DEFAULT_BYTES));
         let (stat, patch) = (diff.text(wanted, DiffLayout::Stat)?, diff.text(wanted, DiffLayout::Patch)?);
         let Excerpt { text, files, truncated } =
             diff.excerpt(format!("{stat}\n{patch}").trim_end_matches('\n'), wanted)?;
-        Ok(Diff { item: id, base: sides.from.to_string(), commit: commit.to_string(), diff: text, truncated, files })
+        Ok(Diff { item, base: base.to_string(), commit: commit.to_string(), diff: text, truncated, files })
     }
 }
 
@@ -131,12 +145,16 @@ impl<'a> WorkDiff<'a> {
 
     fn of_change(repo: &'a Repo, work_item: &WorkItem) -> Result<Self> {
         let (base, commit) = fetch_commits(repo, work_item)?;
+        Ok(Self { branch: Some(work_item.branch().to_string()), ..Self::between(repo, base, commit)? })
+    }
+
+    fn between(repo: &'a Repo, base: Oid, commit: Oid) -> Result<Self> {
         let changed = repo.changed_paths(base, commit)?;
         Ok(Self {
             repo,
             is_change: true,
             sides: Some(Sides { from: base, to: Some(commit) }),
-            branch: Some(work_item.branch().to_string()),
+            branch: None,
             base: Some(base),
             commit: Some(commit),
             claimed: changed.clone(),

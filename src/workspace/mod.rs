@@ -16,7 +16,9 @@ mod secrets;
 mod state_dirs;
 mod target;
 
-pub use change::{ChangeCheckout, ChangeRepo, Handed, Version, Work, landed_as, unpin, versions};
+pub use change::{
+    ChangeCheckout, ChangeRepo, Combined, Handed, Part, Version, Work, combine, landed_as, unpin, versions,
+};
 pub use checkout::{made_from, submodule_folders};
 pub use local_rules::{PendingRules, RULES_COMMIT_MESSAGE, commands_at, commands_in};
 pub use local_target::{Advance, LocalTarget};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::LockFile;
 use crate::error::{Error, Result};
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::model::{Key, slug};
 use crate::whole_file;
 
@@ -130,6 +130,11 @@ impl StateDirs {
     /// What checks have found. Version 0.1 kept `passes`, which came from the makers' own folders and prove nothing.
     pub fn results(&self) -> PathBuf {
         self.own.join("results")
+    }
+
+    /// Whoever tests `tree` holds it, so that others wait for that result.
+    pub fn tree_lock(&self, tree: Oid) -> LockFile {
+        LockFile(self.results().join(format!("{tree}.lock")))
     }
 
     /// The lock of an item, a plan's attempt or the like. `name` is ours, never text from the map.

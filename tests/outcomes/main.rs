@@ -29,6 +29,8 @@ mod reshaping;
 #[path = "../support/scratch.rs"]
 mod scratch;
 mod screen;
+mod stacks;
+mod stages;
 mod started;
 mod steering;
 mod takeovers;

@@ -8,50 +8,14 @@ use anstyle::AnsiColor;
 use clap::Args;
 use serde::Serialize;
 
-use super::run::supervise;
 use crate::cli::app::{App, print_json, unless_closed};
 use crate::cli::groups::Run;
 use crate::cli::screen::{BOLD, GOOD, ID, PLAIN, Render, Screen};
-use crate::error::{Error, Result, command, quoted};
-use crate::model::outcome::State;
+use crate::error::{Result, command, quoted};
 use crate::ops::Operation;
 use crate::ops::diff::{self, ShowDiff};
-use crate::ops::outcome::{self, Scope, ShowChange, ShowLogs};
-use crate::runner::{Options, janitor, takeover};
-
-/// Land a change through the merge queue. Your word stands in for the reviewer's, but never for the checks
-#[derive(Args)]
-pub struct Land {
-    #[command(flatten)]
-    request: outcome::LandChange,
-    /// Only put it in the queue, for a runner to land
-    #[arg(long)]
-    no_wait: bool,
-}
-
-impl Run for Land {
-    fn run(self, app: &App) -> Result<()> {
-        let session = app.session()?;
-        session.require_person("land")?;
-        let queued = Operation::run(self.request, session)?;
-        if self.no_wait {
-            return app.show(&queued);
-        }
-        let item = queued.change.number;
-        let scope = Scope::Item(session.read(|map| map.find(&item))?.key);
-        let ran = supervise(app, Options { scope, until_idle: true, jobs: None, with_agents: false });
-        let ran = ran.map_err(|error| error.during(format!("{item} is queued, and lands once a runner can go on")))?;
-        let reply = Operation::run(ShowChange { item: item.clone() }, session)?;
-        match reply.change.state {
-            State::Landed if app.wants_json() => app.show(&reply),
-            State::Landed => app.show(&ran),
-            _ => {
-                let next = reply.change.command.unwrap_or_else(|| command("run --until-idle"));
-                Err(Error::invalid(format!("{item} has not landed. {}", reply.change.detail)).hint_command(next))
-            }
-        }
-    }
-}
+use crate::ops::outcome::{self, ShowChange, ShowLogs};
+use crate::runner::{janitor, takeover};
 
 /// Stop a change's agents, and get its worktree to carry on by hand
 #[derive(Args)]
@@ -84,10 +48,10 @@ impl Render for Lent {
     }
 }
 
-/// Show the diff of an item's work
+/// Show the diff of an item's work, or of all of an outcome's
 #[derive(Args)]
 pub struct Diff {
-    /// The item
+    /// The item or the outcome
     item: String,
 }
 

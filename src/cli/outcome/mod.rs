@@ -3,6 +3,7 @@
 mod change;
 mod edit;
 mod first_run;
+mod land;
 mod plan;
 mod progress;
 mod question;
@@ -14,8 +15,9 @@ pub use progress::state_style;
 
 use std::sync::OnceLock;
 
-pub use change::{Clean, Diff, Land, Logs, Takeover};
+pub use change::{Clean, Diff, Logs, Takeover};
 pub use first_run::offer_in_init;
+pub use land::Land;
 pub use plan::{Answer, Go, Outcome};
 pub use run::RunAgents;
 

@@ -34,6 +34,7 @@ group! {
         /// Have the planner write another plan
         Replan(Awaited<outcome::ReplanOutcome>),
         Edit(edit::Edit),
+        Land(super::land::LandAll),
         Cancel(outcome::CancelOutcome),
         #[command(hide = true)]
         Plan(Detached),

@@ -2,12 +2,13 @@
 
 use anstyle::{AnsiColor, Style};
 
-use crate::cli::screen::{ACTIVE, BAD, BOLD, DIM, GOOD, ID, PLAIN, Screen, WARN};
+use crate::cli::screen::{ACTIVE, BAD, BOLD, DIM, GOOD, ID, PLAIN, Screen, WARN, counted};
+use crate::error::command;
 use crate::model::Timestamp;
 use crate::model::clip;
 use crate::model::outcome::{State, gist};
 use crate::ops::inbox::Need;
-use crate::ops::outcome::{ChangeView, Exchange, Following, OutcomeEvent, Totals};
+use crate::ops::outcome::{ChangeView, Exchange, Following, OutcomeEvent, ReworkView, Totals};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 const SHOWN_EVENTS: usize = 6;
@@ -53,7 +54,15 @@ pub fn totals(screen: &mut Screen, totals: &Totals) {
         .styled(unless_zero(totals.landed, GOOD), format_args!("{} of {}", totals.landed, totals.total));
     screen.dim("   Agents at work ").styled(unless_zero(totals.agents_at_work, ACTIVE), totals.agents_at_work);
     screen.dim("   Needs you ").styled(unless_zero(totals.needs_you, BAD), totals.needs_you);
-    screen.dim("   Cost ").line(totals.cost_usd.map_or("not reported".to_owned(), money));
+    screen.dim("   Cost ").text(totals.cost_usd.map_or("not reported".to_owned(), money));
+    if let Some(rework) = totals.rework {
+        screen.dim("   Made again ").text(in_turns_and_money(rework));
+    }
+    screen.end();
+}
+
+pub fn in_turns_and_money(ReworkView { turns, cost_usd }: ReworkView) -> String {
+    [counted(turns as usize, "turn")].into_iter().chain(cost_usd.map(money)).collect::<Vec<_>>().join(", ")
 }
 
 pub fn money(usd: f64) -> String {
@@ -87,11 +96,23 @@ pub fn steps(screen: &mut Screen, changes: &[ChangeView], frame: Option<usize>) 
 
 /// Why each change waits for a person, and what they can type.
 pub fn answers(screen: &mut Screen, changes: &[ChangeView]) {
+    let ready_in = |outcome: &String| Vec::from_iter(changes.iter().filter(|it| it.outcome.as_ref() == Some(outcome)));
     for change in changes.iter().filter(|change| change.state.waits_for_a_person()) {
+        if let Some((outcome, ready)) = change.outcome.as_ref().map(|id| (id, ready_in(id))).filter(|it| it.1.len() > 1)
+        {
+            if ready[0] == change {
+                screen.end();
+                screen.id(outcome).line(format_args!(": {} are ready to land.", counted(ready.len(), "change")));
+                for verb in ["diff", "outcome land"] {
+                    screen.text("  ").command(&command(format!("{verb} {outcome}"))).end();
+                }
+            }
+            continue;
+        }
         screen.end();
         screen.id(&change.number).text(": ").line(gist(&change.detail));
         if change.state == State::Ready {
-            screen.text("  ").command(&crate::error::command(format!("diff {}", change.number))).end();
+            screen.text("  ").command(&command(format!("diff {}", change.number))).end();
         }
         screen.text("  ").command(change.command.as_deref().unwrap_or_default()).end();
     }

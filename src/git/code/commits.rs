@@ -11,6 +11,11 @@ impl Repo {
         Ok(CommitRef::from_bytes(&data, commit.kind())?.parents().collect())
     }
 
+    pub fn message(&self, commit: Oid) -> Result<String> {
+        let data = self.object(commit, Kind::Commit)?;
+        Ok(CommitRef::from_bytes(&data, commit.kind())?.message.to_string())
+    }
+
     pub fn is_signed(&self, commit: Oid) -> Result<bool> {
         let data = self.object(commit, Kind::Commit)?;
         let headers = CommitRef::from_bytes(&data, commit.kind())?.extra_headers;

@@ -39,8 +39,10 @@ impl Repo {
 
     /// Applies the difference from `base` to `commit`, and nothing else, to `onto`.
     pub fn replay(&self, base: Oid, commit: Oid, onto: Oid) -> Result<Replay> {
-        if base == onto {
-            return Ok(Replay { tree: self.tree_of(commit)?, conflict: None });
+        // The usual cases need no process.
+        let [before, after, there] = [self.tree_of(base)?, self.tree_of(commit)?, self.tree_of(onto)?];
+        if before == there || before == after {
+            return Ok(Replay { tree: if before == there { after } else { there }, conflict: None });
         }
         let git = self.git().env("GIT_ATTR_SOURCE", onto.to_string());
         let git = git.args(["merge-tree", "--write-tree", "--no-messages", "-z", &format!("--merge-base={base}")]);

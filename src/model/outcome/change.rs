@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Arrival, Asker, Assign, Branch, Claim, Commit, Critic, Landing, Made, Rules, Step, Wait, gist};
+use super::{
+    Arrival, Asker, Assign, Branch, Claim, Commit, Critic, Landing, Layer, Made, Rework, Rules, Step, Wait, gist,
+};
 use crate::model::record::{Activity, RecordId};
 use crate::model::{History, Hold, Item, Key, Lease, Timestamp};
 
@@ -48,6 +50,8 @@ pub struct Change {
     /// The latest claim, which may have ended.
     pub claim: Option<Claim>,
     pub made: Option<Made>,
+    /// When its present difference was handed in.
+    pub made_at: Option<Timestamp>,
     /// Earlier commits of which the head is a clean replay, oldest first.
     pub replayed_from: Vec<Commit>,
     /// What the maker said of each turn, oldest first.
@@ -65,8 +69,11 @@ pub struct Change {
     pub landing: Option<(Commit, Timestamp)>,
     pub arrival: Option<Arrival>,
     pub was_dropped: bool,
-    /// A person has told it to go on, though the target fails a check or lacks a prerequisite.
-    pub takes_target_as_is: bool,
+    /// The landed prerequisite for whose absence from the target it is halted.
+    pub lacks: Option<Key>,
+    /// Those that a person has told it to do without.
+    pub waived: Vec<Key>,
+    pub rework: Rework,
     /// The ids of the reports that are stored, and of the items that its maker has opened.
     pub reports: Vec<String>,
     pub follow_ups: Vec<String>,
@@ -106,6 +113,10 @@ impl Stage {
         matches!(self, Self::Make | Self::Revise | Self::CatchUp | Self::Adopt)
     }
 
+    pub fn has_passed(self) -> bool {
+        self == Self::Cleared || self.is_offered()
+    }
+
     /// It is made, checked and reviewed, and needs no runner's claim.
     pub fn is_offered(self) -> bool {
         matches!(self, Self::AtForge | Self::Ready | Self::Queued)
@@ -126,6 +137,10 @@ impl Change {
 
     pub fn head(&self) -> Option<&Commit> {
         self.made.as_ref().map(|made| &made.commit)
+    }
+
+    pub fn layers(&self) -> &[Layer] {
+        self.made.as_ref().map_or(&[], Made::layers)
     }
 
     /// The branch keeps its first name when the title changes. One that is another item's is not believed.
@@ -162,6 +177,12 @@ impl Change {
         self.asker.filter(|_| matches!(self.halt, Some(Halt::Stuck(_) | Halt::Stopped)))
     }
 
+    /// Whether it needs nobody's word any more to land.
+    pub fn is_bound_to_land(&self) -> bool {
+        self.halt.is_none()
+            && (self.stage == Stage::Queued || self.wanted.is_some() && self.wanted.as_ref() == self.head())
+    }
+
     /// Whether it is too late to hold it back.
     pub fn is_landing(&self, now: Timestamp) -> bool {
         self.landing.as_ref().is_some_and(|(_, until)| now < *until)
@@ -173,9 +194,11 @@ impl Change {
         match step {
             Step::CaughtUp { from, .. } => at(from, &[Stage::CatchUp]),
             Step::Checked { commit, .. } => at(commit, &[Stage::Check]),
-            Step::Approved { commit, .. } => at(commit, &[Stage::Review]),
+            Step::Approved { commit, .. } => at(commit, &[Stage::Check, Stage::Review]),
             Step::SentBack { commit, .. } => self.head() == Some(commit),
-            Step::FellBehind { commit } => self.head() == Some(commit) && !self.stage.is_makers(),
+            Step::FellBehind { commit } | Step::Restacked { commit } => {
+                self.head() == Some(commit) && !self.stage.is_makers()
+            }
             Step::Published { commit, .. } => at(commit, &[Stage::Cleared]),
             Step::Readied { commit } => at(commit, &[Stage::Cleared, Stage::AtForge]),
             Step::Enqueued { commit, by_person: false } => at(commit, &[Stage::Ready]),
@@ -198,6 +221,7 @@ impl Change {
             return;
         }
         let before = self.stage;
+        self.rework.note(step, before);
         match step.clone() {
             Step::RevisionRequested { message } => {
                 if let Some(Halt::Target(_, why)) = self.halt.take() {
@@ -220,7 +244,7 @@ impl Change {
                 if self.halt == Some(Halt::TakenOver) {
                     self.stage = Stage::Adopt;
                 }
-                self.takes_target_as_is |= matches!(self.halt, Some(Halt::Target(..)));
+                self.waived.extend(self.lacks.filter(|_| matches!(self.halt, Some(Halt::Target(..)))));
                 self.retried_at = Some(at);
                 self.resume();
             }
@@ -238,7 +262,7 @@ impl Change {
             Step::Landing { tree, seconds } => self.landing = Some((tree, at.plus_seconds(seconds))),
             Step::Missed => self.landing = None,
             Step::Arrived(arrival) => (self.arrival, self.landing) = (Some(arrival), None),
-            Step::AwaitsTarget { tip, why } => self.halt = Some(Halt::Target(tip, why)),
+            Step::AwaitsTarget { tip, why, lacks } => (self.halt, self.lacks) = (Some(Halt::Target(tip, why)), lacks),
             Step::TargetMoved => self.halt = None,
             Step::Stopped => self.halt = Some(Halt::Stopped),
             Step::TakenOver => self.halt = Some(Halt::TakenOver),
@@ -247,25 +271,28 @@ impl Change {
                 self.cost_usd = total([self.cost_usd, usd]);
                 self.tokens = [self.tokens, tokens].into_iter().flatten().reduce(u64::saturating_add);
             }
-            Step::Made(made) => self.take(made),
-            Step::CaughtUp { from, commit, base, kept, branch } => {
+            Step::Made(made) => self.take(made, at),
+            Step::CaughtUp { from, commit, base, kept, branch, stack } => {
                 for verdict in [&mut self.approved, &mut self.wanted] {
                     *verdict = (verdict.as_ref() == Some(&from)).then(|| commit.clone());
                 }
                 self.replayed_from.push(from);
-                self.made = self.made.take().map(|made| Made { commit, base, kept, branch, ..made });
+                self.made = self.made.take().map(|made| Made { commit, base, kept, branch, stack, ..made });
                 self.stage = Stage::Check;
             }
             Step::Checked { commit, tested } => {
                 self.tested = tested;
                 self.stage = if self.approved == Some(commit) { Stage::Cleared } else { Stage::Review };
             }
+            // The checks run beside the review, and may have more to say.
+            Step::Approved { commit, .. } if self.stage == Stage::Check => self.approved = Some(commit),
             Step::Approved { commit, .. } => (self.approved, self.stage) = (Some(commit), Stage::Cleared),
             Step::SentBack { source, feedback, remarks, .. } => {
                 self.heard_remarks.extend(remarks);
                 self.send_back(source, feedback);
             }
-            Step::FellBehind { .. } => self.stage = Stage::CatchUp,
+            Step::FellBehind { .. } | Step::Restacked { .. } => self.stage = Stage::CatchUp,
+            Step::Clashed { .. } => {}
             Step::Published { number, url, .. } => {
                 (self.pull, self.stage) = (Some(Pull { number, url }), Stage::AtForge)
             }
@@ -338,10 +365,10 @@ impl Change {
         self.stage = if self.made.is_some() { Stage::Revise } else { Stage::Make };
     }
 
-    fn take(&mut self, mut made: Made) {
+    fn take(&mut self, mut made: Made, at: Timestamp) {
         let is_new = self.head() != Some(&made.commit);
         if is_new {
-            (self.replayed_from, self.tested) = (Vec::new(), None);
+            (self.replayed_from, self.tested, self.made_at) = (Vec::new(), None, Some(at));
         }
         self.withheld.clear();
         self.note(made.summary.clone());

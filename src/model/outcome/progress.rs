@@ -98,7 +98,7 @@ impl Progress {
     }
 
     pub fn blocked(blockers: &[String]) -> Self {
-        Self::new(State::Blocked, format!("Waits for {} to land.", blockers.join(", ")))
+        Self::new(State::Blocked, format!("Waits for {}.", blockers.join(", ")))
     }
 
     /// The progress of a change that nothing else in the map holds up. `is_claimed` means that a live runner has it.
@@ -144,6 +144,9 @@ impl Progress {
             }
             Stage::Make => Self::new(State::Working, format!("{maker} is making the change.")),
             Stage::Revise => Self::new(State::Revising, why_revising(change)),
+            Stage::CatchUp if !change.layers().is_empty() => {
+                Self::new(State::CatchingUp, "What it is built on has changed, and it is catching up.")
+            }
             Stage::CatchUp => Self::new(State::CatchingUp, "The target has moved, and it is catching up."),
             Stage::Adopt => Self::new(State::Working, "The work in its folder is being taken in."),
             Stage::Check => Self::new(State::Checking, "The required checks are running."),

@@ -18,6 +18,7 @@ pub struct Rules {
     pub land: Option<Landing>,
     pub auto_merge: bool,
     pub review: bool,
+    pub start_after: StartAfter,
     pub max_agents: usize,
     pub max_revisions: u32,
     /// Rounds of planning that an outcome gets without a person. The first plan is one.
@@ -68,6 +69,15 @@ pub enum MergeMethod {
     Rebase,
 }
 
+/// How far its prerequisites must have come before a change is begun.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StartAfter {
+    Made,
+    Ready,
+    Landed,
+}
+
 impl Default for Rules {
     fn default() -> Self {
         Self {
@@ -75,6 +85,7 @@ impl Default for Rules {
             land: None,
             auto_merge: false,
             review: true,
+            start_after: StartAfter::Ready,
             max_agents: 6,
             max_revisions: 2,
             max_rounds: 2,

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Branch, Commit, gist, sentence};
+use super::{Branch, Commit, Layer, Stack, gist, sentence};
 use crate::error::{Code, Error};
+use crate::model::Key;
 use crate::model::record::{RecordId, body, is_default};
 
 body! {
@@ -53,7 +54,7 @@ pub enum Step {
         findings: Vec<String>,
         summary: Option<String>,
     },
-    /// The same difference was put on the target's latest commit, without a conflict.
+    /// The same difference was put on a newer base, without a conflict.
     CaughtUp {
         from: Commit,
         commit: Commit,
@@ -62,6 +63,8 @@ pub enum Step {
         kept: Option<Commit>,
         #[serde(default, skip_serializing_if = "is_default")]
         branch: Option<Branch>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        stack: Option<Stack>,
     },
     Checked {
         commit: Commit,
@@ -85,6 +88,14 @@ pub enum Step {
     /// It has to be put on the target's latest commit before it can go on.
     FellBehind {
         commit: Commit,
+    },
+    /// Its prerequisites are no longer what it was built on, so it has to be put on them anew.
+    Restacked {
+        commit: Commit,
+    },
+    /// It does not go together with this change, and was made to depend on it.
+    Clashed {
+        with: Key,
     },
     Published {
         commit: Commit,
@@ -117,6 +128,9 @@ pub enum Step {
     AwaitsTarget {
         tip: Commit,
         why: String,
+        /// The prerequisite that has landed and is not there, if that is the fault.
+        #[serde(default, skip_serializing_if = "is_default")]
+        lacks: Option<Key>,
     },
     TargetMoved,
     /// It had landed, and a force push took it off the target.
@@ -166,8 +180,10 @@ pub struct Claim {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Made {
     pub commit: Commit,
-    /// The target's commit that it builds on.
+    /// The commit that it builds on: one of the target, or that with `stack`.
     pub base: Commit,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stack: Option<Stack>,
     pub summary: Option<String>,
     /// How many points of feedback the maker was given; more may have come since.
     pub heard: usize,
@@ -190,8 +206,19 @@ pub struct Made {
 
 impl Made {
     pub fn new(commit: Commit, base: Commit) -> Self {
-        let (summary, heard, edits_rules, unfinished, kept, branch, left_out, heard_records) = Default::default();
-        Self { commit, base, summary, heard, edits_rules, unfinished, kept, branch, left_out, heard_records }
+        let (stack, summary, heard, edits_rules, unfinished, kept, branch, left_out, heard_records) =
+            Default::default();
+        Self { commit, base, stack, summary, heard, edits_rules, unfinished, kept, branch, left_out, heard_records }
+    }
+
+    /// The commit of the target that its base is, or was made from.
+    pub fn footing(&self) -> &Commit {
+        self.stack.as_ref().map_or(&self.base, |stack| &stack.target)
+    }
+
+    /// The prerequisites that had yet to land when its base was made.
+    pub fn layers(&self) -> &[Layer] {
+        self.stack.as_ref().map_or(&[], |stack| &stack.layers)
     }
 }
 
@@ -279,6 +306,9 @@ impl Step {
                 ("pushed", format!("Committed {}: {}", commit.short(), gist(summary)))
             }
             Self::Made(made) => ("pushed", format!("Committed {}.", made.commit.short())),
+            Self::CaughtUp { commit, stack: Some(_), .. } => {
+                ("caught_up", format!("Moved onto its prerequisites, as {}.", commit.short()))
+            }
             Self::CaughtUp { commit, .. } => ("caught_up", format!("Moved onto the target, as {}.", commit.short())),
             Self::Checked { tested: Some(false), .. } => {
                 ("checked", "Nothing was tested: no check is required.".into())
@@ -296,6 +326,10 @@ impl Step {
                 }
             }
             Self::FellBehind { .. } => ("fell_behind", "The target has moved, and it has to catch up.".into()),
+            Self::Restacked { .. } => ("fell_behind", "Its prerequisites have changed, and it has to follow.".into()),
+            Self::Clashed { with } => {
+                ("clashed", format!("It does not go together with {with}, and now depends on that."))
+            }
             Self::Published { url, .. } => ("published", format!("Up for merging at {url}")),
             Self::Readied { .. } => ("ready", "Ready to merge.".into()),
             Self::Enqueued { commit, by_person: true } => ("queued", format!("Asked to land {}.", commit.short())),

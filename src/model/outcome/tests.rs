@@ -66,8 +66,10 @@ fn the_third_rejection_needs_a_person_who_can_grant_more() {
 #[test]
 fn a_verdict_and_a_request_to_land_outlive_only_a_clean_merge() {
     let behind = [made(1, 0), checked(1), approved(1), land(1), Step::FellBehind { commit: commit(1) }];
-    let clean =
-        [Step::CaughtUp { from: commit(1), commit: commit(2), base: commit(0), kept: None, branch: None }, checked(2)];
+    let clean = [
+        Step::CaughtUp { from: commit(1), commit: commit(2), base: commit(0), kept: None, branch: None, stack: None },
+        checked(2),
+    ];
     assert_eq!(after(&[&behind[..], &clean].concat(), false).stage, Stage::Queued);
     assert_eq!(after(&[&behind[..], &[made(2, 0), checked(2)]].concat(), false).stage, Stage::Review);
     assert_eq!(after(&[&behind[..], &[made(2, 0), checked(2), approved(2)]].concat(), false).stage, Stage::Ready);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{AssignedItem, Identity, JobKind};
+use super::{AssignedItem, Identity, JobKind, TestAhead};
 use crate::error::{Error, Result};
 use crate::model::outcome::{Arrival, Claim, Commit, QueueClaim, Stage, Step};
 use crate::model::record::{Activity, Area, Beat, Body, COMPLETION_LOG, Land, Log, Pick, RecordId, Subject};
@@ -21,6 +21,8 @@ pub struct Decision {
     /// The changes of a round to start, in the queue's order.
     pub round: Vec<Key>,
     pub stops_round: bool,
+    pub tests_ahead: Vec<TestAhead>,
+    pub stops_ahead: Vec<Key>,
     pub wants_fetch: bool,
     /// The assigned items in this runner's scope that have begun or could.
     pub in_flight: BTreeSet<Key>,
@@ -41,12 +43,25 @@ pub struct Start {
     pub kind: JobKind,
     /// What is left of its outcome's budget.
     pub budget: Option<f64>,
+    /// The unlanded changes that belong in its base, each after its own.
+    pub builds_on: Vec<Key>,
     pub(super) stage: Stage,
     pub(super) head: Option<Commit>,
     /// How much people had told the maker.
     pub(super) news: usize,
     /// How long the change had been at that stage.
     pub(super) waited_seconds: u64,
+}
+
+impl Start {
+    /// Whether the job has any use for a change that is at `stage` now.
+    pub(super) fn serves(&self, stage: Stage) -> bool {
+        match self.kind {
+            JobKind::Answer => true,
+            JobKind::CheckAndReview => matches!(stage, Stage::Check | Stage::Review),
+            _ => self.stage == stage,
+        }
+    }
 }
 
 #[expect(clippy::large_enum_variant, reason = "a decision has few writes")]
@@ -109,6 +124,7 @@ impl Decision {
         }
         self.held.retain(|key| !stored.refused.contains_key(key));
         self.starts.retain(|start| !stored.refused.contains_key(&start.key));
+        self.tests_ahead.retain(|test| test.line.iter().all(|key| !stored.refused.contains_key(key)));
         self.landed.retain(|(key, _)| !stored.refused.contains_key(key));
         Ok(stored)
     }

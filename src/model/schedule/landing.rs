@@ -23,7 +23,10 @@ fn may_land(snapshot: &Snapshot, runner: &Identity, tested: &[Tested]) -> bool {
             item.change.stage == Stage::Queued && item.change.head() == Some(&tested.head) && item.may_land()
         })
     };
+    let keys = Vec::from_iter(tested.iter().map(|tested| tested.key));
+    let is_in_order = keys.iter().enumerate().all(|(at, key)| snapshot.stacks.may_follow(*key, &keys[..at]));
     Safeguard::QueueIsOurs.holds(snapshot.queue.is_held_by(&runner.token))
+        && Safeguard::PrerequisitesGoFirst.holds(is_in_order)
         && Safeguard::ChangeIsStillWanted.holds(tested.iter().all(is_wanted))
 }
 

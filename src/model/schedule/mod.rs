@@ -7,17 +7,20 @@ mod decision;
 mod landing;
 mod leases;
 mod news;
+mod queueing;
 mod runner_state;
 mod safeguard;
 mod scheduler;
 #[cfg(test)]
 mod simulation;
 mod snapshot;
+mod stacking;
 
 pub use decision::{Decision, Start, Stored};
 pub use landing::{Tested, announce_landing, record_landing};
 pub use leases::Leases;
 pub use news::REWORDED;
+pub use queueing::TestAhead;
 pub use runner_state::{ExternalEnding, FollowUp, Identity, JobKind, JobResult, Lock, RunnerState};
 pub use scheduler::schedule;
 pub use snapshot::{AssignedItem, QueueState, Snapshot, TargetState};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Decision, Leases, Start, Stored};
-use crate::model::outcome::{Arrival, Commit, Stage, Step};
+use super::{Decision, Leases, Start, Stored, TestAhead};
+use crate::model::outcome::{Arrival, Clash, Commit, Stage, Step};
 use crate::model::{Key, Timestamp};
 
 /// How long an item is left alone after its records could not be stored.
@@ -20,6 +20,8 @@ pub enum JobKind {
     Replay,
     Check,
     Review,
+    /// Both at once. A pass of the checks is reported before the job ends.
+    CheckAndReview,
     Publish,
     /// A look at the pull request or the target, which needs no claim.
     Watch,
@@ -36,8 +38,12 @@ impl JobKind {
         }
     }
 
+    pub fn builds_a_base(self) -> bool {
+        matches!(self, Self::Make | Self::Replay)
+    }
+
     pub fn may_call_an_agent(self) -> bool {
-        matches!(self, Self::Make | Self::Answer | Self::Review)
+        matches!(self, Self::Make | Self::Answer | Self::Review | Self::CheckAndReview)
     }
 }
 
@@ -46,6 +52,8 @@ pub struct JobResult {
     pub steps: Vec<Step>,
     pub follow_ups: Vec<FollowUp>,
     pub ending: Option<ExternalEnding>,
+    /// Why its prerequisites make no base.
+    pub clash: Option<Clash>,
     /// The letters that a maker got in a turn which it finished.
     pub mail_read: Vec<String>,
     /// How long to leave the item after a passing trouble that is no fault of its own.
@@ -95,11 +103,13 @@ pub struct RunnerState {
     pub round: Option<Vec<Key>>,
     pub is_stopping: bool,
     pub(super) jobs: BTreeMap<Key, Start>,
+    /// The changes that are being tested ahead of the queue, each at this commit.
+    pub(super) tests_ahead: BTreeMap<Key, Commit>,
     pub(super) reports: Vec<Report>,
     pub(super) waits: BTreeMap<Key, Waits>,
     pub(super) agents_paused_until: Option<Timestamp>,
     pub(super) are_agents_down: bool,
-    jobs_ended: u64,
+    reports_made: u64,
 }
 
 /// A result that is yet to be stored.
@@ -124,12 +134,13 @@ pub(super) struct Waits {
     pub next_look: Option<Timestamp>,
     /// The change's commit and the target's at the last look.
     pub compared: Option<(Commit, Commit)>,
+    pub tested_ahead: Option<Commit>,
 }
 
 impl RunnerState {
     pub fn new(identity: Identity) -> Self {
-        let (leases, locks, round, is_stopping, jobs, reports, waits) = Default::default();
-        let (agents_paused_until, are_agents_down, jobs_ended) = Default::default();
+        let (leases, locks, round, is_stopping, jobs, tests_ahead, reports, waits) = Default::default();
+        let (agents_paused_until, are_agents_down, reports_made) = Default::default();
         Self {
             identity,
             leases,
@@ -137,16 +148,17 @@ impl RunnerState {
             round,
             is_stopping,
             jobs,
+            tests_ahead,
             reports,
             waits,
             agents_paused_until,
             are_agents_down,
-            jobs_ended,
+            reports_made,
         }
     }
 
     pub fn is_busy(&self) -> bool {
-        !self.jobs.is_empty() || self.round.is_some()
+        !self.jobs.is_empty() || self.round.is_some() || !self.tests_ahead.is_empty()
     }
 
     pub fn has_job(&self, key: Key) -> bool {
@@ -208,9 +220,29 @@ impl RunnerState {
         if start.kind.may_call_an_agent() {
             self.are_agents_down = result.is_agent_down;
         }
-        self.jobs_ended += 1;
-        let id = format!("{}-{}", self.identity.token, self.jobs_ended);
-        self.reports.push(Report { key, source: Source::Job(start, id), result });
+        self.report_from_job(start, result);
+    }
+
+    /// What a job that is still running has found so far.
+    pub fn report_progress(&mut self, key: Key, step: Step) {
+        if let Some(start) = self.jobs.get(&key).cloned() {
+            self.report_from_job(start, JobResult { steps: vec![step], ..JobResult::default() });
+        }
+    }
+
+    fn report_from_job(&mut self, start: Start, result: JobResult) {
+        self.reports_made += 1;
+        let id = format!("{}-{}", self.identity.token, self.reports_made);
+        self.reports.push(Report { key: start.key, source: Source::Job(start, id), result });
+    }
+
+    pub fn begin_test_ahead(&mut self, TestAhead { key, head, .. }: &TestAhead) {
+        self.waits.entry(*key).or_default().tested_ahead = Some(head.clone());
+        self.tests_ahead.insert(*key, head.clone());
+    }
+
+    pub fn end_test_ahead(&mut self, key: Key) {
+        self.tests_ahead.remove(&key);
     }
 
     pub fn are_agents_down(&self) -> bool {

@@ -10,6 +10,8 @@ pub(super) enum Safeguard {
     QueueIsOurs,
     ChangeIsStillWanted,
     ItemIsWritable,
+    PrerequisitesAreFarEnough,
+    PrerequisitesGoFirst,
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::{
     AssignedItem, Decision, ExternalEnding, FollowUp, JobKind, Lock, QueueState, RunnerState, Snapshot, Start,
     TargetState,
 };
-use crate::model::outcome::{Claim, Halt, Landing, Protocol, Stage, Step, Talk, gist, total};
+use crate::model::outcome::{Claim, Halt, Landing, Protocol, Stacks, Stage, Step, Talk, gist, total};
 use crate::model::record::{Activity, Cancel, Pick, Spec};
 use crate::model::{Key, Lease, Status, Timestamp, clip};
 
@@ -18,15 +18,17 @@ const SOON_MILLIS: u64 = 500;
 const MOST_WATCHES: usize = 4;
 
 pub fn schedule(snapshot: Snapshot, target: &TargetState, runner: &RunnerState, now: Timestamp) -> Decision {
-    let Snapshot { mut items, has_more, queue, spent } = snapshot;
-    let mut scheduler =
-        Scheduler { target, runner, now, spent, decision: Decision::default(), at_work: 0, queued: Vec::new() };
+    let Snapshot { mut items, has_more, stacks, queue, spent } = snapshot;
+    let (decision, at_work, queued, waiting_on_people) = Default::default();
+    let mut scheduler = Scheduler { target, runner, now, spent, stacks, decision, at_work, queued, waiting_on_people };
     for report in &runner.reports {
         if let Some(item) = items.iter_mut().find(|item| item.key == report.key && !item.is_read_only) {
             scheduler.record(item, report, &queue);
+            scheduler.note_in_stacks(item);
         }
+        report.result.clash.iter().for_each(|clash| scheduler.settle(&mut items, clash));
     }
-    items.retain(|item| !item.status.is_settled() && item.status != Status::Pending);
+    items.retain(|item| !item.status.is_settled());
     items.iter().for_each(|item| scheduler.count_if_anothers(item));
     // Our own come first, so that the room which they take or give up is known.
     items.sort_by_key(|item| (!scheduler.owns(item), !(scheduler.owns(item) && runner.has_job(item.key))));
@@ -40,20 +42,25 @@ pub fn schedule(snapshot: Snapshot, target: &TargetState, runner: &RunnerState, 
             scheduler.again_soon();
         }
     }
-    scheduler.run_queue(&queue);
+    let room = scheduler.room();
+    scheduler.run_queue(&items, &queue);
+    scheduler.test_ahead(&items, room);
     scheduler.decision
 }
 
-struct Scheduler<'a> {
-    target: &'a TargetState,
-    runner: &'a RunnerState,
-    now: Timestamp,
+pub(super) struct Scheduler<'a> {
+    pub target: &'a TargetState,
+    pub runner: &'a RunnerState,
+    pub now: Timestamp,
     spent: HashMap<Key, f64>,
-    decision: Decision,
+    /// It follows the steps that this decision records.
+    pub stacks: Stacks,
+    pub decision: Decision,
     /// The changes that other runners are working on.
     at_work: usize,
-    /// The changes in the merge queue, each with when it entered.
-    queued: Vec<(Option<Timestamp>, Key)>,
+    /// The changes in the merge queue, and those of them that only a person can move on.
+    pub queued: Vec<Key>,
+    pub waiting_on_people: Vec<Key>,
 }
 
 impl Scheduler<'_> {
@@ -64,6 +71,8 @@ impl Scheduler<'_> {
                 is_open && (start.stage, start.head.as_ref()) == (change.stage, change.head())
             }
             Source::Job(_, id) if !Safeguard::ReportIsNew.holds(!change.reports.contains(id)) => return,
+            // A person who asked to land it while the checks ran has overruled the reviewer.
+            Source::Job(start, _) if start.kind == JobKind::CheckAndReview && change.stage.has_passed() => false,
             Source::Job(..) => is_open && Safeguard::ReporterHoldsTheChange.holds(self.owns(item)),
             Source::Queue(head) => {
                 let is_as_tested = change.stage == Stage::Queued && change.head() == Some(head);
@@ -74,6 +83,10 @@ impl Scheduler<'_> {
         // Money is spent whether or not the work counts.
         let mut steps =
             Vec::from_iter(result.steps.iter().filter(|step| counts || matches!(step, Step::Spent { .. })).cloned());
+        // The branch of a prerequisite goes when that lands, and the target then has what the job could not find.
+        if matches!(source, Source::Job(start, _) if start.builds_on.iter().any(|key| !self.is_unlanded(item, *key))) {
+            steps.retain(|step| !matches!(step, Step::AwaitsTarget { .. }));
+        }
         let cost = total(steps.iter().map(|step| if let Step::Spent { usd, .. } = step { *usd } else { None }));
         *self.spent.entry(item.budget).or_default() += cost.unwrap_or_default();
         if counts {
@@ -128,21 +141,22 @@ impl Scheduler<'_> {
     }
 
     /// Records `steps`, and all that the rules make follow from them.
-    fn put_steps(&mut self, item: &mut AssignedItem, steps: impl IntoIterator<Item = Step>) {
+    pub(super) fn put_steps(&mut self, item: &mut AssignedItem, steps: impl IntoIterator<Item = Step>) {
         steps.into_iter().for_each(|step| _ = self.decision.put_step(item, step, self.now));
         while item.is_workable()
             && let Some(step) = item.change.follows(&self.target.rules, self.target.landing)
             && self.decision.put_step(item, step, self.now)
         {}
+        self.note_in_stacks(item);
     }
 
     /// The map must agree, since this runner may have paused its pick in a push whose answer was lost.
-    fn owns(&self, item: &AssignedItem) -> bool {
+    pub(super) fn owns(&self, item: &AssignedItem) -> bool {
         item.lease().is_some() && item.runners_pick() == self.runner.leases.pick(item.key)
     }
 
     /// A lock that has not been looked at counts as taken.
-    fn is_live(&self, key: Key, lease: Option<Lease>) -> bool {
+    pub(super) fn is_live(&self, key: Key, lease: Option<Lease>) -> bool {
         let is_locked = || !matches!(self.runner.locks.get(&key), Some(Lock::Ours | Lock::Free));
         let is_live = lease.is_some_and(|lease| lease.is_live(self.now, &self.runner.identity.clone, is_locked));
         let may_take_over = Safeguard::OthersLeaseHasRunOut.holds(!is_live);
@@ -168,7 +182,7 @@ impl Scheduler<'_> {
         shared.min(self.runner.identity.jobs.unwrap_or(usize::MAX)).saturating_sub(taken)
     }
 
-    fn may_start(&self) -> bool {
+    pub(super) fn may_start(&self) -> bool {
         self.target.is_usable && !self.runner.is_stopping
     }
 
@@ -183,6 +197,7 @@ impl Scheduler<'_> {
             // Another runner may know the target better.
             let is_lifted = has_moved && self.is_target_fresh();
             self.put_steps(item, is_lifted.then_some(Step::TargetMoved));
+            self.restack(item);
         }
         if let Some(step) = item.news.step(&item.change, self.now).filter(|_| item.is_workable()) {
             self.put_steps(item, [step]);
@@ -192,7 +207,7 @@ impl Scheduler<'_> {
             let is_wanted = item.is_workable() && item.change.halt.is_none();
             // The turn that follows has the news, and carries on from this one's work.
             let is_steered = matches!(job.kind, JobKind::Make | JobKind::Answer) && job.news < item.news.count();
-            if !is_wanted || is_steered || job.kind != JobKind::Answer && job.stage != item.change.stage {
+            if !is_wanted || is_steered || !job.serves(item.change.stage) {
                 self.decision.stops.push(key);
             }
             self.decision.can_move = true;
@@ -214,15 +229,25 @@ impl Scheduler<'_> {
 
     fn job_due(&self, item: &AssignedItem, is_ours: bool) -> Option<JobKind> {
         let change = &item.change;
-        // An item with an unmet blocker is not claimed, but a runner that already has it carries on.
-        if !item.is_workable() || change.halt.is_some() || item.has_unmet_blocker && !is_ours {
+        if !item.is_workable() || change.halt.is_some() {
             return None;
         }
         let has_mail = item.mailbox.calls_for_a_turn() && !change.stage.is_makers();
         let kind = if has_mail { Some(JobKind::Answer) } else { JobKind::at(change.stage) };
         let may_replay = change.stage == Stage::CatchUp && change.wait.is_none() && change.withheld.is_empty();
-        kind.filter(|kind| self.runner.identity.has_agents || !kind.may_call_an_agent())
+        kind.map(|kind| if kind == JobKind::Check && self.may_review(item) { JobKind::CheckAndReview } else { kind })
+            .filter(|kind| self.runner.identity.has_agents || !kind.may_call_an_agent())
             .or(may_replay.then_some(JobKind::Replay))
+            .filter(|kind| self.prerequisites_allow(item, *kind, is_ours))
+    }
+
+    /// Whether a reviewer is needed and could start now. If not, the checks do not wait for one.
+    fn may_review(&self, AssignedItem { change, budget, .. }: &AssignedItem) -> bool {
+        let (rules, runner) = (&self.target.rules, self.runner);
+        let is_limited = change.deferred_until.max(runner.agents_paused_until) > Some(self.now);
+        let has_money = rules.max_cost_usd.is_none_or(|limit| self.spent.get(budget).is_none_or(|it| *it < limit));
+        let is_needed = rules.review && change.approved.as_ref() != change.head();
+        is_needed && runner.identity.has_agents && !runner.are_agents_down && !is_limited && has_money
     }
 
     fn begin(&mut self, item: &mut AssignedItem, kind: JobKind) {
@@ -261,7 +286,7 @@ impl Scheduler<'_> {
         }
     }
 
-    fn has_lock(&mut self, key: Key) -> bool {
+    pub(super) fn has_lock(&mut self, key: Key) -> bool {
         match self.runner.locks.get(&key) {
             Some(Lock::Ours) => return true,
             // A runner of this clone has it, or an agent that has outlived one.
@@ -292,7 +317,17 @@ impl Scheduler<'_> {
     fn start(&mut self, item: &AssignedItem, kind: JobKind, budget: Option<f64>) {
         let (key, stage, head) = (item.key, item.change.stage, item.change.head().cloned());
         let waited_seconds = item.change.since.map_or(0, |since| self.now.seconds_since(since));
-        self.decision.starts.push(Start { key, kind, budget, stage, head, news: item.news.count(), waited_seconds });
+        let builds_on = self.builds_on(item, kind);
+        self.decision.starts.push(Start {
+            key,
+            kind,
+            budget,
+            builds_on,
+            stage,
+            head,
+            news: item.news.count(),
+            waited_seconds,
+        });
     }
 
     /// Sees to a change that needs no claim: it waits for the queue, the forge or a person.
@@ -301,17 +336,18 @@ impl Scheduler<'_> {
         let Some(head) = change.head() else { return };
         let uses_forge = self.target.landing == Landing::PullRequest && change.pull.is_some();
         let is_queued = change.stage == Stage::Queued && item.may_land() && !(uses_forge && change.wait.is_some());
-        if is_queued {
-            self.queued.push((change.since, key));
-        }
-        let is_underway = matches!(change.stage, Stage::Queued | Stage::AtForge) && item.may_land();
-        self.decision.can_move |= is_underway && !change.wait.as_ref().is_some_and(|wait| wait.on_person);
+        let is_with_people = change.wait.as_ref().is_some_and(|wait| wait.on_person);
+        self.queued.extend(is_queued.then_some(key));
+        self.waiting_on_people.extend(is_with_people.then_some(key));
+        let is_at_forge = !is_queued && matches!(change.stage, Stage::Queued | Stage::AtForge) && item.may_land();
+        let is_first = self.stacks.may_follow(key, &[]);
+        self.decision.can_move |= is_at_forge && is_first && !is_with_people;
 
         let waits = self.waits_of(key);
         let is_due = match uses_forge {
             true => !self.waits(waits.next_look),
             false => {
-                !is_queued
+                !(is_queued && is_first)
                     && waits.compared != Some((head.clone(), self.target.tip.clone()))
                     && !self.waits(waits.not_before)
             }
@@ -324,41 +360,6 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Takes, keeps or gives up the merge queue, and starts or stops its round.
-    fn run_queue(&mut self, queue: &QueueState) {
-        let (runner, mut queued) = (self.runner, std::mem::take(&mut self.queued));
-        let (is_ours, is_needed) =
-            (queue.is_held_by(&runner.identity.token), !queued.is_empty() || runner.round.is_some());
-        // Within this clone the lock decides, so only another clone's lease matters.
-        let is_elsewhere = queue.lease().filter(|lease| lease.clone != Some(&runner.identity.clone));
-        if queue.is_read_only {
-            self.decision.is_queue_closed = is_needed;
-        } else if !is_needed || runner.is_stopping {
-            if is_ours {
-                self.decision.claim_queue(queue.key, &runner.identity, 0);
-            }
-        } else if self.is_live(queue.key, is_elsewhere) {
-            self.again_soon();
-        } else if self.has_lock(queue.key) {
-            self.decision.held.insert(queue.key);
-            if !queue.has_protocol {
-                self.decision.put_on_queue(queue.key, Protocol::CURRENT);
-            }
-            if !is_ours || !runner.leases.has(queue.key) {
-                self.decision.claim_queue(queue.key, &runner.identity, self.target.rules.runner_lease_seconds);
-            }
-        }
-        let has_queue = self.decision.held.contains(&queue.key);
-        if let Some(round) = &runner.round {
-            self.decision.stops_round = !has_queue || !round.iter().all(|key| queued.iter().any(|(_, it)| it == key));
-        } else if has_queue {
-            queued.sort_by_key(|(since, _)| *since);
-            let keys = queued.into_iter().map(|(_, key)| key);
-            self.decision.round = keys.filter(|key| !self.waits(self.waits_of(*key).not_before)).collect();
-            self.decision.wants_fetch |= !self.decision.round.is_empty() && !self.target.is_fresh;
-        }
-    }
-
     /// Whether the target was just fetched. If not, this asks for a fetch and for another decision.
     fn is_target_fresh(&mut self) -> bool {
         if !self.target.is_fresh {
@@ -368,16 +369,16 @@ impl Scheduler<'_> {
         self.target.is_fresh
     }
 
-    fn waits_of(&self, key: Key) -> Waits {
+    pub(super) fn waits_of(&self, key: Key) -> Waits {
         self.runner.waits.get(&key).cloned().unwrap_or_default()
     }
 
     /// Whether `until` is still ahead. If so, the next decision comes no later.
-    fn waits(&mut self, until: Option<Timestamp>) -> bool {
+    pub(super) fn waits(&mut self, until: Option<Timestamp>) -> bool {
         until.filter(|until| *until > self.now).map(|until| self.decision.again_at(until)).is_some()
     }
 
-    fn again_soon(&mut self) {
+    pub(super) fn again_soon(&mut self) {
         self.decision.again_at(self.now.plus_millis(SOON_MILLIS));
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::news::News;
-use crate::model::outcome::{Branch, Change, Commit, Landing, Mailbox, Protocol, QueueClaim, Rules};
+use crate::model::outcome::{Branch, Change, Commit, Landing, Mailbox, Protocol, QueueClaim, Rules, Stacks, Standing};
 use crate::model::record::RecordId;
 use crate::model::{History, Hold, Item, Key, Lease, Status, Timestamp};
 
@@ -12,6 +12,8 @@ pub struct Snapshot {
     pub items: Vec<AssignedItem>,
     /// More could begin than are listed.
     pub has_more: bool,
+    /// It has the listed items and all that they are built on.
+    pub stacks: Stacks,
     pub queue: QueueState,
     /// What has been spent of each budget, if the rules set a limit.
     pub spent: HashMap<Key, f64>,
@@ -29,7 +31,8 @@ pub struct AssignedItem {
     /// Its outcome, or else the item itself.
     pub budget: Key,
     pub has_landed: bool,
-    pub has_unmet_blocker: bool,
+    /// Those that are unmet.
+    pub blockers: Vec<Key>,
     pub awaits_approval: bool,
     /// A newer version has written to it, so this one must not.
     pub is_read_only: bool,
@@ -74,7 +77,7 @@ impl AssignedItem {
             branch: change.branch(item),
             budget: item.spec.plan.unwrap_or(item.key),
             has_landed: item.has_landed(),
-            has_unmet_blocker: status == Status::Pending,
+            blockers: Vec::new(),
             awaits_approval: item.awaits_approval(),
             is_read_only: false,
             is_in_scope: true,
@@ -98,13 +101,22 @@ impl AssignedItem {
     /// Whether nothing else in the map keeps a runner from it.
     pub(super) fn is_workable(&self) -> bool {
         let is_picked_by_hand = self.hold.is_some() && self.runners_pick().is_none();
-        matches!(self.status, Status::Ready | Status::Picked | Status::Running)
+        matches!(self.status, Status::Pending | Status::Ready | Status::Picked | Status::Running)
             && !is_picked_by_hand
             && !self.is_read_only
     }
 
+    pub fn standing(&self) -> Standing {
+        match self.is_workable() {
+            _ if self.has_landed => Standing::Landed,
+            true => Standing::InFlight,
+            false => Standing::Other,
+        }
+    }
+
+    /// Whether nothing but its prerequisites could keep it from landing.
     pub(super) fn may_land(&self) -> bool {
-        let is_gated = self.has_unmet_blocker || self.awaits_approval || self.mailbox.calls_for_a_turn();
+        let is_gated = self.awaits_approval || self.mailbox.calls_for_a_turn();
         self.is_workable() && !is_gated && self.change.halt.is_none()
     }
 }

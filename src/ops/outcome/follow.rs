@@ -82,6 +82,7 @@ impl Following {
             all.totals.agents_at_work += usize::from(view.state.is_at_work());
             all.totals.needs_you += usize::from(view.state.waits_for_a_person());
             all.totals.cost_usd = total([all.totals.cost_usd, view.cost_usd]);
+            all.totals.rework = all.totals.rework.into_iter().chain(view.rework).reduce(ReworkView::plus);
             let told = work_item.history.records().iter().filter_map(|record| event(record, Some(&view.number)));
             // How it landed is in other records than the landing's own.
             let explained = |it: OutcomeEvent| {
@@ -126,7 +127,13 @@ impl ChangeView {
             State::Reviewing => claim.reviewer.clone(),
             _ => claim.maker.clone(),
         });
+        let layers = map.entries(change.layers().iter().map(|layer| layer.item))?;
+        let built_on = layers.iter().filter(|it| !it.has_landed() && !progress.state.is_final()).map(|it| it.id());
+        let rework = ReworkView { turns: change.rework.turns, cost_usd: change.rework.cost_usd };
         Ok(Self {
+            built_on: built_on.collect(),
+            outcome: if progress.state == State::Ready { work_item.outcome_id(map)? } else { None },
+            rework: Some(rework).filter(|rework| rework.turns > 0),
             number: entry.id(),
             title: entry.spec.title.clone(),
             state: progress.state,

@@ -1,6 +1,6 @@
 //! `land`: a person puts a change in the merge queue.
 
-use super::ChangeReply;
+use super::{ChangeReply, WorkItem, stacks_of};
 use crate::model::outcome::{Halt, Stage, Step};
 use crate::ops::prelude::*;
 use crate::ops::seen::Seen;
@@ -40,11 +40,30 @@ impl Operation for LandChange {
                 }
                 Some(head) => head.clone(),
             };
+            work_item.require_prerequisites_bound_to_land(tx)?;
             if change.stage != Stage::Queued || change.halt.is_some() {
                 work_item.put(tx, Step::Enqueued { commit, by_person: true })?;
             }
             work_item.assign(tx, &session.user())?;
             ChangeReply::read(session, tx, work_item.key())
         })
+    }
+}
+
+impl WorkItem {
+    /// Its prerequisites would have to land first, and only a person may choose that.
+    fn require_prerequisites_bound_to_land(&self, map: &Map) -> Result<()> {
+        let beneath = stacks_of(map, &[self.key()])?.beneath(self.key()).map_or_else(|| self.blockers(map), Ok)?;
+        let mut unchosen = Vec::new();
+        for entry in map.entries(beneath)? {
+            let prerequisite = WorkItem::of(map, entry)?;
+            if prerequisite.entry.status.is_settled() || !prerequisite.change.is_bound_to_land() {
+                unchosen.push(prerequisite.entry.id());
+            }
+        }
+        let Some(first) = unchosen.first() else { return Ok(()) };
+        let next = self.outcome_id(map)?.map_or(format!("item show {first}"), |id| format!("outcome show {id}"));
+        let cause = format!("{} builds on {}, which must land first", self.entry.id(), unchosen.join(", "));
+        Err(Error::invalid(cause).hint(next))
     }
 }

@@ -1,8 +1,8 @@
 //! Derives the state that people see from an item's status and its change's stage.
 
-use super::WorkItem;
+use super::{WorkItem, stacks_of};
 use crate::error::Result;
-use crate::model::outcome::{Progress, State};
+use crate::model::outcome::{Progress, Stage, StartAfter, State};
 use crate::model::{Ending, Key, Status, Timestamp};
 use crate::store::Map;
 use crate::workspace::StateDirs;
@@ -37,18 +37,60 @@ impl WorkItem {
             _ if self.is_picked_by_hand() => {
                 Progress::new(State::Working, format!("{} has picked it.", entry.worker().unwrap_or_default()))
             }
-            _ if entry.waiting && !is_claimed => waiting_for(map, &id, &self.blockers(map)?)?,
-            _ => Progress::of_change(&id, is_claimed, &self.change, now),
+            _ => {
+                let own = Progress::of_change(&id, is_claimed, &self.change, now);
+                let has_prerequisites = entry.waiting || !self.change.layers().is_empty();
+                if has_prerequisites && !is_claimed { self.beside_prerequisites(map, own)? } else { own }
+            }
         })
     }
-}
 
-/// A cancelled blocker never closes, so a person has to remove its link.
-fn waiting_for(map: &Map, id: &str, blockers: &[Key]) -> Result<Progress> {
-    if let Some(cancelled) = blockers.iter().find(|key| map.status(**key) == Ok(Some(Status::Cancelled))) {
-        let cancelled = map.id(*cancelled)?;
-        let why = format!("It waits for {cancelled}, which was cancelled.");
-        return Ok(Progress::needs_you(why, format!("link remove {cancelled} {id}")));
+    /// `own` is its progress as if it had no prerequisites.
+    fn beside_prerequisites(&self, map: &Map, own: Progress) -> Result<Progress> {
+        let (key, change, blockers) = (self.key(), &self.change, self.blockers(map)?);
+        let ids = |keys: &[Key]| keys.iter().map(|key| map.id(*key)).collect::<Result<Vec<_>>>();
+        // A cancelled blocker never closes, so a person has to remove its link.
+        if let Some(cancelled) = blockers.iter().find(|key| map.status(**key) == Ok(Some(Status::Cancelled))) {
+            let cancelled = map.id(*cancelled)?;
+            let why = format!("It waits for {cancelled}, which was cancelled.");
+            return Ok(Progress::needs_you(why, format!("link remove {cancelled} {}", self.entry.id())));
+        }
+        if change.halt.is_some() && change.claim.is_some() {
+            return Ok(own);
+        } else if change.made.is_none() {
+            return Ok(Progress::blocked(&ids(&blockers)?));
+        }
+        let stacks = stacks_of(map, &[key])?;
+        let point =
+            if change.stage.has_passed() || change.wait.is_some() { StartAfter::Ready } else { StartAfter::Made };
+        let behind = Vec::from_iter(blockers.iter().copied().filter(|key| !stacks.have_reached(&[*key], point)));
+        let first = ids(&blockers)?.join(", ");
+        Ok(match change.stage {
+            _ if !behind.is_empty() => Progress::blocked(&ids(&behind)?),
+            stage if !stage.is_makers() && stacks.is_outdated(key) => {
+                Progress::new(State::Waiting, "Its prerequisites have changed. It waits for a runner to carry on.")
+            }
+            _ if blockers.is_empty() => own,
+            Stage::Cleared => {
+                Progress::new(State::Blocked, format!("It has passed. Its pull request waits for {first} to land."))
+            }
+            Stage::Ready => {
+                let answer = match self.outcome_id(map)? {
+                    Some(outcome) => format!("outcome land {outcome}"),
+                    None => format!("land {}", map.id(stacks.beneath(key).unwrap_or(blockers)[0])?),
+                };
+                let detail = format!("{} It is built on {first}.", own.detail);
+                Progress { answer: Some(answer), ..Progress::new(State::Ready, detail) }
+            }
+            Stage::Queued => {
+                let beneath = map.entries(stacks.beneath(key).unwrap_or(blockers))?;
+                let beneath = beneath.into_iter().map(|it| WorkItem::of(map, it)).collect::<Result<Vec<_>>>()?;
+                match beneath.iter().find(|it| !it.change.is_bound_to_land()) {
+                    Some(it) => Progress::new(State::Blocked, format!("It lands once {} has.", it.entry.id())),
+                    None => own,
+                }
+            }
+            _ => own,
+        })
     }
-    Ok(Progress::blocked(&blockers.iter().map(|key| map.id(*key)).collect::<Result<Vec<_>>>()?))
 }

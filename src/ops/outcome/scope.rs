@@ -9,7 +9,7 @@ pub enum Scope {
     /// A runner spends its user's money, so by default it takes only what that user assigned.
     User(String),
     Plan(Key),
-    Item(Key),
+    Items(Vec<Key>),
     Any,
 }
 
@@ -19,7 +19,7 @@ impl Scope {
         match self {
             Self::User(user) => map.assigned(Some(user), None),
             Self::Plan(plan) => map.assigned(None, Some(*plan)),
-            Self::Item(item) => Ok(map.assigned(None, None)?.into_iter().filter(|(key, _)| key == item).collect()),
+            Self::Items(keys) => Ok(map.assigned(None, None)?.into_iter().filter(|it| keys.contains(&it.0)).collect()),
             Self::Any => map.assigned(None, None),
         }
     }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::Timestamp;
-use crate::model::outcome::{Delivery, Issue, Move, State, Status, Topic};
+use crate::model::outcome::{Delivery, Issue, Move, State, Status, Topic, total};
 use crate::ops::inbox::Need;
 
 /// An outcome: its brief, its plan and, once that is applied, how far it has come.
@@ -72,6 +72,7 @@ pub struct Totals {
     pub needs_you: usize,
     /// Null unless some agent reported money.
     pub cost_usd: Option<f64>,
+    pub rework: Option<ReworkView>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -90,6 +91,11 @@ pub struct ChangeView {
     pub blocked_by: Vec<String>,
     /// The ids of all the items that it comes after.
     pub depends_on: Vec<String>,
+    /// The ids of the unlanded changes whose code its base holds.
+    pub built_on: Vec<String>,
+    /// The id of its outcome, by which it can be landed with the others.
+    #[serde(skip)]
+    pub outcome: Option<String>,
     /// Its column in the graph: 1 if it starts at once, else one more than the last that it comes after.
     pub step: usize,
     /// Its pull request's URL, or else its branch.
@@ -101,6 +107,16 @@ pub struct ChangeView {
     pub agent: Option<String>,
     pub cost_usd: Option<f64>,
     pub tokens: Option<u64>,
+    /// Null unless its maker had to be called again because a prerequisite changed.
+    pub rework: Option<ReworkView>,
+}
+
+/// The part of what was spent that went on work which had to be made again.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct ReworkView {
+    /// Of makers.
+    pub turns: u32,
+    pub cost_usd: Option<f64>,
 }
 
 /// A question or a handoff.
@@ -156,6 +172,12 @@ impl ChangeView {
     /// Whether it is assigned and has yet to end.
     pub fn depends_on_a_runner(&self) -> bool {
         !self.state.is_final() && self.state != State::Open
+    }
+}
+
+impl ReworkView {
+    pub(super) fn plus(self, other: Self) -> Self {
+        Self { turns: self.turns + other.turns, cost_usd: total([self.cost_usd, other.cost_usd]) }
     }
 }
 

@@ -112,6 +112,12 @@ impl WorkItem {
         if self.entry.status.is_settled() { Ok(Vec::new()) } else { rules::waits_for(map, &self.entry) }
     }
 
+    /// `None` unless it is part of an outcome.
+    pub fn outcome_id(&self, map: &Map) -> Result<Option<String>> {
+        let Some(plan) = self.entry.spec.plan else { return Ok(None) };
+        Ok(PlanningState::fold(&map.history(outcome_subject(plan))?).map(|planning| plan.id(&planning.brief)))
+    }
+
     /// What its outcome or plan has cost so far, or else the item alone.
     pub fn budget_spent(&self, map: &Map) -> Result<Option<f64>> {
         let Some(plan) = self.entry.spec.plan else { return Ok(self.change.cost_usd) };

@@ -11,7 +11,7 @@ use crate::model::{Key, Timestamp};
 use crate::runner::RunnerConfig;
 use crate::runner::process::Stop;
 use crate::store::now;
-use crate::workspace::{PooledCheckout, Purpose, StateDirs, Target};
+use crate::workspace::{PooledCheckout, Purpose, StateDirs, Target, oid};
 
 pub enum Trial {
     Passed,
@@ -42,7 +42,7 @@ fn result(rules: &Rules, state_dirs: &StateDirs, check: Option<&Check>, tree: Oi
 }
 
 impl<'a> Tester<'a> {
-    /// Runs the checks that have yet to pass on `commit`. What fails is also tried on `base`, a commit of the target.
+    /// Runs the checks that have yet to pass on `commit`. What fails is also tried on `base`, which lacks the change.
     pub fn test(&self, heading: &str, commit: Oid, base: Option<Oid>) -> Result<Trial> {
         let rules = &self.target.rules;
         if have_passed(rules, &self.config.state_dirs, self.repo.tree_of(commit)?) {
@@ -61,7 +61,10 @@ impl<'a> Tester<'a> {
             Verdict::Stopped => Trial::Stopped,
             Verdict::Failed(there) => {
                 let (branch, output) = (&self.target.branch, there.split_once('\n').unwrap_or_default().1);
-                let first = format!("{} It fails on {branch} too, without this change.", gist(&there));
+                let is_stacked =
+                    self.change.made.as_ref().is_some_and(|it| it.stack.is_some() && oid(&it.base) == base);
+                let with = if is_stacked { " with its prerequisites" } else { "" };
+                let first = format!("{} It fails on {branch}{with} too, without this change.", gist(&there));
                 let first = self.config.confinement.with_advice(first);
                 Trial::FailsOnTarget(format!(
                     "{first} Mend {branch} and this goes on, or have its maker do so with revise.\n{output}"
@@ -73,6 +76,11 @@ impl<'a> Tester<'a> {
     /// Also tells the check that did not pass, unless the setup did not.
     fn run(&self, commands: &RepoCommands, commit: Oid, checks: &'a [Check]) -> Result<(Verdict, Option<&'a Check>)> {
         let (state_dirs, tree) = (&self.config.state_dirs, self.repo.tree_of(commit)?);
+        let _alone = commands.wait_for(&state_dirs.tree_lock(tree))?;
+        let has_passed = |check| result(commands.rules, state_dirs, Some(check), tree).exists();
+        if !checks.is_empty() && checks.iter().all(has_passed) {
+            return Ok((Verdict::Passed, None));
+        }
         let pooled = PooledCheckout::at(self.repo, state_dirs, self.target, Purpose::Testing, commit)?;
         let mut ended = (commands.set_up(pooled.dir(), &pooled.lock)?, None);
         for check in checks {

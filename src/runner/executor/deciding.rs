@@ -4,6 +4,7 @@ use super::locks::Locks;
 use super::write_confirmed;
 use crate::error::Result;
 use crate::git::Oid;
+use crate::model::Key;
 use crate::model::schedule::{Decision, RunnerState, Start, Stored, TargetState, schedule};
 use crate::ops::outcome::{Scope, snapshot, store_decision};
 use crate::runner::job::JobInput;
@@ -17,6 +18,8 @@ pub struct Decided {
     pub stored: Stored,
     pub jobs: Vec<(Start, JobInput)>,
     pub round: Vec<QueueEntry>,
+    /// The entries of each of the decision's tests ahead.
+    pub lines: Vec<Vec<QueueEntry>>,
     /// The commit of the map that it was made on.
     pub basis: Option<Oid>,
 }
@@ -34,7 +37,7 @@ pub fn decide(
     state.locks = locks.look(&first);
     let decision = schedule(first, target, state, now());
     let may_write = decision.has_writes() || !decision.wants_locks.is_empty();
-    if !may_write && decision.starts.is_empty() && decision.round.is_empty() {
+    if !may_write && decision.starts.is_empty() && decision.round.is_empty() && decision.tests_ahead.is_empty() {
         return Ok(Decided { decision, basis, ..Decided::default() });
     }
     for key in decision.wants_locks {
@@ -48,8 +51,9 @@ pub fn decide(
             .iter()
             .map(|start| Ok((start.clone(), JobInput::read(tx, start)?)))
             .collect::<Result<_>>()?;
-        let round = decision.round.iter().map(|key| QueueEntry::read(tx, *key)).collect::<Result<_>>()?;
-        Ok(Decided { decision, stored, jobs, round, basis })
+        let entries = |keys: &[Key]| keys.iter().map(|key| QueueEntry::read(tx, *key)).collect::<Result<Vec<_>>>();
+        let lines = decision.tests_ahead.iter().map(|test| entries(&test.line)).collect::<Result<_>>()?;
+        Ok(Decided { round: entries(&decision.round)?, decision, stored, jobs, lines, basis })
     };
     // A confirmed write of nothing would cost a call to the remote.
     if !may_write || state.reported().is_empty() && store.is_shared() {

@@ -250,6 +250,8 @@ impl<'a> Runner<'a> {
                     }
                     self.state.end_job(key, report.result, now());
                 }
+                Event::Progress(key, step) => self.state.report_progress(key, step),
+                Event::TestedAhead(key) => self.state.end_test_ahead(key),
                 Event::Round(target, findings) => match (self.state.round.take(), *findings) {
                     (_, Some(Ok(findings))) => self.last.findings = Some((*target, findings)),
                     (Some(keys), Some(Err(error))) => {
@@ -303,7 +305,7 @@ impl<'a> Runner<'a> {
         self.state.leases = shared.leases.clone();
         drop(shared);
 
-        let Decided { decision, stored, jobs, round, basis } = decided?;
+        let Decided { decision, stored, jobs, round, lines, basis } = decided?;
         self.state.apply(&decision, &stored, now());
         stored.refused.values().for_each(|error| self.notices.warn(format!("An item is left for now: {error}")));
         if decision.has_writes() && basis != before && self.store.is_shared() {
@@ -322,7 +324,7 @@ impl<'a> Runner<'a> {
         }
 
         self.threads.stop_unwanted(&decision);
-        let started = self.start(&decision, &stored, jobs, round);
+        let started = self.start(&decision, &stored, jobs, round, lines);
         self.log_and_notify(&decision);
         let gone = Vec::from_iter(self.last.in_flight.difference(&decision.in_flight).copied());
         self.last.in_flight = decision.in_flight;
@@ -336,13 +338,16 @@ impl<'a> Runner<'a> {
         stored: &Stored,
         jobs: Vec<(Start, JobInput)>,
         round: Vec<QueueEntry>,
+        lines: Vec<Vec<QueueEntry>>,
     ) -> Result<()> {
         let (repo, target) = (self.target.repo, &self.target.current);
         // The map can arrive before the code.
-        let lacks_code = |input: &JobInput| !input.prerequisites.are_all_in(repo, target.tip);
-        let mut claimed = jobs.iter().filter(|(start, _)| stored.picks.contains_key(&start.key));
-        let is_stale = !self.target.state().is_fresh;
-        if decision.wants_fetch || target.origin.is_some() && claimed.any(|(_, input)| is_stale || lacks_code(input)) {
+        let lacks_code = |(start, input): &(Start, JobInput)| {
+            start.kind.builds_a_base() && !input.prerequisites.are_all_in(repo, target.tip)
+        };
+        let has_claimed = jobs.iter().any(|(start, _)| stored.picks.contains_key(&start.key));
+        let is_stale = has_claimed && !self.target.state().is_fresh;
+        if decision.wants_fetch || target.origin.is_some() && (is_stale || jobs.iter().any(lacks_code)) {
             self.target.read(Freshness::FetchNow)?;
         }
         if self.target.obstacle.is_some() {
@@ -358,14 +363,15 @@ impl<'a> Runner<'a> {
             let (config, target, forge) = (config.clone(), target.clone(), forge.clone());
             self.threads.start_job(kind, JobSpec { config, target, forge, input, lock, stop, lost });
         }
+        let round_of =
+            |entries| Round { config: config.clone(), target: target.clone(), entries, stop: self.stop.child() };
         if !round.is_empty() {
             self.state.round = Some(round.iter().map(|entry| entry.key).collect());
-            self.threads.start_round(Round {
-                config: config.clone(),
-                target: target.clone(),
-                entries: round,
-                stop: self.stop.child(),
-            });
+            self.threads.start_round(round_of(round));
+        }
+        for (test, line) in decision.tests_ahead.iter().zip(lines) {
+            self.state.begin_test_ahead(test);
+            self.threads.start_test_ahead(test.key, round_of(line));
         }
         self.guard_jobs();
         Ok(())

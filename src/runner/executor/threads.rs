@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::error::{Error, Result};
 use crate::model::Key;
-use crate::model::outcome::Step;
+use crate::model::outcome::{QueueClaim, Step};
 use crate::model::schedule::{Decision, JobKind};
 use crate::runner::RunnerConfig;
 use crate::runner::job::{JobReport, JobSpec};
@@ -19,6 +19,9 @@ use crate::workspace::Target;
 
 pub enum Event {
     Job(Key, JobReport),
+    /// What a job that is still running has found.
+    Progress(Key, Step),
+    TestedAhead(Key),
     /// The findings are `None` if the round was stopped.
     Round(Box<Target>, Box<Option<Result<RoundResult>>>),
     Notice(String),
@@ -30,12 +33,14 @@ pub struct Threads {
     /// For each job that needs a claim: what stops it, and what also takes its right to push.
     claimed: BTreeMap<Key, (Stop, Stop)>,
     round: Option<Stop>,
+    tests_ahead: BTreeMap<Key, Stop>,
     chores: Vec<JoinHandle<()>>,
 }
 
 impl Threads {
     pub fn new(config: Arc<RunnerConfig>) -> Self {
-        Self { config, events: mpsc::channel(), claimed: BTreeMap::new(), round: None, chores: Vec::new() }
+        let (claimed, round, tests_ahead, chores) = Default::default();
+        Self { config, events: mpsc::channel(), claimed, round, tests_ahead, chores }
     }
 
     pub fn start_job(&mut self, kind: JobKind, spec: JobSpec) {
@@ -45,7 +50,8 @@ impl Threads {
         }
         thread::spawn(move || {
             let _span = tracing::info_span!("job", item = %key, ?kind).entered();
-            let report = catch_unwind(AssertUnwindSafe(|| spec.carry_out(kind))).unwrap_or_else(|_| {
+            let tell = |step| _ = events.send(Event::Progress(key, step));
+            let report = catch_unwind(AssertUnwindSafe(|| spec.carry_out(kind, &tell))).unwrap_or_else(|_| {
                 let mut report = JobReport::default();
                 report.result.steps.push(Step::Halted { why: "The runner met a fault of its own.".into() });
                 report
@@ -68,6 +74,17 @@ impl Threads {
         });
     }
 
+    /// Whatever goes wrong in it, the queue meets again when it tests the same for real.
+    pub fn start_test_ahead(&mut self, key: Key, round: Round) {
+        self.tests_ahead.insert(key, round.stop.clone());
+        let (events, queue) = (self.events.0.clone(), QueueClaim::subject(&round.target.branch).key);
+        thread::spawn(move || {
+            let _span = tracing::info_span!("test ahead", item = %key).entered();
+            let _ = catch_unwind(AssertUnwindSafe(|| round.test_ahead(queue)));
+            let _ = events.send(Event::TestedAhead(key));
+        });
+    }
+
     /// `work` gives what a person should be told.
     pub fn start_chore(&mut self, work: impl FnOnce(&RunnerConfig) -> Result<Vec<String>> + Send + 'static) {
         let (config, events) = (self.config.clone(), self.events.0.clone());
@@ -87,6 +104,7 @@ impl Threads {
             }
         }
         self.round.iter().filter(|_| decision.stops_round).for_each(Stop::raise);
+        decision.stops_ahead.iter().filter_map(|key| self.tests_ahead.get(key)).for_each(Stop::raise);
     }
 
     /// What takes each claimed job's right to go on.
@@ -101,7 +119,8 @@ impl Threads {
             match event {
                 Event::Job(key, _) => drop(self.claimed.remove(key)),
                 Event::Round(..) => self.round = None,
-                Event::Notice(_) => {}
+                Event::TestedAhead(key) => drop(self.tests_ahead.remove(key)),
+                Event::Progress(..) | Event::Notice(_) => {}
             }
         }
         events

@@ -65,8 +65,8 @@ impl AgentPacket {
 impl JobInput {
     pub fn read(map: &Tx, start: &Start) -> Result<Self> {
         let (key, work_item) = (start.key, WorkItem::load(map, start.key)?);
-        let (spec, mut messages, mut related, mut prerequisites) =
-            (&work_item.entry.spec, Vec::new(), Vec::new(), Prerequisites::default());
+        let (spec, mut messages, mut related) = (&work_item.entry.spec, Vec::new(), Vec::new());
+        let prerequisites = Prerequisites::read(map, &work_item, &start.builds_on)?;
         if matches!(start.kind, JobKind::Make | JobKind::Answer) {
             for mail in work_item.mailbox.open() {
                 let letter = mail.letter.clone();
@@ -78,7 +78,6 @@ impl JobInput {
                     text: letter.text,
                 });
             }
-            prerequisites = Prerequisites::read(map, &work_item)?;
         }
         let mut packet = AgentPacket::default();
         if start.kind.may_call_an_agent() {

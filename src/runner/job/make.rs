@@ -27,7 +27,8 @@ impl Job<'_> {
         if is_resolved {
             // A maker sees the target as it is now, which may be why the change failed.
             let before = work.version;
-            work = before.on(self.repo, change_repo.tip()?)?;
+            let Some(base) = self.base(before.base)? else { return Ok(()) };
+            work = before.on(self.repo, base)?;
             if change.stage == Stage::CatchUp && work.conflict.is_none() && change.withheld.is_empty() {
                 return self.catch_up(&mut checkout, before, work.version);
             }
@@ -45,13 +46,17 @@ impl Job<'_> {
     pub(super) fn replay(&mut self) -> Result<()> {
         let change_repo = self.change_repo();
         let mut checkout = change_repo.checkout()?;
+        if self.lacks_prerequisite()? {
+            return Ok(());
+        }
         let work = change_repo.gather(&mut checkout)?;
-        let replayed = work.version.on(self.repo, change_repo.tip()?)?;
+        let Some(base) = self.base(work.version.base)? else { return Ok(()) };
+        let replayed = work.version.on(self.repo, base)?;
         if work.conflict.is_none() && replayed.conflict.is_none() && checkout.conflicts().is_empty() {
             return self.catch_up(&mut checkout, work.version, replayed.version);
         }
         self.step(Step::Waiting(Wait {
-            why: format!("It conflicts with {}.", change_repo.target.branch),
+            why: format!("It conflicts with {}.", self.base_in_words()),
             on_person: false,
         }));
         Ok(())
@@ -64,12 +69,10 @@ impl Job<'_> {
         let replaced =
             if is_plain { self.retry_outage(|may_push| change_repo.replace(after, may_push))? } else { None };
         match replaced {
-            Some(Made { commit, base, kept, branch, .. }) => {
-                self.step(Step::CaughtUp { from, commit, base, kept, branch })
+            Some(Made { commit, base, kept, branch, stack, .. }) => {
+                self.step(Step::CaughtUp { from, commit, base, kept, branch, stack })
             }
-            None if after.is_empty(self.repo)? => {
-                self.halt(format!("{} has all of it already.", self.spec.target.branch))
-            }
+            None if after.is_empty(self.repo)? => self.halt(format!("{} has all of it already.", self.base_in_words())),
             None => return self.hand_in(checkout, None, 0),
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! One step of work on one change, done on a thread of its own. A job never touches the map: it reports steps.
 
+mod base;
+mod check;
 mod conflict;
 mod input;
 mod make;
@@ -64,7 +66,8 @@ impl JobReport {
 }
 
 impl JobSpec {
-    pub fn carry_out(&self, kind: JobKind) -> JobReport {
+    /// `tell` takes what the job finds before its end.
+    pub fn carry_out(&self, kind: JobKind, tell: &(dyn Fn(Step) + Sync)) -> JobReport {
         let mut report = JobReport::default();
         let repo = match self.config.repo() {
             Ok(repo) => repo,
@@ -80,6 +83,7 @@ impl JobSpec {
             JobKind::Replay => job.replay(),
             JobKind::Check => job.check(),
             JobKind::Review => job.review(),
+            JobKind::CheckAndReview => job.check_and_review(tell),
             JobKind::Publish => job.publish(),
             JobKind::Watch => job.watch(),
         };

@@ -94,7 +94,7 @@ impl Job<'_> {
     /// Notices that a waiting change was merged by hand, or no longer fits on the target.
     fn compare_with_target(&mut self) -> Result<()> {
         let (change, target, version) = (&self.input.change, &self.spec.target, self.version()?);
-        let has_passed = change.stage.is_offered() || matches!(change.halt, Some(Halt::Stopped | Halt::TakenOver));
+        let has_passed = change.stage.has_passed() || matches!(change.halt, Some(Halt::Stopped | Halt::TakenOver));
         match landed_as(self.repo, target.tip, version.commit)? {
             Some(landed) if has_passed => {
                 self.report.result.ending = Some(self.landed(&landed.to_string(), &target.branch))
@@ -107,19 +107,12 @@ impl Job<'_> {
                 self.step(Step::Bypassed { why });
             }
             None if change.halt.is_none() && self.take_in_pushes()? => {}
-            None if change.halt.is_none() && !self.fits(version)? => {
+            None if change.halt.is_none() && !self.fits()? => {
                 self.step(Step::FellBehind { commit: commit(version.commit) });
             }
             None => {}
         }
         Ok(())
-    }
-
-    /// Whether the target still has its base, and takes its difference without a conflict.
-    fn fits(&self, version: Version) -> Result<bool> {
-        let tip = self.spec.target.tip;
-        Ok(self.repo.contains(tip, version.base)?
-            && self.repo.replay(version.base, version.commit, tip)?.conflict.is_none())
     }
 
     fn landed(&self, commit: &str, branch: &str) -> ExternalEnding {
@@ -196,7 +189,7 @@ impl Job<'_> {
             }
             // The forge would merge the commits that the target has dropped along with it.
             _ if !self.repo.contains(target.tip, version.base)? => Step::FellBehind { commit },
-            _ if pull.mergeability == Mergeability::Conflict && !self.fits(version)? => Step::FellBehind { commit },
+            _ if pull.mergeability == Mergeability::Conflict && !self.fits()? => Step::FellBehind { commit },
             Checks::Pending(_) if change.stage == Stage::AtForge && change.wait.is_none() && waited < QUIET_SECONDS => {
                 Step::Unblocked
             }

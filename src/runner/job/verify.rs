@@ -1,38 +1,15 @@
-//! The required checks, and the review by a second agent.
+//! The review of a change by a second agent.
 
 use super::{Job, TEXT_LIMIT};
 use crate::error::Result;
 use crate::model::clip;
 use crate::model::outcome::{Asker, Critic, Step};
 use crate::runner::agent::{self, Ending, Task};
-use crate::runner::checks::{Tester, Trial};
 use crate::workspace::{PooledCheckout, Purpose, commit};
 
 const MAX_FINDINGS: usize = 30;
 
 impl Job<'_> {
-    pub(super) fn check(&mut self) -> Result<()> {
-        if self.take_in_pushes()? {
-            return Ok(());
-        }
-        let (spec, version) = (self.spec, self.version()?);
-        let (config, target, change, stop) = (&*spec.config, &spec.target, &spec.input.change, &spec.stop);
-        let tester = Tester { config, repo: self.repo, target, key: spec.input.key, change, stop };
-        let head = commit(version.commit);
-        let step = match tester.test("the change", version.commit, Some(version.base))? {
-            Trial::Passed => Step::Checked { commit: head, tested: Some(!target.rules.checks.is_empty()) },
-            Trial::Failed(why) => {
-                Step::SentBack { commit: head, source: Critic::Checks, feedback: vec![why], remarks: Vec::new() }
-            }
-            // The target may have been mended since.
-            Trial::FailsOnTarget(_) if version.base != target.tip => Step::FellBehind { commit: head },
-            Trial::FailsOnTarget(why) => Step::AwaitsTarget { tip: commit(target.tip), why },
-            Trial::Stopped => return Ok(()),
-        };
-        self.step(step);
-        Ok(())
-    }
-
     /// The reviewer gets a checkout of its own, so that it sees the commit and nothing else of the maker's.
     pub(super) fn review(&mut self) -> Result<()> {
         let (spec, version, commands, lock) = (self.spec, self.version()?, self.commands()?, self.lock()?);

@@ -36,8 +36,11 @@ pub fn stack(repo: &Repo, onto: Oid, version: Version, label: &Label, method: Me
         return Ok(Some(onto));
     }
     let mut parents = vec![onto];
-    if method == MergeMethod::Merge {
+    if method == MergeMethod::Merge && repo.contains(onto, version.base)? {
         parents.push(second_parent(repo, version, label)?);
+    } else if method == MergeMethod::Merge {
+        // Its own commit would bring along the base that was put together for it.
+        parents.push(repo.commit_tree(replay.tree, &[onto], &label.message.plain())?);
     }
     repo.commit_tree(replay.tree, &parents, &format!("{}\n\n{}", label.message.subject(), label.body())).map(Some)
 }

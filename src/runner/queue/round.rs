@@ -26,6 +26,8 @@ pub struct QueueEntry {
     pub branch: Branch,
     pub change: Change,
     prerequisites: Prerequisites,
+    /// Its unmet blockers, which must be ahead of it.
+    blockers: Vec<Key>,
 }
 
 impl QueueEntry {
@@ -33,8 +35,8 @@ impl QueueEntry {
         let work_item @ WorkItem { entry, change, .. } = &WorkItem::load(map, key)?;
         let head = change.head().map(oid).ok_or_else(|| Error::internal("a change is queued without a commit"))?;
         let label = Label::new(&entry.id(), &entry.spec.title, change, head);
-        let prerequisites = Prerequisites::read(map, work_item)?;
-        Ok(Self { key, label, branch: work_item.branch(), change: change.clone(), prerequisites })
+        let (prerequisites, blockers) = (Prerequisites::read(map, work_item, &[])?, work_item.blockers(map)?);
+        Ok(Self { key, label, branch: work_item.branch(), change: change.clone(), prerequisites, blockers })
     }
 }
 
@@ -67,7 +69,7 @@ pub struct RoundResult {
 impl Round {
     pub fn run(&self) -> Result<RoundResult> {
         let mut result = RoundResult::default();
-        let prefixes = self.build(&self.config.repo()?, &mut result)?;
+        let prefixes = self.build(&self.config.repo()?, MAX_PREFIXES, &mut result)?;
         let stops: Vec<_> = prefixes.iter().map(|_| self.stop.child()).collect();
         let trials: Vec<_> = thread::scope(|scope| {
             let test = |(at, prefix): (usize, &'_ Prefix)| {
@@ -92,7 +94,7 @@ impl Round {
                     feedback: vec![format!("On top of {}: {why}", self.target.branch)],
                     remarks: Vec::new(),
                 },
-                Ok(Trial::FailsOnTarget(why)) => Step::AwaitsTarget { tip: commit(self.target.tip), why },
+                Ok(Trial::FailsOnTarget(why)) => Step::AwaitsTarget { tip: commit(self.target.tip), why, lacks: None },
                 Ok(Trial::Stopped) => break,
                 Err(error) => self.step_for(error)?,
             };
@@ -105,18 +107,40 @@ impl Round {
         Ok(result)
     }
 
+    /// Tests the last entry on top of the others, only so that a pass is remembered. It logs as `subject`.
+    pub fn test_ahead(&self, subject: Key) -> Result<()> {
+        let (repo, last) = (self.config.repo()?, self.entries.last().map(|entry| entry.key));
+        let prefixes = self.build(&repo, self.entries.len(), &mut RoundResult::default())?;
+        let Some(Prefix { entry, commit }) = prefixes.last().filter(|prefix| Some(prefix.entry.key) == last) else {
+            return Ok(());
+        };
+        // The change's own checks see to its own tree.
+        if repo.tree_of(*commit)? != repo.tree_of(entry.label.head)? {
+            let (config, target, change, stop) = (&*self.config, &self.target, &entry.change, &self.stop);
+            Tester { config, repo: &repo, target, key: subject, change, stop }.test(
+                "ahead of the queue",
+                *commit,
+                None,
+            )?;
+        }
+        Ok(())
+    }
+
     /// An error that is not about one change ends the round, which is tried again.
     fn step_for(&self, error: Error) -> Result<Step> {
         Step::for_error(&error).filter(|_| !self.stop.is_raised()).ok_or(error)
     }
 
-    fn build(&self, repo: &Repo, result: &mut RoundResult) -> Result<Vec<Prefix>> {
+    fn build(&self, repo: &Repo, most: usize, result: &mut RoundResult) -> Result<Vec<Prefix>> {
         let (target, mut prefixes) = (&self.target, Vec::<Prefix>::new());
         for entry in &self.entries {
             let onto = prefixes.last().map_or(target.tip, |prefix| prefix.commit);
             // What follows a change of the rules is judged by the new ones, in the next round.
-            if prefixes.len() == MAX_PREFIXES || rules_file(repo, onto)? != rules_file(repo, target.tip)? {
+            if prefixes.len() == most || rules_file(repo, onto)? != rules_file(repo, target.tip)? {
                 break;
+            }
+            if !entry.blockers.iter().all(|blocker| prefixes.iter().any(|prefix| prefix.entry.key == *blocker)) {
+                continue;
             }
             match self.place(repo, entry, onto, result) {
                 Ok(prefix) => prefixes.extend(prefix),
@@ -151,7 +175,7 @@ impl Round {
             return Ok(None);
         }
         // A merge would bring back what the target has dropped.
-        if !repo.contains(target.tip, version.base)? {
+        if !repo.contains(target.tip, change.made.as_ref().map_or(version.base, |made| oid(made.footing())))? {
             result.steps.push(fell_behind);
             return Ok(None);
         }
@@ -164,7 +188,8 @@ impl Round {
         match stack(repo, onto, version, label, target.rules.merge_method)? {
             Some(commit) if commit != onto => return Ok(Some(Prefix { entry: entry.clone(), commit })),
             Some(commit) if onto == target.tip => result.landed.push(Prefix { entry: entry.clone(), commit }),
-            None if onto == target.tip || repo.replay(version.base, version.commit, target.tip)?.conflict.is_some() => {
+            None if onto == target.tip => result.steps.push(fell_behind),
+            None if entry.blockers.is_empty() && version.on(repo, target.tip)?.conflict.is_some() => {
                 result.steps.push(fell_behind);
             }
             // It conflicts with a change ahead of it, or repeats one, and waits to see whether that lands.

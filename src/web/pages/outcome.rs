@@ -25,7 +25,13 @@ pub fn actions(outcome: &Outcome, following: &Following) -> Markup {
     let open: Vec<_> = following.progress.iter().filter(|it| it.next_move == Some(Move::Assign)).collect();
     let assignable = following.progress.iter().filter(|it| matches!(it.state, State::Open | State::Blocked));
     let items: Vec<_> = assignable.map(|it| ("items", it.number.as_str())).collect();
+    let ready = following.progress.iter().filter(|it| it.state == State::Ready);
+    let seen = ready.filter_map(|it| Some(("commits", it.commit.as_deref()?)));
+    let to_land = Vec::from_iter([("plan", outcome.id.as_str())].into_iter().chain(seen));
     html! {
+        @if to_land.len() > 2 {
+            (forms::button("outcome.land", &to_land, &format!("Land all {}", to_land.len() - 1), "primary"))
+        }
         @if outcome.status == Status::Applied && following.progress.iter().any(|it| !it.state.is_final()) {
             (cancel(outcome))
         }
@@ -91,6 +97,12 @@ fn totals(Following { totals, progress, held_up, .. }: &Following) -> Markup {
             div.card {
                 dt { "Agents have cost" }
                 dd { @if let Some(cost) = totals.cost_usd { (money(cost)) } @else { "– " small { "not reported" } } }
+                @if let Some(rework) = totals.rework {
+                    dd { small {
+                        "Made again: " (counted(rework.turns as usize, "turn"))
+                        @if let Some(cost) = rework.cost_usd { ", " (money(cost)) }
+                    } }
+                }
             }
         }
     }
@@ -163,7 +175,7 @@ impl Issues<'_> {
                     @let (id, can_retry) = (change.number.as_str(), change.next_move == Some(Move::Retry));
                     @let is_asking = change.next_move == Some(Move::Answer);
                     @let work = lookups::change_work(session, id)?;
-                    @let to_land = change.commit.as_ref().filter(|_| change.state == State::Ready);
+                    @let to_land = change.commit.as_ref().filter(|_| change.next_move == Some(Move::Land));
                     li id={ "need-" (id) } data-seen=[to_land.map(|_| work.version())] {
                         span.mark { (badges::icon(change.state)) }
                         div {

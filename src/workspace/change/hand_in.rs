@@ -31,7 +31,7 @@ impl ChangeRepo<'_> {
             let (upstream, tip) = (self.upstream()?, self.tip()?);
             let mut work = self.gather_onto(checkout, upstream)?;
             // The branch must not bring back what the target has dropped.
-            if work.conflict.is_none() && !self.repo.contains(tip, work.version.base)? {
+            if work.conflict.is_none() && !self.repo.contains(tip, self.footing_of(work.version.base)?)? {
                 work = work.version.on(self.repo, tip)?;
             }
             if work.conflict.is_some() {
@@ -70,6 +70,7 @@ impl ChangeRepo<'_> {
     fn describe(&self, version: Version, kept: Option<Oid>, branch: Branch) -> Result<Made> {
         Ok(Made {
             edits_rules: rules_file(self.repo, version.base)? != rules_file(self.repo, version.commit)?,
+            stack: self.stack_of(version.base)?,
             kept: kept.map(commit),
             branch: Some(branch).filter(|branch| *branch != branch.first()),
             ..Made::new(commit(version.commit), commit(version.base))

@@ -4,10 +4,12 @@ mod checkout;
 mod hand_in;
 mod pins;
 mod screen;
+mod stack;
 
 pub use self::checkout::ChangeCheckout;
 pub use self::hand_in::Handed;
 pub use self::pins::{unpin, versions};
+pub use self::stack::{Combined, Part, combine};
 use super::{KnownSecrets, StateDirs, Target, oid};
 use crate::error::{Error, Result};
 use crate::git::{IndexEntry, Oid, Repo};

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use crate::error::{Error, Result};
-use crate::model::outcome::QueueClaim;
-use crate::model::record::{Area, Body, Header, Record, RecordId, Subject};
+use crate::model::outcome::{QueueClaim, Stacks};
+use crate::model::record::{Area, Body, Header, Link, Record, RecordId, Subject};
 use crate::model::schedule::{AssignedItem, QueueState, Snapshot};
 use crate::model::{History, Item, Key, Status, Timestamp, status};
 
@@ -56,6 +56,11 @@ impl Map {
         &self.items[&key]
     }
 
+    pub fn links(&self, key: Key, link: Link) -> Vec<RecordId> {
+        let live = self.histories[&key.into()].live::<Link>();
+        live.filter(|(_, it)| **it == link).map(|(record, _)| record.id).collect()
+    }
+
     pub fn queue(&self) -> QueueState {
         let subject = QueueClaim::subject(BRANCH);
         QueueState::new(subject.key, &self.histories.get(&subject).cloned().unwrap_or_default(), |stated| stated)
@@ -65,15 +70,12 @@ impl Map {
         let statuses = status::of_all(&self.items);
         let item = |(key, item): (&Key, &Rc<AssignedItem>)| AssignedItem {
             status: statuses[key],
-            has_unmet_blocker: self.items[key].spec.after.iter().any(|blocker| !statuses[blocker].satisfies()),
+            blockers: self.items[key].spec.after.iter().copied().filter(|it| !statuses[it].satisfies()).collect(),
             is_read_only: self.newer.contains(key),
             ..AssignedItem::clone(item)
         };
-        Snapshot {
-            items: self.assigned.iter().map(item).collect(),
-            has_more: false,
-            queue: self.queue(),
-            spent: HashMap::new(),
-        }
+        let (items, mut stacks) = (Vec::from_iter(self.assigned.iter().map(item)), Stacks::default());
+        items.iter().for_each(|item| stacks.insert(item.key, &item.change, &item.blockers, item.standing()));
+        Snapshot { items, has_more: false, stacks, queue: self.queue(), spent: HashMap::new() }
     }
 }

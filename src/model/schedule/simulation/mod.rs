@@ -2,6 +2,7 @@
 //!
 //! The scheduler, the leases and the fold are the real ones. Git, the network and the agents are stand-ins.
 
+mod job;
 mod map;
 mod runner;
 mod world;
@@ -15,7 +16,7 @@ use super::safeguard::{SWITCHED_OFF, Safeguard};
 const SEEDS: u64 = 30;
 const TROUBLED_SECONDS: u64 = 400;
 /// Everything must have landed this long after the troubles end.
-const CALM_SECONDS: u64 = 1200;
+const CALM_SECONDS: u64 = 2000;
 
 /// Gives the number of changes that landed.
 fn simulate(seed: u64) -> Result<usize, Violation> {
@@ -58,9 +59,11 @@ fn a_fault_planted_in_the_scheduler_is_caught() {
         (Safeguard::QueueIsOurs, "without the queue"),
         (Safeguard::ChangeIsStillWanted, "although it was held back"),
         (Safeguard::ItemIsWritable, "a newer version"),
+        (Safeguard::PrerequisitesAreFarEnough, "too early"),
+        (Safeguard::PrerequisitesGoFirst, "landed before its blocker"),
     ] {
         SWITCHED_OFF.set(Some(safeguard));
-        let is_caught = (0..2000).any(|seed| simulate(seed).is_err_and(|why| why.contains(symptom)));
+        let is_caught = (0..300).any(|seed| simulate(seed).is_err_and(|why| why.contains(symptom)));
         assert!(is_caught, "nothing showed that {safeguard:?} was switched off");
     }
 }

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::job::{ARRIVAL, Job, found_on_target};
 use super::map::BRANCH;
-use super::world::{LEASE_SECONDS, Violation, World, commit, require};
-use crate::model::outcome::{Arrival, Critic, Made, Step};
+use super::world::{LEASE_SECONDS, Violation, World, require};
 use crate::model::schedule::*;
 use crate::model::{Key, Timestamp};
-
-const ARRIVAL: Arrival = Arrival { by_queue: true, tested: true, unpushed: false };
 
 pub struct Runner {
     name: String,
@@ -21,14 +19,6 @@ pub struct Runner {
     /// The version of the map at its last decision, and when that asked for the next.
     seen: u32,
     again: Option<Timestamp>,
-}
-
-struct Job {
-    start: Start,
-    heard: usize,
-    letters: Vec<String>,
-    ends: Timestamp,
-    is_stopped: bool,
 }
 
 struct Round {
@@ -98,6 +88,12 @@ impl Runner {
             world.jobs.remove(&(key, self.name.clone()));
             self.state.end_job(key, job.result(world), world.now);
             self.again = Some(world.now);
+        }
+        for (key, job) in &mut self.jobs {
+            if let Some(step) = job.progress(world) {
+                self.state.report_progress(*key, step);
+                self.again = Some(world.now);
+            }
         }
         if let Some(round) = self.round.take_if(|round| round.ends <= world.now) {
             (self.state.round, self.again) = (None, Some(world.now));
@@ -186,14 +182,10 @@ impl Runner {
 
     fn start_job(&mut self, world: &mut World, start: Start) -> Result<(), Violation> {
         if start.kind != JobKind::Watch {
-            world.begin_job(&self.name, self.machine, start.key)?;
+            world.begin_job(&self.name, self.machine, &start)?;
         }
-        let item = world.machines[self.machine].view.item(start.key);
-        let (heard, letters) =
-            (item.change.feedback.len(), item.mailbox.open().map(|mail| mail.letter.id.clone()).collect());
-        let ends = world.now.plus_seconds(world.rng.u64(1..if start.kind.may_call_an_agent() { 40 } else { 10 }));
         self.state.begin_job(start.clone(), world.target_state().tip);
-        self.jobs.insert(start.key, Job { start, heard, letters, ends, is_stopped: false });
+        self.jobs.insert(start.key, Job::begin(world, self.machine, start));
         Ok(())
     }
 
@@ -237,51 +229,5 @@ impl Runner {
         }
         landed.into_iter().for_each(|tested| self.state.report_from_queue(tested.key, tested.head, found_on_target()));
         Ok(())
-    }
-}
-
-fn found_on_target() -> JobResult {
-    let ending = ExternalEnding::Landed { commit: commit(0).to_string(), branch: BRANCH.into(), arrival: ARRIVAL };
-    JobResult { ending: Some(ending), ..JobResult::default() }
-}
-
-impl Job {
-    fn result(self, world: &mut World) -> JobResult {
-        let (Start { key, kind, head, .. }, mut result) = (self.start, JobResult::default());
-        if kind == JobKind::Watch {
-            return if world.target.contains(&key) { found_on_target() } else { result };
-        } else if world.one_in(10) {
-            // It met an outage before its agent began.
-            return JobResult { pause_millis: world.rng.u64(1..60_000), ..result };
-        }
-        let serial = world.next_serial();
-        result.steps.extend(kind.may_call_an_agent().then_some(Step::Spent { usd: Some(0.1), tokens: Some(serial) }));
-        let step = match (kind, head) {
-            _ if self.is_stopped => None,
-            _ if world.one_in(15) => Some(Step::Crashed { why: "It fell over.".into() }),
-            (JobKind::Make | JobKind::Answer, _) => {
-                world.letters_read.extend(self.letters.clone());
-                result.mail_read = self.letters;
-                (kind == JobKind::Make)
-                    .then(|| Step::Made(Made { heard: self.heard, ..Made::new(commit(serial), commit(0)) }))
-            }
-            (_, Some(commit)) if world.one_in(8) => Some(Step::SentBack {
-                commit,
-                source: Critic::Checks,
-                feedback: vec!["It fails.".into()],
-                remarks: Vec::new(),
-            }),
-            (JobKind::Check, Some(commit)) => {
-                world.checked.insert(commit.to_string());
-                Some(Step::Checked { commit, tested: Some(true) })
-            }
-            (JobKind::Review, Some(commit)) => {
-                world.approved.insert(commit.to_string());
-                Some(Step::Approved { commit, reviewed: true })
-            }
-            _ => unreachable!("no {kind:?} job is due where changes land by push"),
-        };
-        result.steps.extend(step);
-        result
     }
 }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 
 use super::map::{BRANCH, Map};
-use crate::model::outcome::{Check, Commit, Landing, Letter, Rules, Step, Talk, Topic};
-use crate::model::record::{Body, Cancel, Spec};
-use crate::model::schedule::{Decision, Stored, TargetState, Tested};
+use crate::model::outcome::{Check, Commit, Landing, Letter, Rules, Stack, Stage, StartAfter, Step, Talk, Topic};
+use crate::model::record::{Body, Cancel, Link, Relation, Spec, Unlink};
+use crate::model::schedule::{Decision, Start, Stored, TargetState, Tested};
 use crate::model::{Ending, Key, Timestamp};
 
 pub const LEASE_SECONDS: u64 = 30;
@@ -29,8 +29,13 @@ pub struct World {
     pub jobs: BTreeMap<(Key, String), usize>,
     /// What stand-in agents have really done, which the records must not outrun.
     pub checked: BTreeSet<String>,
-    pub approved: BTreeSet<String>,
+    pub approved: BTreeSet<u64>,
     pub letters_read: BTreeSet<String>,
+    start_after: StartAfter,
+    /// For each commit, the number of the difference that it holds, and those of the changes in its base.
+    commits: BTreeMap<String, (u64, Vec<(Key, u64)>)>,
+    /// The difference with which each change landed.
+    landed_as: BTreeMap<Key, u64>,
     /// Each turn of an agent costs a number of tokens that no other does.
     costs: BTreeSet<Option<u64>>,
     serial: u64,
@@ -54,14 +59,31 @@ pub fn require(condition: bool, violation: impl FnOnce() -> Violation) -> Result
 }
 
 impl World {
-    pub fn new(rng: Rng) -> Self {
+    pub fn new(mut rng: Rng) -> Self {
         let (is_calm, remote, target, machines, jobs, checked, approved, letters_read, costs, serial) =
             Default::default();
+        let start_after = [StartAfter::Made, StartAfter::Ready, StartAfter::Landed][rng.usize(..3)];
+        let (commits, landed_as) = Default::default();
         let now = Timestamp::from_millis(1_800_000_000_000);
-        let mut world =
-            Self { rng, now, is_calm, remote, target, machines, jobs, checked, approved, letters_read, costs, serial };
+        let mut world = Self {
+            rng,
+            now,
+            is_calm,
+            remote,
+            target,
+            machines,
+            jobs,
+            checked,
+            approved,
+            letters_read,
+            start_after,
+            commits,
+            landed_as,
+            costs,
+            serial,
+        };
         for number in 1..=ITEMS {
-            let after = (1..number).filter(|_| world.rng.u8(..12) == 0).map(Key::from_bits).collect();
+            let after = (1..number).filter(|_| world.rng.u8(..5) == 0).map(Key::from_bits).collect();
             world.write_as_person(
                 Key::from_bits(number),
                 Spec { title: format!("Item {number}"), after, ..Spec::default() },
@@ -73,6 +95,17 @@ impl World {
     pub fn next_serial(&mut self) -> u64 {
         self.serial += 1;
         self.serial
+    }
+
+    /// `replays` is the commit whose difference it keeps.
+    pub fn note_commit(&mut self, serial: u64, replays: Option<&Commit>, stack: Option<&Stack>) {
+        let layers = stack.iter().flat_map(|stack| &stack.layers).map(|it| (it.item, self.difference(&it.commit)));
+        let noted = (replays.map_or(serial, |commit| self.difference(commit)), layers.collect());
+        self.commits.insert(commit(serial).to_string(), noted);
+    }
+
+    pub fn difference(&self, commit: &Commit) -> u64 {
+        self.commits[&**commit].0
     }
 
     /// True once in `odds` times, and never once the troubles have ended.
@@ -89,7 +122,10 @@ impl World {
         let check =
             Check { name: "test".into(), run: "true".into(), timeout_seconds: 60, retries: 0, exclusive: false };
         let rules = Rules { auto_merge: true, max_agents: MAX_AGENTS, checks: vec![check], ..Rules::default() };
-        let (tip, rules) = (commit(self.target.len() as u64), Rules { runner_lease_seconds: LEASE_SECONDS, ..rules });
+        let (tip, rules) = (
+            commit(self.target.len() as u64),
+            Rules { runner_lease_seconds: LEASE_SECONDS, start_after: self.start_after, ..rules },
+        );
         TargetState { branch: BRANCH.into(), tip, landing: Landing::Push, rules, is_fresh: true, is_usable: true }
     }
 
@@ -124,12 +160,29 @@ impl World {
                 );
             }
             20..100 if change.halt.is_some() => self.write_as_person(key, Step::Retried),
+            100..200 if change.stage == Stage::Queued => {
+                let from = Key::from_bits(self.rng.u64(1..=ITEMS));
+                self.write_as_person(key, Link { from, relation: Relation::Blocks });
+            }
             _ => {}
         }
     }
 
     pub fn calm_down(&mut self) {
         self.is_calm = true;
+        for key in (1..=ITEMS).map(Key::from_bits) {
+            let is_cancelled = |it: &Key| matches!(self.remote.folded(*it).ending, Some(Ending::Cancelled { .. }));
+            for from in Vec::from_iter(self.remote.folded(key).spec.after.iter().copied().filter(is_cancelled)) {
+                let links = self.remote.links(key, Link { from, relation: Relation::Blocks });
+                let _ = self.remote.put(
+                    "person",
+                    self.now,
+                    key.into(),
+                    Unlink { from, relation: Relation::Blocks }.into(),
+                    links,
+                );
+            }
+        }
         for key in self.unfinished() {
             if self.remote.item(key).change.halt.is_some() {
                 self.write_as_person(key, Step::Retried);
@@ -194,7 +247,14 @@ impl World {
         }
     }
 
-    pub fn begin_job(&mut self, runner: &str, machine: usize, key: Key) -> Result<(), Violation> {
+    pub fn begin_job(&mut self, runner: &str, machine: usize, start: &Start) -> Result<(), Violation> {
+        let (key, view) = (start.key, &self.machines[machine].view);
+        let is_far_enough = |key: &Key| match (self.start_after, view.item(*key).change.stage) {
+            (StartAfter::Made, stage) => !stage.is_makers(),
+            (StartAfter::Ready, stage) => matches!(stage, Stage::Cleared | Stage::Ready | Stage::Queued),
+            (StartAfter::Landed, _) => false,
+        };
+        require(start.builds_on.iter().all(is_far_enough), || format!("{key} was begun too early"))?;
         require(self.remote.folded(key).worker() == Some(runner), || {
             format!("{runner} began a job without its claim")
         })?;
@@ -213,13 +273,18 @@ impl World {
         let is_answered = item.change.feedback.is_empty() && !item.mailbox.calls_for_a_turn();
         let is_wanted = !is_cancelled && is_answered && item.change.halt.is_none() && item.change.head() == Some(head);
         require(is_wanted, || format!("{key} landed although it was held back"))?;
-        require(self.checked.contains(&**head) && self.approved.contains(&**head), || {
+        require(self.checked.contains(&**head) && self.approved.contains(&self.difference(head)), || {
             format!("{key} landed unproven")
         })?;
         require(folded.spec.after.iter().all(|it| self.target.contains(it)), || {
             format!("{key} landed before its blocker")
         })?;
         require(!self.target.contains(key), || format!("{key} landed twice"))?;
+        let (difference, layers) = &self.commits[&**head];
+        require(layers.iter().all(|(key, difference)| self.landed_as.get(key) == Some(difference)), || {
+            format!("{key} landed though it was built on another version of a prerequisite")
+        })?;
+        self.landed_as.insert(*key, *difference);
         self.target.push(*key);
         Ok(())
     }
