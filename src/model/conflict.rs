@@ -70,7 +70,8 @@ pub fn races(history: &History) -> Vec<Race> {
         }
     }
     for field in Field::ALL {
-        let Some((_, winner)) = history.edits_of(*field).last() else { continue };
+        // A change of single labels overrides nothing.
+        let Some((_, winner)) = history.edits_of(*field).last().filter(|(_, it)| it.labels.is_none()) else { continue };
         for (record, edit) in history.edits_of(*field).filter(|(_, edit)| edit.value != winner.value) {
             let (by, theirs, kept) = (record.by(), shown(edit), shown(winner));
             lost(ConflictKind::Edit, record, format!("{by} set its {field} to {theirs}; it is {kept}"));

@@ -165,14 +165,33 @@ impl History {
         [self.claims(), endings.concat(), self.live_ids::<Verdict>()].concat()
     }
 
+    /// The last one wins.
     pub fn edits_of(&self, field: Field) -> impl Iterator<Item = (&Record, &Edit)> {
-        self.live::<Edit>().filter(move |(_, edit)| edit.field == field)
+        self.live_edits().filter(move |(_, edit)| edit.field == field)
+    }
+
+    /// An undo comes first, so that it loses to any edit that it did not see.
+    fn live_edits(&self) -> impl Iterator<Item = (&Record, &Edit)> {
+        let edits = |is_undo| self.live::<Edit>().filter(move |(it, _)| it.header.undoes.is_some() == is_undo);
+        edits(true).chain(edits(false))
+    }
+
+    /// What the item was when the record with this sequence number was written.
+    pub fn spec_before(&self, seq: u32) -> Option<Spec> {
+        spec(&Self::new(self.records().iter().filter(|record| record.header.seq < seq).cloned().collect()))
     }
 }
 
 fn spec(history: &History) -> Option<Spec> {
     let mut spec = history.all::<Spec>().next_back()?.1.clone();
-    history.live::<Edit>().for_each(|(_, edit)| spec.apply(edit));
+    history.live_edits().filter(|(_, edit)| edit.field != Field::Labels).for_each(|(_, edit)| spec.apply(edit));
+    // A change of labels builds on those before it, so they count even when replaced.
+    for (_, edit) in history.all::<Edit>().filter(|(_, edit)| edit.field == Field::Labels) {
+        match &edit.labels {
+            Some(change) => change.apply(&mut spec.labels),
+            None => spec.apply(edit),
+        }
+    }
     for (relation, keys) in [(Relation::Blocks, &mut spec.after), (Relation::Related, &mut spec.related)] {
         let removed = history.all::<Unlink>().filter(|(_, it)| it.relation == relation);
         let removed: BTreeSet<_> = removed.map(|(_, it)| it.from).collect();

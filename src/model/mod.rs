@@ -1,5 +1,6 @@
 //! Records, the fold that turns them into items and statuses, and graph queries. No I/O and no clock.
 
+mod calendar;
 pub mod conflict;
 mod escapes;
 pub mod graph;
@@ -8,6 +9,7 @@ mod item;
 mod key;
 mod lease;
 pub mod outcome;
+mod person;
 pub mod record;
 pub mod schedule;
 pub mod secret;
@@ -16,10 +18,12 @@ mod text;
 mod timestamp;
 pub mod versions;
 
+pub use calendar::{Calendar, Day};
 pub use history::History;
 pub use item::{ApprovalStanding, Ending, Hold, Item};
 pub use key::{Key, slug};
 pub use lease::Lease;
+pub use person::Person;
 pub use status::{Counts, Status};
 pub use text::{clip, counted};
 pub use timestamp::Timestamp;

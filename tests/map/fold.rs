@@ -40,7 +40,7 @@ fn body() -> impl Strategy<Value = Body> {
         (sometimes(0.4), sometimes(0.15), sometimes(0.4), sometimes(0.3)).prop_map(|(parent, reviews, after, plan)| {
             Spec { title: "Item".into(), parent, reviews, after: Vec::from_iter(after), plan, ..Spec::default() }.into()
         });
-    let edit = |field, value: Option<serde_json::Value>| Body::from(Edit { field, value });
+    let edit = |field, value: Option<serde_json::Value>| Body::from(Edit::new(field, value));
     let relation = Relation::Blocks;
     prop_oneof![
         8 => spec,

@@ -20,7 +20,7 @@ fn body() -> impl Strategy<Value = Body> {
     let spec = (sometimes(0.2), sometimes(0.05), sometimes(0.6)).prop_map(|(parent, reviews, after)| {
         Spec { title: "Item".into(), parent, reviews, after: Vec::from_iter(after), ..Spec::default() }.into()
     });
-    let edit = |field, value: Option<serde_json::Value>| Body::from(Edit { field, value });
+    let edit = |field, value: Option<serde_json::Value>| Body::from(Edit::new(field, value));
     let relation = Relation::Blocks;
     prop_oneof![
         10 => spec,

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 pub use spec::*;
 pub use work::*;
 
-use super::Timestamp;
 use super::outcome::{Assign, Planning, Protocol, QueueClaim, Step, Talk};
+use super::{Person, Timestamp};
 
 /// The newest format that this program reads, and the one that it writes.
 pub const FORMAT: u32 = 1;
@@ -29,6 +29,9 @@ pub struct Header {
     pub seq: u32,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub by: String,
+    /// Whose worker that is, unless it was given a name of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<Person>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -36,6 +39,9 @@ pub struct Header {
     /// Records of the same subject that this one overrides.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replaces: Vec<RecordId>,
+    /// The record that this one takes back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undoes: Option<RecordId>,
     /// On the stub of a redacted record: the identity that it keeps.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stands_for: Option<RecordId>,

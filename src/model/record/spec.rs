@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::body;
-use crate::model::{Key, Timestamp, words};
+use crate::model::{Day, Key, Person, Timestamp, words};
 
 pub const DEFAULT_WORK_TYPE: &str = "code";
 pub const REVIEW_WORK_TYPE: &str = "review";
@@ -18,6 +18,10 @@ body! {
         work_type: String,
         priority: i32,
         labels: Vec<String>,
+        assignee: Option<Person>,
+        due: Option<Day>,
+        /// Nobody picks it or starts on it before then.
+        deferred_until: Option<Timestamp>,
         refs: Vec<String>,
         /// The files that it will most likely change.
         files: Vec<String>,
@@ -52,6 +56,10 @@ body! {
 impl Spec {
     pub fn work_type(&self) -> &str {
         if self.work_type.is_empty() { DEFAULT_WORK_TYPE } else { &self.work_type }
+    }
+
+    pub fn is_deferred(&self, now: Timestamp) -> bool {
+        self.deferred_until.is_some_and(|until| until > now)
     }
 
     /// The item that cannot close before this one: the target of a review, or else the parent.
@@ -96,6 +104,9 @@ fields! {
     WorkType = "work_type": work_type,
     Priority = "priority": priority,
     Labels = "labels": labels,
+    Assignee = "assignee": assignee,
+    Due = "due": due,
+    DeferredUntil = "deferred_until": deferred_until,
     Refs = "refs": refs,
     Files = "files": files,
     Parent = "parent": parent,
@@ -112,6 +123,35 @@ pub struct Edit {
     pub field: Field,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub value: Option<Value>,
+    /// On an edit of labels: what it changed. Version 0.1 knows only `value`, the whole list as its writer saw it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub labels: Option<LabelChange>,
+}
+
+impl Edit {
+    pub fn new(field: Field, value: Option<Value>) -> Self {
+        Self { field, value, labels: None }
+    }
+
+    /// What gives `field` the value that it has in `wanted`.
+    pub fn between(field: Field, known: &Spec, wanted: &Spec) -> Self {
+        let only_in =
+            |one: &Spec, other: &Spec| one.labels.iter().filter(|it| !other.labels.contains(it)).cloned().collect();
+        let change = || LabelChange { added: only_in(wanted, known), removed: only_in(known, wanted) };
+        Self { field, value: wanted.value(field), labels: (field == Field::Labels).then(change) }
+    }
+}
+
+body! {
+    /// Changes of different labels never race.
+    LabelChange { added: Vec<String>, removed: Vec<String> }
+}
+
+impl LabelChange {
+    pub fn apply(&self, labels: &mut Vec<String>) {
+        labels.retain(|label| !self.removed.contains(label));
+        labels.extend(Vec::from_iter(self.added.iter().filter(|label| !labels.contains(label)).cloned()));
+    }
 }
 
 words! {

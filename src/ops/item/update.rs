@@ -43,6 +43,7 @@ impl UpdateItem {
             Field::WorkType => details.work_type.is_some(),
             Field::Priority => details.priority.is_some(),
             Field::Labels => details.labels.is_some(),
+            Field::Assignee | Field::Due | Field::DeferredUntil => false,
             Field::Refs => details.refs.is_some(),
             Field::Files => details.files.is_some(),
             Field::TimeoutSeconds => details.timeout_seconds.is_some(),
@@ -73,7 +74,7 @@ impl Operation for UpdateItem {
                 let replaced: Vec<_> = history.edits_of(field).map(|(record, _)| record.id).collect();
                 // Choosing the value that won a race is an edit too: it ends the race.
                 if wanted.value(field) != entry.spec.value(field) || replaced.len() > 1 {
-                    tx.put_replacing(entry.key, Edit { field, value: wanted.value(field) }, replaced)?;
+                    tx.put_replacing(entry.key, Edit::between(field, &entry.spec, &wanted), replaced)?;
                 }
             }
             if wanted.parent.is_some() && wanted.parent != entry.spec.parent {
