@@ -9,6 +9,7 @@ use super::token::Grant;
 use super::{Caller, Role, conflicts, plan, project, rewrites, shareable};
 use crate::git::{Oid, Repo};
 use crate::model::counted;
+use crate::model::outcome::makers_name;
 use crate::store::{Confirmation, Store};
 use crate::workspace::{self, StateDirs};
 
@@ -77,6 +78,8 @@ impl Session {
             Some(name) => name.to_owned(),
             None => usual_worker(code.as_ref().unwrap_or(&repo)),
         };
+        // Under another name, a maker's notes would reach its reviewer as a person's words.
+        let worker = setting.caller.own_item().map_or(worker, makers_name);
         let git_dir = users_repo.as_ref().or(code.as_ref()).unwrap_or(&repo).git_dir().to_owned();
         let mut store = Store::new(repo).also_scrubbing(move || transcripts(&git_dir).unwrap_or_default());
         if setting.caller.is_runners_agent() {

@@ -84,6 +84,7 @@ fn a_persons_words_are_never_cut_from_a_task_and_a_pick_points_to_them() {
     // The turn that had to answer the findings got every one.
     assert!(findings.iter().all(|finding| prompt(&project, "maker-a-2").matches(finding.as_str()).count() == 1));
 
+    project.json(&["pick", "release", "a-", "--force"]);
     let picked: Value = project.json(&["pick", "a-", "--peek"]);
     assert!(picked.to_string().len() < 8000, "{picked}");
     for (part, end) in

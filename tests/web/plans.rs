@@ -72,6 +72,27 @@ fn a_maker_that_is_sent_back_reads_the_new_annotations() {
 }
 
 #[test]
+fn a_question_is_answered_on_the_page_or_over_http() {
+    let place = greeter();
+    let id = place.create("Work");
+    place.exec("git", &["config", "planr.agent", r#"echo '{"needs_you": "<b>Which?"}' >"$PLANR_RESULT""#]).ok();
+    place.json(&format!("assign {id}"));
+    place.json("run --until-idle");
+    let server = Server::of(&place);
+    let (person, path) = (server.person(), format!("/items/{id}"));
+    let page = person.get(&path).page();
+    assert!(page.contains("/do/answer") && page.contains("The maker asks: &lt;b&gt;Which?"), "{page}");
+    assert_eq!(person.send("POST", "/do/answer", &format!("item={id}&text=This")).status, 200);
+    assert!(!person.get(&path).page().contains("/do/answer"));
+
+    place.json("run --until-idle");
+    server.agent.post("/v1/answer", json!({"item": id, "text": "That"})).ok();
+    let trace = place.json(&format!("trace item {id}"));
+    assert_eq!(column(&trace["conversation"], "text"), ["<b>Which?", "This", "<b>Which?", "That"]);
+    assert!(person.get(&path).page().contains(">That<"));
+}
+
+#[test]
 fn refusals_have_their_status() {
     let place = greeter();
     let server = Server::of(&place);

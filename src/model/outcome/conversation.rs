@@ -45,6 +45,10 @@ pub struct Rewording<'a> {
     before: String,
 }
 
+pub fn makers_name(item: Key) -> String {
+    format!("maker-{item}")
+}
+
 /// Whether `worker` is a name that a runner gives to its agents, such as `maker-<key>`.
 pub fn is_agents_name(worker: &str) -> bool {
     worker.split_once('-').is_some_and(|(role, key)| {

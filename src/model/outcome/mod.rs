@@ -19,7 +19,7 @@ mod tests;
 mod wording;
 
 pub use change::{Change, Halt, Pull, Stage, total};
-pub use conversation::{Speech, Utterance, conversation, is_agents_name, rewordings, unheard_annotations};
+pub use conversation::{Speech, Utterance, conversation, is_agents_name, makers_name, rewordings, unheard_annotations};
 pub use criterion::{Assessment, Criterion, Observation};
 pub use message::{CHANGE_TRAILER, Message};
 pub use names::{Branch, Commit};

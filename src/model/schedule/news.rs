@@ -1,6 +1,6 @@
 //! What people have told an item's maker. New words interrupt its turn, and none are left behind by a landing.
 
-use crate::model::outcome::{Change, Critic, Step, rewordings};
+use crate::model::outcome::{Change, Critic, Step, makers_name, rewordings};
 use crate::model::record::{Context, Record, RecordId};
 use crate::model::{History, Key, Timestamp};
 
@@ -33,7 +33,7 @@ impl News {
             }
         }
         // A maker that edits its own task must not interrupt itself.
-        let maker = format!("maker-{key}");
+        let maker = makers_name(key);
         let edits = rewordings(history).into_iter().map(|it| it.record).filter(|record| record.by() != maker);
         news.rewordings = edits.filter(|record| news.accepted < Some(record.at())).map(|record| record.id).collect();
         news

@@ -13,6 +13,7 @@ use crate::ops::pick::Fact;
 
 /// A reviewer reads the rest of a longer diff from its file.
 const DIFF_LIMIT: usize = 100_000;
+const END_WITH_RESULT: &str = "## Your result\n\nEnd with one JSON object, and nothing after it:";
 
 /// How the agent hands in its result.
 #[derive(Clone, Copy)]
@@ -37,10 +38,22 @@ pub fn write(turn: &Turn, reply: Reply) -> Result<String> {
     }
     parts.push(match reply {
         Reply::File => format!("## Your result\n\nWrite one JSON object to `{}`:", turn.result_file().display()),
-        Reply::LastMessage => "## Your result\n\nEnd with one JSON object, and nothing after it:".to_owned(),
+        Reply::LastMessage => END_WITH_RESULT.to_owned(),
     });
     parts.push(result.to_owned());
-    Ok(parts.iter().map(|part| part.trim_end()).collect::<Vec<_>>().join("\n\n") + "\n")
+    Ok(join(&parts))
+}
+
+/// For a maker whose conversation has its instructions already.
+pub fn write_resumed(task: &Task) -> String {
+    let mut parts = vec![include_str!("prompts/resumed.md").to_owned()];
+    parts.extend(describe(task));
+    parts.extend([END_WITH_RESULT, include_str!("prompts/maker-result.md")].map(String::from));
+    join(&parts)
+}
+
+fn join(parts: &[String]) -> String {
+    parts.iter().map(|part| part.trim_end()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 
 fn describe(task: &Task) -> Vec<String> {
@@ -85,7 +98,7 @@ fn describe(task: &Task) -> Vec<String> {
         said.push(format!("{}:{mark}\n{}", introduction(utterance), quote(&utterance.text)));
     }
     said.reverse();
-    section("The conversation so far, oldest first", said);
+    section("The conversation, oldest first", said);
     let heading = if task.item.is_some() { "Open points" } else { "Feedback" };
     section(heading, open.into_iter().map(|point| quote(point)).collect());
     let omitted = task.omitted.iter().map(|(part, whole)| format!("{part}: {whole}"));

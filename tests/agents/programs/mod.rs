@@ -4,6 +4,7 @@ mod dialect;
 mod model;
 mod outcome;
 mod planted;
+mod resume;
 mod roles;
 mod server;
 mod trouble;

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -16,18 +17,19 @@ pub enum Reply {
     Refusal(u16, u32, Value),
 }
 
-/// Chooses the reply from the request and the number of tool results in it.
+/// Chooses the reply from the request and the number of tool results since its last prompt.
 type Script = dyn Fn(&str, usize) -> Reply + Send + Sync;
 
 pub struct Model {
     script: Mutex<Arc<Script>>,
     requests: Mutex<Vec<String>>,
+    replies: AtomicUsize,
 }
 
 impl Model {
     pub fn serve(listener: TcpListener) -> Arc<Self> {
         let unscripted: Arc<Script> = Arc::new(|_, _| Reply::Refusal(400, 0, json!({})));
-        let model = Arc::new(Self { script: Mutex::new(unscripted), requests: Mutex::default() });
+        let model = Arc::new(Self { script: Mutex::new(unscripted), requests: Mutex::default(), replies: 0.into() });
         let served = model.clone();
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -62,7 +64,9 @@ impl Model {
             // This is the programs' proxy too, so a request for any other host ends here.
             _ => return stream.write_all(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n").ok(),
         };
-        let step = body.matches(marker).count();
+        let step = last_prompt(&body).matches(marker).count();
+        // Ids must differ throughout a conversation, which may have had calls that were interrupted.
+        let id = self.replies.fetch_add(1, Ordering::Relaxed);
         let script = self.script.lock().unwrap().clone();
         let reply = script(&body, step);
         self.requests.lock().unwrap().push(body);
@@ -70,7 +74,7 @@ impl Model {
             Reply::Refusal(status, seconds, body) => {
                 (status, format!("Content-Type: application/json\r\nRetry-After: {seconds}"), body.to_string())
             }
-            reply => (200, "Content-Type: text/event-stream".into(), events(&reply, step).iter().map(frame).collect()),
+            reply => (200, "Content-Type: text/event-stream".into(), events(&reply, id).iter().map(frame).collect()),
         };
         let length = body.len();
         write!(
@@ -81,6 +85,11 @@ impl Model {
     }
 }
 
+/// A request from the start of the runner's latest prompt on. A continued conversation has earlier ones.
+pub fn last_prompt(request: &str) -> &str {
+    &request[request.rfind("# You are the ").unwrap_or(0)..]
+}
+
 fn frame(event: &Value) -> String {
     let name = event["type"].as_str().map(|name| format!("event: {name}\n"));
     format!("{}data: {event}\n\n", name.unwrap_or_default())
@@ -89,10 +98,10 @@ fn frame(event: &Value) -> String {
 /// Every reply counts as 100 tokens in and 10 out.
 pub const TOKENS_PER_REPLY: u64 = 110;
 
-fn anthropic(reply: &Reply, step: usize) -> Vec<Value> {
+fn anthropic(reply: &Reply, id: usize) -> Vec<Value> {
     let (block, delta, stop) = match reply {
         Reply::Call(name, input) => (
-            json!({"type": "tool_use", "id": format!("call_{step}"), "name": name, "input": {}}),
+            json!({"type": "tool_use", "id": format!("call_{id}"), "name": name, "input": {}}),
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
             "tool_use",
         ),
@@ -102,7 +111,7 @@ fn anthropic(reply: &Reply, step: usize) -> Vec<Value> {
         Reply::Refusal(..) => unreachable!(),
     };
     let message = json!({
-        "id": format!("msg_{step}"), "type": "message", "role": "assistant", "model": "claude-sonnet-4-5",
+        "id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": "claude-sonnet-4-5",
         "content": [], "usage": {"input_tokens": 100, "output_tokens": 0},
     });
     vec![
@@ -115,12 +124,12 @@ fn anthropic(reply: &Reply, step: usize) -> Vec<Value> {
     ]
 }
 
-fn openai(reply: &Reply, step: usize) -> Vec<Value> {
+fn openai(reply: &Reply, id: usize) -> Vec<Value> {
     let item = match reply {
         Reply::Call(name, input) => {
             let (namespace, name) = name.split_once('/').map_or((None, &**name), |(space, name)| (Some(space), name));
             json!({
-                "type": "function_call", "call_id": format!("call_{step}"), "namespace": namespace, "name": name,
+                "type": "function_call", "call_id": format!("call_{id}"), "namespace": namespace, "name": name,
                 "arguments": input.to_string(),
             })
         }
@@ -137,7 +146,7 @@ fn openai(reply: &Reply, step: usize) -> Vec<Value> {
     ]
 }
 
-fn google(reply: &Reply, _step: usize) -> Vec<Value> {
+fn google(reply: &Reply, _id: usize) -> Vec<Value> {
     let event = |part| json!({"candidates": [{"content": {"role": "model", "parts": [part]}}]});
     let mut events = match reply {
         Reply::Call(name, input) => vec![event(json!({"functionCall": {"name": name, "args": input}}))],

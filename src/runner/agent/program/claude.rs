@@ -40,7 +40,9 @@ impl Adapter for Claude {
             Role::Planner | Role::Reviewer => ("Read,Glob,Grep", "mcp__planr"),
         };
         let servers = json!({"mcpServers": {"planr": {"command": "sh", "args": [launch.server]}}});
-        launch.add(["--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]);
+        launch.add(["--print", "--output-format", "stream-json", "--verbose"]);
+        launch.add((launch.role() != Role::Maker).then_some("--no-session-persistence"));
+        launch.resume_with("--resume");
         launch.add(["--permission-mode", "dontAsk", "--tools", tools, "--allowedTools", allowed]);
         launch.add(["--mcp-config", &servers.to_string(), "--strict-mcp-config"]);
         for folder in launch.further_folders()? {
@@ -62,6 +64,7 @@ impl Adapter for Claude {
     }
 
     fn read(&self, event: &Value, transcript: &mut Transcript) {
+        transcript.is_in_conversation(&event["session_id"]);
         let blocks = event["message"]["content"].as_array().into_iter().flatten();
         match (string(&event["type"]), string(&event["subtype"])) {
             ("system", "init") => transcript.note(&format!("Claude Code with {}", string(&event["model"]))),
@@ -98,7 +101,10 @@ fn read_block(block: &Value, transcript: &mut Transcript) {
 
 fn read_result(event: &Value, subtype: &str, transcript: &mut Transcript) {
     let counts = ["/input_tokens", "/cache_creation_input_tokens", "/cache_read_input_tokens", "/output_tokens"];
-    transcript.spends(event["total_cost_usd"].as_f64(), sum(&event["usage"], &counts));
+    let totals = ["/inputTokens", "/cacheCreationInputTokens", "/cacheReadInputTokens", "/outputTokens"];
+    let models = event["modelUsage"].as_object().into_iter().flat_map(|models| models.values());
+    let tokens = models.map(|model| sum(model, &totals)).fold(0, u64::saturating_add);
+    transcript.has_spent_in_all(event["total_cost_usd"].as_f64(), tokens, sum(&event["usage"], &counts));
     if event["is_error"] == true || subtype != "success" {
         let why = event["result"].as_str().or(event["errors"][0].as_str()).unwrap_or(subtype);
         transcript.gives_up(why, event["api_error_status"].as_u64());

@@ -48,7 +48,12 @@ impl Adapter for Codex {
 
     fn configure(&self, launch: &mut Launch) -> Result<()> {
         let schema = launch.write("schema.json", schema::result(launch.role()))?;
-        launch.add(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--output-schema", &schema]);
+        launch.add(["exec", "--json", "--skip-git-repo-check", "--output-schema", &schema]);
+        launch.add((launch.role() != Role::Maker).then_some("--ephemeral"));
+        if let Some(id) = &launch.resumes {
+            // It refuses options such as `--profile` after this word.
+            launch.subcommand = format!(" resume {} -", shlex::try_quote(id)?);
+        }
         if launch.role() == Role::Verifier {
             launch.add(["--add-dir", &text(launch.turn.checkout)?]);
         }
@@ -73,6 +78,7 @@ impl Adapter for Codex {
     }
 
     fn read(&self, event: &Value, transcript: &mut Transcript) {
+        transcript.is_in_conversation(&event["thread_id"]);
         let item = &event["item"];
         match (string(&event["type"]), string(&item["type"])) {
             ("thread.started", _) => transcript.note("Codex"),
@@ -94,7 +100,7 @@ impl Adapter for Codex {
             ("turn.failed", _) => transcript.gives_up(string(&event["error"]["message"]), None),
             // Input includes cached input, and output includes reasoning.
             ("turn.completed", _) => {
-                transcript.spends(None, sum(&event["usage"], &["/input_tokens", "/output_tokens"]))
+                transcript.has_spent_in_all(None, sum(&event["usage"], &["/input_tokens", "/output_tokens"]), 0)
             }
             _ => {}
         }

@@ -98,6 +98,7 @@ impl Adapter for Gemini {
         let policy = if runs_commands { MAKER_POLICY } else { READER_POLICY };
         let policy = launch.write("policy.toml", policy)?;
         launch.add(["--output-format", "stream-json", "--allowed-mcp-server-names", SERVER, "--policy", &policy]);
+        launch.resume_with("--resume");
         let users_policies = users_home.join(".gemini/policies");
         if runs_commands && users_policies.is_dir() {
             launch.add(["--policy", &text(&users_policies)?]);
@@ -119,6 +120,7 @@ impl Adapter for Gemini {
     }
 
     fn read(&self, event: &Value, transcript: &mut Transcript) {
+        transcript.is_in_conversation(&event["session_id"]);
         match string(&event["type"]) {
             "init" => transcript.note(&format!("Gemini CLI with {}", string(&event["model"]))),
             "message" if event["role"] == "assistant" => transcript.goes_on(string(&event["content"])),
@@ -179,6 +181,14 @@ fn home_for_turn(launch: &Launch, users_home: &Path) -> Result<PathBuf> {
         content = settings::set_json(&content, &path, &value).with_context(|| users_file.display().to_string())?;
     }
     link_home(users_home, &home).with_context(|| format!("cannot prepare {}", home.display()))?;
+    #[cfg(unix)]
+    if launch.role() == Role::Maker {
+        // It keeps its conversations in this folder of its home, and a maker's must outlive the turn.
+        let kept = launch.turn.scratch.join("conversation");
+        fs::create_dir_all(&kept)
+            .and_then(|()| std::os::unix::fs::symlink(&kept, home.join(".gemini/tmp")))
+            .with_context(|| format!("cannot prepare {}", kept.display()))?;
+    }
     launch.write("home/.gemini/settings.json", content)?;
     Ok(home)
 }

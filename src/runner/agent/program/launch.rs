@@ -19,6 +19,10 @@ pub struct Launch<'a> {
     pub variables: Vec<(&'static str, String)>,
     /// The script that `sh` runs as the MCP server.
     pub server: String,
+    /// The id of the conversation to continue.
+    pub resumes: Option<String>,
+    /// Shell text that follows the user's options.
+    pub subcommand: String,
 }
 
 impl<'a> Launch<'a> {
@@ -30,7 +34,8 @@ impl<'a> Launch<'a> {
             prompt += "\nYou start outside the checkout, so give its full path to every tool.\n";
         }
         let server = text(&turn.write("mcp.sh", server_script(turn)?)?)?;
-        Ok(Self { turn, prompt, folder, arguments: Vec::new(), variables: Vec::new(), server })
+        let (arguments, variables, resumes, subcommand) = Default::default();
+        Ok(Self { turn, prompt, folder, arguments, variables, resumes, subcommand, server })
     }
 
     pub fn role(&self) -> Role {
@@ -39,6 +44,11 @@ impl<'a> Launch<'a> {
 
     pub fn add<'w>(&mut self, arguments: impl IntoIterator<Item = &'w str>) {
         self.arguments.extend(arguments.into_iter().map(str::to_owned));
+    }
+
+    /// Names the conversation to continue after `option`, if there is one.
+    pub fn resume_with(&mut self, option: &str) {
+        self.arguments.extend(self.resumes.iter().flat_map(|id| [option.to_owned(), id.clone()]));
     }
 
     pub fn set(&mut self, name: &'static str, value: impl Into<String>) {

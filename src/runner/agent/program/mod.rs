@@ -6,6 +6,7 @@ mod gemini;
 mod launch;
 mod limit;
 mod opencode;
+mod resume;
 mod schema;
 mod transcript;
 
@@ -15,11 +16,11 @@ use anyhow::{Result, ensure};
 use regex::Regex;
 use serde_json::Value;
 
-use super::prompt::{self, Reply};
 use super::turn::last_words;
 use super::{PROBE_TIMEOUT, Turn, TurnReport};
 use crate::runner::process::{Confinement, Finished, Process};
 use launch::Launch;
+use resume::{Conversation, Seen};
 use transcript::Transcript;
 
 static ADAPTERS: [&dyn Adapter; 4] = [&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode];
@@ -99,17 +100,21 @@ impl<'a> Program<'a> {
         self.adapter.check_sign_in(&probe)
     }
 
-    pub fn run(&self, turn: &Turn) -> Result<TurnReport> {
-        let mut launch = Launch::new(turn, prompt::write(turn, Reply::LastMessage)?)?;
+    /// Starts the program once, in a new conversation or in the `earlier` one.
+    fn call(&self, turn: &Turn, prompt: String, earlier: Option<&Conversation>) -> Result<(TurnReport, Seen)> {
+        let mut launch = Launch::new(turn, prompt)?;
+        launch.resumes = earlier.map(|earlier| earlier.id.clone());
         self.adapter.configure(&mut launch)?;
 
         // The user's options come last, so that they override ours.
-        let line = format!(r#"{}{} "$@"{}"#, self.variables, self.path, self.options);
+        let line = format!(r#"{}{} "$@"{}{}"#, self.variables, self.path, self.options, launch.subcommand);
         let argv = ["sh", "-c", &line, "sh"].into_iter().chain(launch.arguments.iter().map(String::as_str));
         let process = Process::argv(argv, &launch.folder).envs(launch.variables.iter().cloned());
         let mut transcript = Transcript::new(self.adapter, turn);
+        transcript.earlier = earlier.map(|earlier| earlier.spent).unwrap_or_default();
         let finished = turn.supervise(process)?.stdin(&launch.prompt).run_with(&mut transcript)?;
-        Ok(transcript.report(&finished))
+        let seen = std::mem::take(&mut transcript.seen);
+        Ok((transcript.report(&finished), seen))
     }
 }
 

@@ -76,12 +76,14 @@ impl Adapter for OpenCode {
         // A title saves the call that would make one up. Only the log tells of a request that is being retried.
         let title = format!("planr {}", launch.role().as_str());
         launch.add(["run", "--format", "json", "--agent", "planr", "--title", &title]);
+        launch.resume_with("--session");
         launch.set("OPENCODE_PRINT_LOGS", "1");
         launch.set("OPENCODE_LOG_LEVEL", "ERROR");
         Ok(())
     }
 
     fn read(&self, event: &Value, transcript: &mut Transcript) {
+        transcript.is_in_conversation(&event["sessionID"]);
         let part = &event["part"];
         match string(&event["type"]) {
             "text" => transcript.says(string(&part["text"])),

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::resume::{Seen, Spent};
 use super::{Adapter, limit};
 use crate::model::clip;
 use crate::runner::agent::report::Answer;
@@ -29,6 +30,9 @@ pub struct Transcript {
     trouble: Option<Trouble>,
     cost_usd: f64,
     tokens: u64,
+    /// What the earlier turns of its conversation reported.
+    pub(super) earlier: Spent,
+    pub(super) seen: Seen,
 }
 
 struct Trouble {
@@ -51,6 +55,8 @@ impl Transcript {
             trouble: None,
             cost_usd: 0.0,
             tokens: 0,
+            earlier: Spent::default(),
+            seen: Seen::default(),
         }
     }
 
@@ -61,6 +67,7 @@ impl Transcript {
     }
 
     pub fn goes_on(&mut self, piece: &str) {
+        self.seen.has_replied = true;
         self.trouble = None;
         self.last_message += piece;
         self.unfinished_line += piece;
@@ -77,6 +84,7 @@ impl Transcript {
     }
 
     pub fn uses(&mut self, tool: &str, input: &Value) {
+        self.seen.has_replied = true;
         self.trouble = None;
         self.last_message.clear();
         let subjects = ["command", "pattern", "file_path", "filePath", "dir_path", "path", "action", "query"];
@@ -107,6 +115,19 @@ impl Transcript {
     pub fn spends(&mut self, cost_usd: Option<f64>, tokens: u64) {
         self.cost_usd += cost_usd.unwrap_or(0.0);
         self.tokens = self.tokens.saturating_add(tokens);
+    }
+
+    /// For a program whose totals cover the whole conversation. Those also hold what an interrupted turn never reported.
+    /// They are taken to have begun anew if they have no room for `own_tokens`, which this run alone has used.
+    pub fn has_spent_in_all(&mut self, cost_usd: Option<f64>, tokens: u64, own_tokens: u64) {
+        let has_carried_on = tokens >= self.earlier.tokens.saturating_add(own_tokens);
+        let earlier = if has_carried_on { self.earlier } else { Spent::default() };
+        self.cost_usd = (cost_usd.unwrap_or(0.0) - earlier.cost_usd).max(0.0);
+        self.tokens = (tokens - earlier.tokens).max(own_tokens);
+    }
+
+    pub fn is_in_conversation(&mut self, id: &Value) {
+        self.seen.id = self.seen.id.take().or_else(|| id.as_str().map(str::to_owned));
     }
 
     /// Logs one short line.
