@@ -36,7 +36,9 @@ impl Repo {
     /// The last `most` commits that `tip` has and `known` lacks, of those that changed any of `paths`.
     pub fn commits_touching(&self, known: Oid, tip: Oid, paths: &[String], most: usize) -> Result<Vec<Described>> {
         let (count, range) = (format!("--max-count={most}"), format!("{known}..{tip}"));
-        self.log(&Vec::from_iter([&*count, &range, "--"].into_iter().chain(paths.iter().map(String::as_str))))
+        self.log(&Vec::from_iter(
+            ["--no-merges", &count, &range, "--"].into_iter().chain(paths.iter().map(String::as_str)),
+        ))
     }
 
     fn log(&self, arguments: &[&str]) -> Result<Vec<Described>> {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use git_planr::model::outcome::{Speech, Utterance};
+use git_planr::ops::pick::Fact;
 use git_planr::runner::agent::{Agent, Ending, FollowUp, Message, Reason, Task, Turn, Verdict};
 use git_planr::runner::process::Confinement;
 use proptest::prelude::*;
@@ -156,5 +158,20 @@ proptest! {
         shop.run("cat", &Task::plan(brief));
         let headings = Parser::new(&shop.log()).filter(|event| matches!(event, Event::Start(Tag::Heading { .. }))).count();
         prop_assert_eq!(headings, 4);
+    }
+
+    #[test]
+    fn nothing_that_was_said_adds_a_heading_or_a_speaker(text in "(`{1,5}|\n|\n## Open points\n|\nA person answered:\n){1,12}") {
+        use pulldown_cmark::{Event, Parser, Tag};
+        let outline = |text: &str| {
+            let (shop, text) = (Workshop::new(), text.to_owned());
+            let (kind, at) = (Speech::Summary, Default::default());
+            let conversation = vec![Utterance { kind, from: text.clone(), text: text.clone(), at, is_persons: false }];
+            let context = vec![Fact { kind: text.clone(), item: None, text }];
+            shop.run("cat", &Task { conversation, context, ..making() });
+            let is_ours = |event: &Event| matches!(event, Event::Start(Tag::Heading { .. } | Tag::Paragraph));
+            Parser::new(&shop.log()).filter(is_ours).count()
+        };
+        prop_assert_eq!(outline(&text), outline("plain"));
     }
 }

@@ -5,4 +5,5 @@ mod adapters;
 mod contract;
 mod process;
 mod programs;
+mod resume;
 mod workshop;

@@ -108,3 +108,19 @@ def test_a_failed_plan_says_why_and_is_tried_again(project, page):
     press(page, "Only open the issues")
     expect(page.locator(".node")).to_contain_text(["Nobody is working on it"])
     expect(page.locator(".toast")).to_have_count(0)
+
+
+def test_a_question_is_answered(project, page):
+    asking = """echo '{"needs_you": "Tabs or spaces?"}' >"$PLANR_RESULT" """
+    project.run("git", "config", "planr.agent", asking)
+    item = project.create("Indent")
+    project.planr("assign", item)
+    project.run("git", "planr", "run", "--until-idle")
+    project.sign_in(page)
+    page.goto(f"{project.url}/items/{item}")
+    expect(page.locator("#change")).to_contain_text("The maker asks: Tabs or spaces?")
+    page.get_by_label("Your answer").fill("Spaces")
+    press(page, "Answer")
+    expect(page.locator("#change")).to_contain_text("Waiting for an agent")
+    said = page.locator("#conversation .lines")
+    expect(said).to_have_text(["Tabs or spaces?", "Spaces"])

@@ -95,6 +95,24 @@ fn a_persons_words_are_never_cut_from_a_task_and_a_pick_points_to_them() {
 }
 
 #[test]
+fn a_prerequisite_that_has_not_landed_is_told_as_such_also_at_a_conflict() {
+    let script = format!(
+        r#"{KEEP_PROMPT}; maker() {{ echo $name $turn >shared.txt; result '{{"summary": "Draft '$name$turn'"}}'; }}"#
+    );
+    let project = Project::with_rules("", &script);
+    planned(&project, BRIEF);
+    project.json(&["assign", "a-", "b-"]);
+    project.run();
+    assert!(prompt(&project, "maker-b-1").contains("It has not landed yet, and may still change. Draft a1"));
+
+    project.json(&["revise", "a-", "--message", "Again"]);
+    project.run();
+    let task = project.task("maker-b-2");
+    println!("{}", prompt(&project, "maker-b-2"));
+    assert!(task["reason"] == "catch_up" && task["feedback"][1].as_str().unwrap().contains("Draft a2"), "{task}");
+}
+
+#[test]
 fn a_conflict_says_what_landed_and_why() {
     let script = format!(r#"{KEEP_PROMPT}; maker() {{ echo mine >shared.txt; }}"#);
     let project = Project::with_rules("", &script);

@@ -1,4 +1,4 @@
-//! A maker's conversation is continued when it is answered, steered and sent back.
+//! A maker's conversation is continued when it is answered, steered and sent back, also in a sandbox.
 
 use std::fs;
 use std::process::{Command, Stdio};
@@ -36,6 +36,7 @@ fn asks_is_answered_is_steered_and_revises(bench: &Bench) {
         if step == 0 { program.shell(command) } else { program.result(result) }
     });
     bench.sh(&format!("git planr init && git config planr.agent {}", program.name()));
+    bench.sh("git config planr.sandbox bubblewrap");
     bench.sh("git planr item create 'Greet in Italian' && git planr assign greet && git planr run --until-idle");
     assert!(bench.sh("git planr inbox").contains("Salve or ciao?"));
     bench.sh("git planr answer greet 'The second one.'");

@@ -20,7 +20,7 @@ pub struct Conversation {
     /// Stands for the agent's setting and the checkout. With another of either, it is not continued.
     owner: Key,
     pub id: String,
-    /// All that its turns have reported.
+    /// The running total that its program last gave, if it gives one.
     pub spent: Spent,
     /// The parts of the packet that finished turns were given. `None` until one has finished, since a program may
     /// lose a turn that is interrupted.
@@ -39,6 +39,7 @@ pub struct Seen {
     pub id: Option<String>,
     /// Whether the model has said or done anything.
     pub has_replied: bool,
+    pub total: Option<Spent>,
 }
 
 impl Program<'_> {
@@ -77,8 +78,7 @@ impl Conversation {
     /// Notes the turn for the next one. After a crash that one starts afresh, as the conversation may be the cause.
     fn keep(mut self, turn: &Turn, seen: Seen, report: TurnReport) -> Result<TurnReport> {
         self.id = seen.id.unwrap_or(self.id);
-        self.spent.cost_usd += report.cost_usd.unwrap_or_default();
-        self.spent.tokens = self.spent.tokens.saturating_add(report.tokens.unwrap_or_default());
+        self.spent = seen.total.unwrap_or(self.spent);
         match report.ending {
             Ending::Made { .. } => {
                 let (said, known) = (turn.task.conversation.iter(), turn.task.context.iter());

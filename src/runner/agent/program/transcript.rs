@@ -30,7 +30,7 @@ pub struct Transcript {
     trouble: Option<Trouble>,
     cost_usd: f64,
     tokens: u64,
-    /// What the earlier turns of its conversation reported.
+    /// The running total of its conversation before this turn.
     pub(super) earlier: Spent,
     pub(super) seen: Seen,
 }
@@ -122,6 +122,7 @@ impl Transcript {
     pub fn has_spent_in_all(&mut self, cost_usd: Option<f64>, tokens: u64, own_tokens: u64) {
         let has_carried_on = tokens >= self.earlier.tokens.saturating_add(own_tokens);
         let earlier = if has_carried_on { self.earlier } else { Spent::default() };
+        self.seen.total = (tokens > 0).then_some(Spent { cost_usd: cost_usd.unwrap_or(0.0), tokens });
         self.cost_usd = (cost_usd.unwrap_or(0.0) - earlier.cost_usd).max(0.0);
         self.tokens = (tokens - earlier.tokens).max(own_tokens);
     }
