@@ -3,7 +3,8 @@
 #
 #   PLANR_SOURCE       variable  A git URL of git-planr's source.
 #   PLANR_REVISION     variable  The commit or tag to build. Change it to upgrade.
-#   PLANR_TOKEN        secret    A token that may write contents and pull requests, and read checks and statuses.
+#   PLANR_TOKEN        secret    A classic token with the scopes repo and workflow. A fine-grained one cannot read
+#                                the check runs of a private repository.
 #   ANTHROPIC_API_KEY  secret    The agent's key. For another agent, change the three lines marked "agent".
 #
 # Without PLANR_TOKEN the workflow's own token is used. A push or a pull request made with that token starts no
@@ -20,7 +21,9 @@ on:
 permissions:
   contents: write
   pull-requests: write
+  actions: read
   checks: read
+  deployments: read
   statuses: read
 
 # This only saves minutes. Runners share nothing but the remote, so any number may work at once.

@@ -4,6 +4,7 @@
 #   kubectl apply --filename kubernetes.yaml
 #
 # PLANR_TOKEN must be able to push and, for land = "pull-request", to open and merge pull requests.
+# On GitHub use a classic token with the scopes repo and workflow, since a fine-grained one cannot read check runs.
 # `--any` takes every assigned item, so whoever can push to the repository can spend the agent's budget.
 #
 # Each pod builds git-planr and installs the agent, which takes minutes. With an image of your own that has both,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Network, Repo};
+use super::{Network, Repo, UserSettings};
 use crate::error::{Code, Error, Result, quoted};
 
 /// The hint of each error that only a change of the remotes or their settings can end.
@@ -25,7 +25,7 @@ impl Repo {
         self.config("planr.remote").unwrap_or_else(|| "origin".to_owned())
     }
 
-    /// `None` if there is no such remote. It reads only the config.
+    /// `None` if there is no such remote. It reads only git's config, and ssh's where that decides.
     pub fn home_remote(&self) -> Option<HomeRemote> {
         let (label, is_named) = (self.home_label(), self.config("planr.remote").is_some());
         // `git remote rename` takes our refspec along unchanged, so that marks the remote under any name.
@@ -64,7 +64,10 @@ impl Repo {
 
     /// Whether two URLs lead to one repository.
     pub fn is_same_repository(&self, one: &str, other: &str) -> bool {
-        one == other || self.location(one).is_some_and(|it| it.is(self.location(other)))
+        one == other
+            || self.location(one).zip(self.location(other)).is_some_and(|(one, other)| {
+                one.is(&other) || one.has_path_of(&other) && self.past_ssh_alias(one).is(&self.past_ssh_alias(other))
+            })
     }
 
     /// The remotes whose fetch would overwrite the ref `name`, as that of a mirror clone does.
@@ -147,6 +150,17 @@ impl Repo {
         sections.filter_map(|it| Some(it.header().subsection_name()?.to_string())).collect()
     }
 
+    fn past_ssh_alias(&self, mut location: Location) -> Location {
+        let settings =
+            UserSettings { dir: self.workdir().unwrap_or(self.git_dir()), environment: &std::env::vars_os().collect() };
+        if let Location::Hosted { alias: Some(alias), host, port, .. } = &mut location
+            && let Some((real, usual_port)) = settings.ssh_host(alias)
+        {
+            (*host, *port) = (real, port.filter(|port| *port != 22).or(Some(usual_port)));
+        }
+        location
+    }
+
     fn location(&self, url: &str) -> Option<Location> {
         let url = gix::url::parse(url).ok()?;
         let (path, port) = (url.path.to_string(), url.port_or_default());
@@ -157,26 +171,37 @@ impl Repo {
             ));
         }
         let path = path.trim_matches('/').trim_end_matches(".git").to_owned();
-        Some(Location::Hosted { host: url.host()?.to_lowercase(), path, scheme: url.scheme, port })
+        let alias = url.host().filter(|_| url.scheme == gix::url::Scheme::Ssh).map(str::to_owned);
+        Some(Location::Hosted { host: url.host()?.to_lowercase(), alias, path, scheme: url.scheme, port })
     }
 }
 
 /// A URL without the parts that only say how to get there.
 enum Location {
     Folder(PathBuf),
-    Hosted { host: String, path: String, scheme: gix::url::Scheme, port: Option<u16> },
+    /// `alias` is the host as it is spelled for ssh.
+    Hosted {
+        host: String,
+        alias: Option<String>,
+        path: String,
+        scheme: gix::url::Scheme,
+        port: Option<u16>,
+    },
 }
 
 impl Location {
     /// Many fetch over HTTPS and push over ssh. Two ports for one protocol, though, are two servers.
-    fn is(&self, other: Option<Self>) -> bool {
-        match (self, &other) {
-            (Self::Folder(one), Some(Self::Folder(other))) => one == other,
-            (
-                Self::Hosted { host, path, scheme, port },
-                Some(Self::Hosted { host: h, path: p, scheme: s, port: n }),
-            ) => (host, path) == (h, p) && (scheme != s || port == n),
+    fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Folder(one), Self::Folder(other)) => one == other,
+            (Self::Hosted { host, scheme, port, .. }, Self::Hosted { host: h, scheme: s, port: n, .. }) => {
+                self.has_path_of(other) && host == h && (scheme != s || port == n)
+            }
             _ => false,
         }
+    }
+
+    fn has_path_of(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Hosted { path, .. }, Self::Hosted { path: other, .. }) if path == other)
     }
 }

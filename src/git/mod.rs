@@ -25,6 +25,7 @@ mod stash;
 mod time_limits;
 mod tree;
 mod trust;
+mod user_settings;
 mod worktree;
 
 pub use code::*;
@@ -39,6 +40,7 @@ pub use prompts::NO_PROMPTS;
 pub use remote::{Network, Pushed, RefUpdate, Transport};
 pub use repo::Repo;
 pub use tree::Change;
+pub use user_settings::UserSettings;
 pub use worktree::Worktree;
 
 use crate::error::Error;

@@ -5,8 +5,19 @@ use serde_json::{Map, Value, json};
 use crate::ops::Endpoint;
 
 /// These fields are accepted, and `help` describes them. The schema leaves them out, because it costs tokens.
-const UNLISTED: &[&str] =
-    &["timeout_seconds", "max_retries", "retry_delay_ms", "pre", "post", "refs", "mime", "author", "offline", "peek"];
+const UNLISTED: &[&str] = &[
+    "timeout_seconds",
+    "max_retries",
+    "retry_delay_ms",
+    "pre",
+    "post",
+    "refs",
+    "closes",
+    "mime",
+    "author",
+    "offline",
+    "peek",
+];
 
 /// The schema of an operation's request.
 pub struct Request(Value);

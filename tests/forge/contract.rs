@@ -77,7 +77,7 @@ fn required_checks_hold_the_merge_of_an_exact_head(forge: &dyn TestForge) {
     forge.set_status(&change.head, REQUIRED_CHECK, "failure");
     noise(4..8);
     let url = Some("https://ci.example/ci/test".into());
-    let failed = FailedCheck { name: REQUIRED_CHECK.into(), summary: "ci/test says failure".into(), url };
+    let failed = FailedCheck { name: REQUIRED_CHECK.into(), summary: "ci/test says failure".into(), url, run: None };
     assert_eq!(change.inspect().checks, Checks::Failed(vec![failed]));
     assert_eq!(change.merge(), Refused(Refusal::ChecksFailed));
 
@@ -162,7 +162,7 @@ fn a_moved_target_is_clean_behind_or_in_conflict(forge: &dyn TestForge) {
     forge.set_status(&apart.head, REQUIRED_CHECK, "success");
     let commit = eventually("a merge", || match apart.merge_as(&apart.client, MergeMethod::Merge) {
         Merged { commit } => Some(commit),
-        Refused(_) => None,
+        _ => None,
     });
     assert_eq!(apart.checkout.fetch_main(), commit);
     assert_eq!(apart.checkout.git(&["rev-parse", "origin/main^2"]), apart.head);

@@ -37,8 +37,6 @@ fn rulesets_narrow_the_merge_methods() {
             matches!(preflight(), Err(Error::MethodNotAllowed { allowed, .. }) if allowed == [MergeMethod::Squash])
         );
     }
-    github.model().rules = vec![json!({ "type": "merge_queue", "parameters": { "merge_method": "MERGE" } })];
-    assert!(matches!(preflight(), Err(Error::CannotLand(why)) if why.contains("merge queue")));
 }
 
 #[test]

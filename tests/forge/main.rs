@@ -4,8 +4,11 @@ mod contract;
 mod credentials;
 mod gitea;
 mod github;
+mod github_checks;
+mod github_rules;
 mod harness;
 mod http;
+mod remotes;
 #[cfg(unix)]
 mod templates;
 

@@ -175,3 +175,19 @@ fn a_protected_target_is_named_as_the_cause() {
     project.assert_state("a", "needs_you", "pull-request");
     project.assert_landed(&[]);
 }
+
+#[test]
+fn a_landed_commit_closes_the_issues_that_its_item_names() {
+    let project = Project::new("", "");
+    project.assign_all(&["a"]);
+    let id = project.id("a");
+    assert_eq!(project.error(&["item", "update", &id, "--closes", "JIRA-1"])["code"], "bad_request");
+    let item = project.json(&["item", "update", &id, "--closes", "12,#12,https://forge.example/a/b/issues/3"]);
+    assert_eq!(item["item"]["closes"], serde_json::json!(["#12", "a/b#3"]));
+    project.run();
+    project.assert_landed(&["a"]);
+    assert_eq!(
+        project.git(&["log", "-1", "--format=%(trailers:key=Closes,valueonly,separator=%x20)", "main"]),
+        "#12 a/b#3"
+    );
+}

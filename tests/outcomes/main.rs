@@ -14,6 +14,7 @@ mod editing;
 mod first_run;
 #[path = "../forge/harness/mod.rs"]
 mod forges;
+mod github;
 mod held_up;
 mod landing;
 mod machines;

@@ -11,7 +11,7 @@ use crate::machines::{BY_CLONE, land_twelve_on_three_clones};
 use crate::world::{Project, eventually};
 
 /// A clone of the forge's repository, whose rules arrive by a pull request since `main` is protected.
-fn project(forge: &dyn TestForge, rules: &str, script: &str) -> Project {
+pub fn project(forge: &dyn TestForge, rules: &str, script: &str) -> Project {
     let checkout = Checkout::of(&forge.remote());
     std::fs::create_dir(checkout.git(&["rev-parse", "--show-toplevel"]) + "/.planr").unwrap();
     checkout.push_branch("rules", ".planr/config.toml", &format!("land = 'pull-request'\nauto_merge = true\n{rules}"));
@@ -34,7 +34,7 @@ fn project(forge: &dyn TestForge, rules: &str, script: &str) -> Project {
 }
 
 /// The number of a change's pull request, once the forge has it at a commit other than `after`.
-fn await_pull(forge: &dyn TestForge, project: &Project, title: &str, after: &str) -> (u64, String) {
+pub fn await_pull(forge: &dyn TestForge, project: &Project, title: &str, after: &str) -> (u64, String) {
     let mut found = None;
     eventually(&format!("a pull request for {title}"), || {
         let change = project.change(title);
@@ -125,6 +125,41 @@ fn a_branch_that_must_be_current_catches_up_without_an_agent(forge: &(dyn TestFo
     assert!(project.outcome()["events"].to_string().contains("caught_up"));
 }
 
+fn only_an_issue_that_is_marked_is_closed(forge: &(dyn TestForge + Sync)) {
+    let [marked, referred, unmarked, marked_late] = [(); 4].map(|()| forge.open_issue());
+    let project = project(forge, "", &format!(r#"maker() {{ write; result '{{"summary": "Fixes #{referred}"}}'; }}"#));
+    project.assign_all(&["a"]);
+    let (id, url) = (project.id("a"), |issue| format!("{}/{REPOSITORY}/issues/{issue}", forge.url()));
+    project.json(&["item", "update", &id, "--ref", &url(referred), "--closes", &format!("{marked},#{unmarked}")]);
+    let runner = project.start_runner();
+    await_pull(forge, &project, "a", "");
+    project.json(&["item", "update", &id, "--closes", &marked.to_string(), "--closes", &url(marked_late)]);
+    assert!(!forge.is_issue_closed(marked));
+    with_ci(forge, || drop(runner.finish()));
+    project.assert_landed(&["a"]);
+    eventually("the issues to close", || forge.is_issue_closed(marked) && forge.is_issue_closed(marked_late));
+    assert!(!forge.is_issue_closed(referred) && !forge.is_issue_closed(unmarked));
+}
+
+fn a_resolved_conflict_lands_as_one_commit_under_rebase(forge: &(dyn TestForge + Sync)) {
+    forge.allow_rebase();
+    let project = project(forge, "merge_method = 'rebase'", "maker() { write; [ $turn = 1 ] || echo both >same.txt; }");
+    project.assign_all(&["a"]);
+    let runner = project.start_runner();
+    let (_, first) = await_pull(forge, &project, "a", "");
+    let (person, branch) = (Checkout::of(&forge.remote()), format!("planr/{}", project.id("a")));
+    person.git(&["switch", &branch]);
+    person.push_more("same.txt", "on the branch");
+    let (_, theirs) = await_pull(forge, &project, "a", &first);
+    person.push_branch("other", "same.txt", "on the target");
+    forge.merge_by_hand(forge.client(RUNNER).open("other", "main", "Other", "").unwrap().number);
+    let (before, _) = (person.fetch_main(), await_pull(forge, &project, "a", &theirs));
+    with_ci(forge, || drop(runner.finish()));
+    project.assert_landed(&["a"]);
+    assert_eq!(project.git(&["rev-parse", "origin/main^@"]), before);
+    assert_eq!(project.git(&["show", "origin/main:same.txt"]), "both");
+}
+
 macro_rules! on_both_forges {
     ($($scenario:ident),+) => {$(
         mod $scenario {
@@ -146,6 +181,8 @@ macro_rules! on_both_forges {
 on_both_forges!(
     feedback_reaches_the_maker_and_the_hosts_rules_hold,
     what_is_done_by_hand_is_noticed,
+    only_an_issue_that_is_marked_is_closed,
+    a_resolved_conflict_lands_as_one_commit_under_rebase,
     a_branch_that_must_be_current_catches_up_without_an_agent
 );
 

@@ -89,6 +89,7 @@ impl Screen {
             ("labels", Some(item.labels.join(", "))),
             ("files", Some(item.files.join(", "))),
             ("refs", Some(item.refs.join(" "))),
+            ("closes", Some(item.closes.join(" "))),
             ("commit", item.commit.clone()),
             ("timeout", recovery.timeout_seconds.map(|seconds| format!("{seconds} s"))),
             ("retries", (recovery.max_retries > 0).then_some(retries)),

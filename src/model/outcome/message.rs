@@ -16,11 +16,11 @@ impl Message {
         words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
     }
 
-    /// Nothing in it can pass for a trailer of ours.
+    /// Nothing in it can pass for a trailer of ours, or close an issue.
     pub fn text(&self) -> String {
         let body = self.body.replace(|letter: char| letter.is_control() && letter != '\n', " ");
         let lines = body.lines().filter(|line| !line.trim_start().to_lowercase().starts_with("planr-"));
-        lines.collect::<Vec<_>>().join("\n").trim().to_owned()
+        super::closing::closing_nothing(lines.collect::<Vec<_>>().join("\n").trim())
     }
 
     pub fn plain(&self) -> String {

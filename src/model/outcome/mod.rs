@@ -1,8 +1,10 @@
 //! Outcomes: a brief, the issues that a planner proposes for it, and the life of each change until it lands.
 
 mod change;
+mod closing;
 mod conversation;
 mod criterion;
+mod forge_queue;
 mod message;
 mod names;
 mod planning;
@@ -19,6 +21,7 @@ mod tests;
 mod wording;
 
 pub use change::{Change, Halt, Pull, Stage, total};
+pub use closing::{CLOSES_TRAILER, issue_reference};
 pub use conversation::{Speech, Utterance, conversation, is_agents_name, makers_name, rewordings, unheard_annotations};
 pub use criterion::{Assessment, Criterion, Observation};
 pub use message::{CHANGE_TRAILER, Message};

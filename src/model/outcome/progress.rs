@@ -182,8 +182,12 @@ fn how_ready(change: &Change) -> String {
 fn how_landed(commit: &str, branch: &str, change: &Change) -> String {
     let mut text = format!("Landed on {branch} as {}.", commit.get(..8).unwrap_or(commit));
     if let Some(arrival) = change.arrival {
+        let unqueued = match change.is_in_forges_queue() {
+            true => "The forge's merge queue put it on other commits, so only the forge tested this result.",
+            false => "It did not come through the merge queue, so this result was not tested.",
+        };
         let remarks = [
-            (!arrival.by_queue, "It did not come through the merge queue, so this result was not tested."),
+            (!arrival.by_queue, unqueued),
             (arrival.by_queue && !arrival.tested, untested(change)),
             (arrival.unpushed, "That is in one clone only, until someone pushes it."),
         ];

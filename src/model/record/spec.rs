@@ -23,6 +23,8 @@ body! {
         /// Nobody picks it or starts on it before then.
         deferred_until: Option<Timestamp>,
         refs: Vec<String>,
+        /// The forge's issues that its landing closes, as `#12` or `owner/name#12`.
+        closes: Vec<String>,
         /// The files that it will most likely change.
         files: Vec<String>,
         parent: Option<Key>,
@@ -108,6 +110,7 @@ fields! {
     Due = "due": due,
     DeferredUntil = "deferred_until": deferred_until,
     Refs = "refs": refs,
+    Closes = "closes": closes,
     Files = "files": files,
     Parent = "parent": parent,
     TimeoutSeconds = "timeout_seconds": timeout_seconds,

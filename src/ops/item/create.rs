@@ -1,5 +1,6 @@
 //! Adding an item.
 
+use crate::model::outcome::issue_reference;
 use crate::model::record::Spec;
 use crate::model::status::MAX_DEPTH;
 use crate::ops::prelude::*;
@@ -26,6 +27,9 @@ pub struct Details {
     /// A ticket or page that it refers to; may be repeated
     #[arg(long = "ref", value_name = "URL")]
     pub refs: Option<Vec<String>>,
+    /// An issue on the forge to close when a runner lands it: 12, owner/name#12 or a URL; may be repeated
+    #[arg(long, value_name = "ISSUE")]
+    pub closes: Option<Vec<String>>,
     /// Files that it will likely change; repeat it or use commas
     #[arg(long, value_name = "PATH")]
     pub files: Option<Vec<String>>,
@@ -58,6 +62,7 @@ impl Details {
             work_type: work_type.map_or(spec.work_type, |it| it.to_lowercase()),
             labels: self.labels.as_deref().map_or(spec.labels, input::list),
             refs: self.refs.as_ref().map_or(spec.refs, |refs| refs.iter().filter_map(url).collect()),
+            closes: self.closes.as_deref().map_or(Ok(spec.closes), issues)?,
             files: self.files.as_deref().map_or(spec.files, |files| shareable::paths(session, files)),
             timeout_seconds: self.timeout_seconds.or(spec.timeout_seconds).filter(|seconds| *seconds > 0),
             max_retries: self.max_retries.unwrap_or(spec.max_retries),
@@ -67,6 +72,12 @@ impl Details {
             ..spec
         })
     }
+}
+
+fn issues(given: &[String]) -> Result<Vec<String>> {
+    let wrong = || Error::bad_request("an issue to close is a number, owner/name#12, or a URL that ends in /issues/12");
+    let issues = input::list(given).into_iter().map(|issue| issue_reference(&issue).ok_or_else(wrong));
+    Ok(input::list(&issues.collect::<Result<Vec<_>>>()?))
 }
 
 /// Add an item to the map

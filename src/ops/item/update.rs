@@ -45,6 +45,7 @@ impl UpdateItem {
             Field::Labels => details.labels.is_some(),
             Field::Assignee | Field::Due | Field::DeferredUntil => false,
             Field::Refs => details.refs.is_some(),
+            Field::Closes => details.closes.is_some(),
             Field::Files => details.files.is_some(),
             Field::TimeoutSeconds => details.timeout_seconds.is_some(),
             Field::MaxRetries => details.max_retries.is_some(),

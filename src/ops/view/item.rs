@@ -33,6 +33,9 @@ pub struct ItemView {
     pub worker_id: Option<String>,
     pub labels: Vec<String>,
     pub refs: Vec<String>,
+    /// The forge's issues that its landing closes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub closes: Vec<String>,
     pub files: Vec<String>,
     /// Its id in the list that it was imported from.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -100,6 +103,7 @@ impl ItemView {
             description: entry.item.spec.description,
             labels: entry.item.spec.labels,
             refs: entry.item.spec.refs,
+            closes: entry.item.spec.closes,
             files: entry.item.spec.files,
             imported_id: entry.item.spec.alias,
         })
@@ -126,6 +130,7 @@ impl ItemView {
             commit: self.commit.as_deref().map(clip_name),
             labels: Vec::new(),
             refs: Vec::new(),
+            closes: Vec::new(),
             files: Vec::new(),
             ..self
         }

@@ -44,14 +44,19 @@ impl Lander<'_, '_> {
             );
         }
         steps.into_iter().for_each(|(entry, step)| self.report(&entry, step));
+        // The changes that the forge's own merge queue has taken.
+        let mut queued = Vec::new();
         let has_all_landed = match &self.target.origin {
             _ if passed.is_empty() => self.target.current_tip(self.watch.repo)? == Some(self.target.tip),
             None => self.land_locally(&passed)?,
             Some(origin) if self.target.landing == Landing::Push => self.push(origin, &passed)?,
-            Some(_) => self.merge_pulls(&passed)?,
+            Some(_) => self.merge_pulls(&passed, &mut queued)?,
         };
         match culprit {
-            _ if !has_all_landed => passed.iter().for_each(|prefix| self.report(&prefix.entry, Step::Missed)),
+            _ if !has_all_landed => {
+                let missed = passed.iter().filter(|prefix| !queued.contains(&prefix.entry.key));
+                missed.for_each(|prefix| self.report(&prefix.entry, Step::Missed));
+            }
             Some((entry, step)) => self.report(&entry, step),
             None => {}
         }
@@ -182,7 +187,8 @@ impl Lander<'_, '_> {
     }
 
     /// The forge makes the commits, so each is merged only while the target holds what it was tested on.
-    fn merge_pulls(&mut self, passed: &[Prefix]) -> Result<bool> {
+    /// Where the forge has a queue, they enter that in the order in which they were tested.
+    fn merge_pulls(&mut self, passed: &[Prefix], queued: &mut Vec<Key>) -> Result<bool> {
         let Some(forge) = self.watch.forge.clone() else { return Ok(false) };
         let (repo, target, mut tested_on) = (self.watch.repo, self.target, self.target.tip);
         self.watch.read(Freshness::FetchNow)?;
@@ -193,8 +199,23 @@ impl Lander<'_, '_> {
             if !self.announce(std::slice::from_ref(prefix))? {
                 return Ok(false);
             }
-            let (head, subject) = (label.head.to_string(), label.message.subject());
-            match forge.merge(pull.number, &head, target.rules.merge_method, &subject, &label.body()) {
+            let has_several_commits = repo.commits_between(tip, label.head)?.len() > 1;
+            let merge = || {
+                let method = match target.rules.merge_method {
+                    method if has_several_commits => forge.method_for_several(&target.branch, method)?,
+                    method => method,
+                };
+                forge.edit_description(pull.number, |description| label.closing_in(description))?;
+                forge.merge(pull.number, &label.head.to_string(), method, &label.message.subject(), &label.body())
+            };
+            match merge() {
+                Ok(Merge::Queued) => {
+                    let steps =
+                        Step::handed_to_forge(commit(repo.tree_of(prefix.commit)?), target.rules.agent_timeout_seconds);
+                    steps.into_iter().for_each(|step| self.report(entry, step));
+                    queued.push(*key);
+                    continue;
+                }
                 Ok(Merge::Merged { commit }) => {
                     // Someone may have pushed between our look and the forge's merge.
                     self.watch.read(Freshness::FetchNow)?;

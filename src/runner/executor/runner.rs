@@ -132,6 +132,7 @@ impl<'a> Runner<'a> {
         }
         preflight::check_git(repo, &target, store.is_shared())?;
         watch.connect(&target)?;
+        watch.forge.iter().flat_map(|forge| forge.limits().warnings()).for_each(|warning| notices.warn(warning));
         preflight::advice(repo, &target, has_agents)?.into_iter().for_each(|advice| notices.warn(advice));
         Ok(watch)
     }

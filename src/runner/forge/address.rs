@@ -44,6 +44,11 @@ impl Origin {
         self.secure && self.port.is_none() && (self.host == "github.com" || self.host.ends_with(".ghe.com"))
     }
 
+    /// Whether what is fetched from `self` may come from `other` without being any easier to read on its way.
+    pub fn may_lead_to(&self, other: &Self) -> bool {
+        other.secure || !self.secure
+    }
+
     pub fn is_loopback(&self) -> bool {
         let address = self.host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
         self.host == "localhost" || address.is_ok_and(|address| address.is_loopback())
@@ -81,7 +86,9 @@ impl Address {
                 .ok_or_else(|| invalid("planr.forgeUrl must be an http or https URL"))?,
             None => match remote_site.ok_or_else(|| invalid("the remote is not on a forge; set planr.forgeUrl"))? {
                 Remote::Web(site) => (site, remote_prefix),
-                Remote::Shell(site) => (site, String::new()),
+                Remote::Shell(host) => {
+                    (Origin::named(&host).ok_or_else(|| invalid("the remote's host has no valid name"))?, String::new())
+                }
             },
         };
         let site = match site.host.as_str() {
@@ -106,6 +113,36 @@ impl Address {
             Kind::Gitea => (self.site.clone(), format!("{}/api/v1", self.prefix)),
         }
     }
+
+    /// The path of GitHub's GraphQL API, on the same server.
+    pub fn graphql(&self) -> String {
+        if self.site.is_run_by_github() { "/graphql".into() } else { format!("{}/api/graphql", self.prefix) }
+    }
+
+    /// GitHub's own hosts drop a version two years after the next. Enterprise Server has the newer only from 3.21.
+    pub fn api_version(&self) -> Option<&'static str> {
+        (self.kind == Kind::GitHub).then_some(if self.site.is_run_by_github() { "2026-03-10" } else { "2022-11-28" })
+    }
+}
+
+/// The remote's URL as the forge would know it, without a shorthand of `insteadOf` or an alias of ssh.
+pub fn resolve(settings: &Settings) -> String {
+    let (git, given) = (settings.of_git(), settings.remote_url.trim());
+    let located = |url: &str, forge: Option<String>| {
+        Address::locate(&Settings { remote_url: url.into(), forge, forge_url: None, ..settings.clone() }).is_ok()
+    };
+    // Such a URL names the forge, also where `insteadOf` sends git to a mirror.
+    if located(given, None) || Origin::split(given).is_some() && located(given, settings.forge.clone()) {
+        return given.into();
+    }
+    let rewritten = git.rewritten(given);
+    let url = if split_remote(&rewritten).0.is_some() { &rewritten } else { given };
+    let (Some(Remote::Shell(alias)), path) = split_remote(url) else { return url.into() };
+    let Some((host, _)) = git.ssh_host(&alias).filter(|_| !located(url, None)) else { return url.into() };
+    let direct = format!("ssh://{host}/{}", path.trim_start_matches('/'));
+    // A full name that ssh sends to an address or a gateway is still the forge's own.
+    let is_alias = !alias.contains('.') || alias.starts_with(&host) || located(&direct, None);
+    if is_alias { direct } else { url.into() }
 }
 
 fn kind(setting: Option<&str>, site: &Origin) -> Result<Kind> {
@@ -124,11 +161,15 @@ fn kind(setting: Option<&str>, site: &Origin) -> Result<Kind> {
 enum Remote {
     Web(Origin),
     /// SSH or git's own protocol, whose port and path say nothing of the site's.
-    Shell(Origin),
+    Shell(String),
+}
+
+pub fn is_over_ssh(url: &str) -> bool {
+    matches!(split_remote(url).0, Some(Remote::Shell(_)))
 }
 
 fn split_remote(url: &str) -> (Option<Remote>, String) {
-    let shell = |host: &str| Origin::named(host).map(Remote::Shell);
+    let shell = |host: &str| Origin::named(host).and(host.rsplit('@').next()).map(|host| Remote::Shell(host.into()));
     if let Some((site, path)) = Origin::split(url) {
         (Some(Remote::Web(site)), path)
     } else if url.starts_with("file://") {
@@ -193,6 +234,18 @@ mod tests {
         ] {
             assert_eq!(api(remote, forge, url).unwrap(), expected);
         }
+    }
+
+    #[test]
+    fn each_github_gets_a_version_that_it_has_and_its_own_graphql() {
+        let of = |remote, forge: &str| {
+            let address =
+                Address::locate(&Settings { forge: Some(forge.into()), ..Settings::new(remote, ".") }).unwrap();
+            (address.api_version(), address.graphql())
+        };
+        assert_eq!(of("git@github.com:a/b", "github"), (Some("2026-03-10"), "/graphql".into()));
+        assert_eq!(of("git@git.example:a/b", "github"), (Some("2022-11-28"), "/api/graphql".into()));
+        assert_eq!(of("git@git.example:a/b", "gitea").0, None);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Checks, FailedCheck, wire};
+use super::{CheckRun, Checks, FailedCheck, wire};
 
 pub struct Required {
     name: String,
@@ -40,12 +40,15 @@ pub struct CheckReport {
     pub outcome: CheckState,
     pub summary: String,
     pub url: Option<String>,
+    pub run: Option<CheckRun>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum CheckState {
     Passed,
     Pending,
+    /// It has ended without judging the code.
+    Stalled,
     Failed,
 }
 
@@ -59,7 +62,7 @@ impl From<wire::Status> for CheckReport {
         };
         let summary = status.description.unwrap_or_default();
         let url = status.target_url.filter(|url| !url.is_empty());
-        Self { id: status.id, name: status.context, app: None, outcome, summary, url }
+        Self { id: status.id, name: status.context, app: None, outcome, summary, url, run: None }
     }
 }
 
@@ -73,15 +76,17 @@ pub fn judge(required: &[Required], reports: &[CheckReport]) -> Checks {
         }
     }
     let with = |outcome| latest.values().filter(move |report| report.outcome == outcome);
-    let failed: Vec<_> = with(CheckState::Failed)
-        .map(|report| FailedCheck {
-            name: report.name.clone(),
-            summary: report.summary.clone(),
-            url: report.url.clone(),
-        })
-        .collect();
-    if !failed.is_empty() {
-        return Checks::Failed(failed);
+    let told = |outcome| -> Vec<_> {
+        let check = |report: &&CheckReport| {
+            let CheckReport { name, summary, url, run, .. } = report;
+            FailedCheck { name: name.clone(), summary: summary.clone(), url: url.clone(), run: *run }
+        };
+        with(outcome).map(check).collect()
+    };
+    match (told(CheckState::Failed), told(CheckState::Stalled)) {
+        (failed, _) if !failed.is_empty() => return Checks::Failed(failed),
+        (_, stalled) if !stalled.is_empty() => return Checks::Stalled(stalled),
+        _ => {}
     }
     let silent = required.iter().filter(|check| !latest.values().any(|report| check.covers(report)));
     let mut pending: Vec<_> =
@@ -103,12 +108,12 @@ mod tests {
 
         #[test]
         fn only_the_last_report_of_each_required_check_counts(
-            history in prop::collection::vec((0..3usize, 0..3usize), 0..12),
+            history in prop::collection::vec((0..3usize, 0..4usize), 0..12),
             turn in 0..12usize,
         ) {
-            let (names, outcomes) = (["a", "b", "optional"], [CheckState::Passed, CheckState::Pending, CheckState::Failed]);
+            let (names, outcomes) = (["a", "b", "optional"], [CheckState::Passed, CheckState::Pending, CheckState::Stalled, CheckState::Failed]);
             let report = |(id, &(name, outcome)): (u64, &(usize, usize))| {
-                CheckReport { id, name: names[name].into(), app: None, outcome: outcomes[outcome], summary: "".into(), url: None }
+                CheckReport { id, name: names[name].into(), app: None, outcome: outcomes[outcome], summary: "".into(), url: None, run: None }
             };
             let mut reports: Vec<_> = (0..).zip(&history).map(report).collect();
             reports.rotate_left(turn.min(history.len()));

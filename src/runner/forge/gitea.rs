@@ -100,6 +100,10 @@ impl Host for Gitea {
         api.send(Method::POST, &format!("/pulls/{}/merge", request.number), &body)?;
         Ok(None)
     }
+
+    fn merge_commit(&self, _: &Api, pull: &wire::Pull) -> Result<Option<String>> {
+        Ok(pull.merge_commit_sha.clone())
+    }
 }
 
 /// Only administrators may ask for another person's access. The possible assignees are the writers, but also the

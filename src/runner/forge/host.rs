@@ -2,13 +2,23 @@
 
 use super::checks::{CheckReport, Required};
 use super::http::Api;
-use super::{MergeMethod, Mergeability, Result, merge, wire};
+use super::{CheckRun, Limits, MergeMethod, Mergeability, Result, merge, wire};
 
-pub trait Host: Sync {
+pub trait Host: Send + Sync {
     fn rules(&self, api: &Api, target: &str) -> Result<Rules>;
+
+    /// Fails if the token lacks what every landing on `target` takes.
+    fn probe(&self, _api: &Api, _target: &str, _rules: &Rules) -> Result<Limits> {
+        Ok(Limits::default())
+    }
 
     /// Everything that has reported on a commit, superseded reports included.
     fn reports(&self, api: &Api, commit: &str) -> Result<Vec<CheckReport>>;
+
+    /// What a failed run printed or noted.
+    fn output(&self, _api: &Api, _run: CheckRun) -> Result<String> {
+        Ok(String::new())
+    }
 
     fn mergeability(&self, api: &Api, pull: &wire::Pull, rules: &Rules) -> Result<Mergeability>;
 
@@ -23,6 +33,9 @@ pub trait Host: Sync {
 
     /// Returns the new commit, if the host's answer names it.
     fn merge(&self, api: &Api, request: &merge::Request) -> Result<Option<String>>;
+
+    /// The commit that a merged pull request became.
+    fn merge_commit(&self, api: &Api, pull: &wire::Pull) -> Result<Option<String>>;
 }
 
 /// What a target branch demands, as far as the token may see.
@@ -34,4 +47,21 @@ pub struct Rules {
     pub banned_methods: Vec<MergeMethod>,
     /// Why no merge can succeed, worded to follow the branch's name.
     pub obstacle: Option<&'static str>,
+    /// GitHub only, like all that follow.
+    pub has_queue: bool,
+    pub signatures: bool,
+    pub resolved_conversations: bool,
+    /// The paths of the workflows that must pass.
+    pub workflows: Vec<String>,
+    /// Where it must have been deployed.
+    pub environments: Vec<String>,
+    /// What else it needs, of which the runner cannot tell whether it is there.
+    pub unverifiable: Vec<String>,
+}
+
+impl Rules {
+    pub fn methods(&self, repository: &wire::Repository) -> Vec<MergeMethod> {
+        let is_allowed = |method: &MergeMethod| repository.allows(*method) && !self.banned_methods.contains(method);
+        MergeMethod::ALL.into_iter().filter(is_allowed).collect()
+    }
 }

@@ -1,11 +1,12 @@
 //! Calls on one repository's API: redirects, fresh tokens, conditional requests and paging.
 
 use std::collections::HashMap;
+use std::io::{self, Read};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use ureq::http::Method;
 
 use super::address::{Address, Kind, Origin};
@@ -28,7 +29,7 @@ pub fn escape(name: &str) -> String {
 /// Paths are relative to the repository unless a method says otherwise.
 pub struct Api {
     address: Address,
-    settings: Settings,
+    pub settings: Settings,
     transport: Transport,
     root: String,
     token: Mutex<Token>,
@@ -41,7 +42,7 @@ impl Api {
         let (origin, root) = address.api();
         let token = Mutex::new(Token::find(&address, &settings)?);
         Ok(Self {
-            transport: Transport::new(origin, &settings)?,
+            transport: Transport::new(origin, address.api_version(), &settings)?,
             root,
             token,
             cache: Mutex::default(),
@@ -55,7 +56,38 @@ impl Api {
     }
 
     pub fn send(&self, method: Method, path: &str, body: &Value) -> Result<Reply> {
-        self.call(&Call { method, path: &self.in_repository(path), body: Some(body), etag: None })
+        self.call(&Call { method, path: &self.in_repository(path), body: Some(body), ..Call::default() })
+    }
+
+    pub fn header(&self, path: &str, name: &str) -> Result<Option<String>> {
+        Ok(self.fetch(&self.in_repository(path))?.header(name).map(str::to_owned))
+    }
+
+    /// Asks GitHub's GraphQL API.
+    pub fn query<T: DeserializeOwned>(&self, document: &str, variables: Value) -> Result<T> {
+        let (path, body) = (self.address.graphql(), json!({ "query": document, "variables": variables }));
+        let reply = self.call(&Call { method: Method::POST, path: &path, body: Some(&body), ..Call::default() })?;
+        reply.graphql_data(&self.transport.origin, &lock(&self.token))
+    }
+
+    /// Reads a file that `path` redirects to. That link is its own credential, so its server gets no token.
+    pub fn download<T>(&self, path: &str, read: impl FnOnce(&mut dyn Read) -> io::Result<T>) -> Result<T> {
+        let reply = self.call(&Call { path: &self.in_repository(path), expects_link: true, ..Call::default() })?;
+        let link = reply.header("location").ok_or_else(|| Error::Unexpected(format!("{path} gave no link")))?;
+        self.transport.download(link, read)
+    }
+
+    pub fn host(&self) -> String {
+        self.transport.origin.to_string()
+    }
+
+    pub fn scrub(&self, text: &str) -> String {
+        lock(&self.token).scrub(text)
+    }
+
+    pub fn git_has_our_token(&self) -> bool {
+        let token = lock(&self.token).clone();
+        token.is_gits(&self.address, &self.settings)
     }
 
     pub fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
@@ -105,7 +137,7 @@ impl Api {
     fn fetch(&self, path: &str) -> Result<Reply> {
         let cached = lock(&self.cache).get(path).cloned();
         let etag = cached.as_ref().and_then(|reply| reply.header("etag"));
-        let reply = self.call(&Call { method: Method::GET, path, body: None, etag })?;
+        let reply = self.call(&Call { path, etag, ..Call::default() })?;
         if let Some(cached) = cached.filter(|_| reply.status == 304) {
             return Ok(cached.revalidated_by(&reply));
         }
@@ -133,12 +165,15 @@ impl Api {
         result
     }
 
-    /// A renamed repository redirects within its server. Any other redirect is refused.
+    /// A renamed repository redirects within its server. Any other redirect is refused, or left to a download.
     fn follow(&self, call: &Call, token: &Token) -> Result<Reply> {
         let origin = &self.transport.origin;
         let mut path = call.path.to_string();
         for _ in 0..=MAX_REDIRECTS {
             let reply = self.transport.exchange(call, &path, token)?;
+            if call.expects_link && reply.status == 302 {
+                return Ok(reply);
+            }
             let Some(location) = reply.header("location").filter(|_| matches!(reply.status, 301 | 302 | 307 | 308))
             else {
                 return reply.or_error(origin, token);
@@ -164,6 +199,6 @@ fn next_query(links: &str) -> Option<&str> {
     url.split_once('?').map(|(_, query)| query)
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,6 +1,7 @@
 //! Merging one exact commit under the host's rules.
 
-use super::{Approval, Checks, Error, Forge, Inspection, Mergeability, Result, State};
+use super::github::queue;
+use super::{Approval, Checks, Error, Forge, Inspection, Mergeability, Place, Result, State};
 pub use crate::model::outcome::MergeMethod;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -10,6 +11,8 @@ pub enum Merge {
     Merged {
         commit: String,
     },
+    /// The forge's own merge queue has it, and merges it later if it passes there.
+    Queued,
     Refused(Refusal),
 }
 
@@ -33,6 +36,8 @@ pub enum Refusal {
     ChangesRequested,
     #[error("the pull request lacks an approval")]
     ApprovalMissing,
+    #[error("the pull request needs {0}")]
+    Blocked(String),
     #[error("the forge is not ready to merge yet")]
     TryAgain,
     /// Any other rule, in the host's words.
@@ -49,13 +54,22 @@ pub(super) struct Request<'a> {
 }
 
 impl Forge {
-    /// Merges the pull request if it is at `head` and meets its target's rules. Safe to repeat.
+    /// Merges the pull request if it is at `head` and meets its target's rules, or queues it where the target has a
+    /// queue. Safe to repeat.
     pub fn merge(&self, number: u64, head: &str, method: MergeMethod, title: &str, message: &str) -> Result<Merge> {
         // Look first, since GitHub lets an administrator's token pass its rules without being asked to.
         if let Some(outcome) = foregone(self.inspect(number)?, head) {
             return Ok(outcome);
         }
-        match self.host.merge(&self.api, &Request { number, head, method, title, message }) {
+        let pull = self.pull(number)?;
+        let merged = match self.host.rules(&self.api, &pull.base.name)?.has_queue {
+            true => match queue::enter(&self.api, &pull, head) {
+                Ok(()) => return Ok(Merge::Queued),
+                Err(error) => Err(error),
+            },
+            false => self.host.merge(&self.api, &Request { number, head, method, title, message }),
+        };
+        match merged {
             Ok(Some(commit)) => Ok(Merge::Merged { commit }),
             Ok(None) => Ok(foregone(self.inspect(number)?, head).unwrap_or(Merge::Refused(Refusal::TryAgain))),
             Err(Error::Rejected { status: 405 | 409 | 422, message, .. }) => {
@@ -63,6 +77,30 @@ impl Forge {
             }
             Err(error) => Err(error),
         }
+    }
+
+    /// Takes a pull request out of the forge's merge queue, if it is in one.
+    pub fn dequeue(&self, number: u64) -> Result<()> {
+        let pull = self.pull(number)?;
+        let rules = self.host.rules(&self.api, &pull.base.name)?;
+        let is_inside = || Ok(queue::place(&self.api, &pull, &rules)? == Place::Inside);
+        if !pull.is_open() || !rules.has_queue || !is_inside()? {
+            return Ok(());
+        }
+        match queue::leave(&self.api, &pull) {
+            // It has just left, one way or the other, and the next look tells which.
+            Err(Error::Rejected { .. }) => Ok(()),
+            left => left,
+        }
+    }
+
+    /// How a branch of several commits lands as one, where `method` is asked for.
+    /// A rebase would keep them apart, and is refused if one of them is a merge that resolved a conflict.
+    pub fn method_for_several(&self, target: &str, method: MergeMethod) -> Result<MergeMethod> {
+        let may_squash = || -> Result<bool> {
+            Ok(self.host.rules(&self.api, target)?.methods(&self.api.get("")?).contains(&MergeMethod::Squash))
+        };
+        Ok(if method == MergeMethod::Rebase && may_squash()? { MergeMethod::Squash } else { method })
     }
 }
 
@@ -72,13 +110,15 @@ fn foregone(pull: Inspection, head: &str) -> Option<Merge> {
         Inspection { state: State::Merged { commit }, .. } => return Some(Merge::Merged { commit }),
         Inspection { state: State::Closed, .. } => Refusal::Closed,
         _ if pull.head != head => Refusal::HeadMoved,
+        Inspection { place: Place::Inside, .. } => return Some(Merge::Queued),
         Inspection { draft: true, .. } => Refusal::Draft,
         Inspection { mergeability: Mergeability::Conflict, .. } => Refusal::Conflict,
         Inspection { mergeability: Mergeability::Behind, .. } => Refusal::Behind,
         Inspection { checks: Checks::Failed(_), .. } => Refusal::ChecksFailed,
-        Inspection { checks: Checks::Pending(_), .. } => Refusal::ChecksPending,
+        Inspection { checks: Checks::Pending(_) | Checks::Stalled(_), .. } => Refusal::ChecksPending,
         Inspection { approval: Approval::ChangesRequested, .. } => Refusal::ChangesRequested,
         Inspection { approval: Approval::Missing, .. } => Refusal::ApprovalMissing,
+        Inspection { block: Some(block), .. } => Refusal::Blocked(block.needs),
         Inspection { mergeability: Mergeability::Unknown, .. } => Refusal::TryAgain,
         _ => return None,
     };
@@ -94,6 +134,11 @@ fn from_wording(message: String) -> Refusal {
         Refusal::ApprovalMissing
     } else if ["try again later", "branch was modified", "out of date"].into_iter().any(says) {
         Refusal::TryAgain
+    } else if says("be rebased") {
+        Refusal::Rule(format!(
+            "{}; allow squash merges, or push a branch without merge commits",
+            message.trim_end_matches('.')
+        ))
     } else {
         Refusal::Rule(message)
     }

@@ -10,12 +10,15 @@ mod github;
 mod host;
 mod http;
 mod merge;
+mod preflight;
 mod pull;
 mod reviews;
 mod settings;
 mod token;
 mod transport;
 mod wire;
+
+use std::sync::OnceLock;
 
 use serde_json::json;
 use ureq::http::Method;
@@ -25,48 +28,31 @@ pub use self::error::{Error, Result};
 use self::host::Host;
 use self::http::Api;
 pub use self::merge::{Merge, MergeMethod, Refusal};
-pub use self::pull::{Approval, Checks, FailedCheck, Inspection, Mergeability, Pull, Remark, ReviewState, State};
+pub use self::preflight::Limits;
+pub use self::pull::{
+    Approval, Block, CheckRun, Checks, FailedCheck, Inspection, Mergeability, Place, Pull, Remark, Removal,
+    ReviewState, State,
+};
 use self::reviews::Writers;
 pub use self::settings::Settings;
 
 /// One repository on a forge. Calls block, and one value can serve many threads.
 pub struct Forge {
     api: Api,
-    host: &'static dyn Host,
+    host: Box<dyn Host>,
+    limits: OnceLock<Limits>,
 }
 
 impl Forge {
     /// Works out the host and finds a token for it, without a request.
     pub fn new(settings: Settings) -> Result<Self> {
+        let settings = Settings { remote_url: address::resolve(&settings), ..settings };
         let address = Address::locate(&settings)?;
-        let host: &dyn Host = match address.kind {
-            Kind::GitHub => &github::GitHub,
-            Kind::Gitea => &gitea::Gitea,
+        let host: Box<dyn Host> = match address.kind {
+            Kind::GitHub => Box::new(github::GitHub::default()),
+            Kind::Gitea => Box::new(gitea::Gitea),
         };
-        Ok(Self { api: Api::new(address, settings)?, host })
-    }
-
-    /// Makes sure that the token works, and that its owner may land on `target` by `method`.
-    pub fn preflight(&self, target: &str, method: MergeMethod) -> Result<()> {
-        let repository: wire::Repository = self.api.get("")?;
-        if repository.archived {
-            return Err(Error::CannotLand("the repository is archived".into()));
-        }
-        // For an app's token GitHub reports no right at all, not even to read, which tells nothing.
-        if repository.permissions.as_ref().is_some_and(|may| may.pull && !may.push) {
-            return Err(Error::CannotLand("the token may read the repository but not push to it".into()));
-        }
-        if repository.has_pull_requests == Some(false) {
-            return Err(Error::CannotLand("the repository has pull requests turned off".into()));
-        }
-        let rules = self.host.rules(&self.api, target)?;
-        if let Some(obstacle) = rules.obstacle {
-            return Err(Error::CannotLand(format!("{target} {obstacle}")));
-        }
-        let allowed: Vec<_> = (MergeMethod::ALL.into_iter())
-            .filter(|method| repository.allows(*method) && !rules.banned_methods.contains(method))
-            .collect();
-        if allowed.contains(&method) { Ok(()) } else { Err(Error::MethodNotAllowed { method, allowed }) }
+        Ok(Self { api: Api::new(address, settings)?, host, limits: OnceLock::new() })
     }
 
     /// Returns the open pull request from `branch` into `target`, opening one if there is none.
@@ -91,7 +77,7 @@ impl Forge {
     /// Reads where a pull request stands. Of one that has ended, it reads only the state, head and target.
     pub fn inspect(&self, number: u64) -> Result<Inspection> {
         let pull = self.pull(number)?;
-        let mut inspection = Inspection::of(&pull)?;
+        let mut inspection = Inspection::of(&pull, self.state(&pull)?);
         if inspection.state != State::Open {
             return Ok(inspection);
         }
@@ -104,9 +90,12 @@ impl Forge {
         let mut writers = Writers::new(|login| self.host.may_write(&self.api, login));
         let reviews: Vec<wire::Review> = self.api.list(&format!("/pulls/{number}/reviews"))?;
         inspection.approval = reviews::approval(&reviews, rules.approvals, &mut writers)?;
-        // GitHub shows its older kind of review rule to administrators only, but tells everyone that it blocks.
-        if pull.is_blocked() && inspection.checks == Checks::Passed && inspection.approval == Approval::Enough {
-            inspection.approval = Approval::Missing;
+        if rules.has_queue {
+            inspection.place = github::queue::place(&self.api, &pull, &rules)?;
+        }
+        let is_unexplained = inspection.checks == Checks::Passed && inspection.approval == Approval::Enough;
+        if pull.is_blocked() && is_unexplained && inspection.place != Place::Inside {
+            github::blocks::explain(&self.api, &pull, &rules, &mut inspection)?;
         }
         let comments = self.host.comments(&self.api, number, &reviews)?;
         inspection.remarks = reviews::remarks(&reviews, &comments, &mut writers)?;
@@ -114,9 +103,24 @@ impl Forge {
         Ok(inspection)
     }
 
+    /// What a failed check printed or noted, where the host has that. It is not masked, but for our own token.
+    pub fn output(&self, check: &FailedCheck) -> Result<String> {
+        check.run.map_or(Ok(String::new()), |run| Ok(self.api.scrub(&self.host.output(&self.api, run)?)))
+    }
+
+    /// Changes a pull request's description, unless `edit` leaves it as it is.
+    pub fn edit_description(&self, number: u64, edit: impl FnOnce(&str) -> String) -> Result<()> {
+        let old = self.pull(number)?.body.unwrap_or_default();
+        let new = edit(&old);
+        if new != old {
+            self.api.send(Method::PATCH, &format!("/pulls/{number}"), &json!({ "body": new }))?;
+        }
+        Ok(())
+    }
+
     /// Closes a pull request without merging it. One that has already ended stays as it is.
     pub fn close(&self, number: u64) -> Result<()> {
-        if self.pull(number)?.state()? == State::Open {
+        if self.pull(number)?.is_open() {
             self.api.send(Method::PATCH, &format!("/pulls/{number}"), &json!({ "state": "closed" }))?;
         }
         Ok(())
@@ -126,6 +130,17 @@ impl Forge {
     pub fn branch_is_needed(&self, branch: &str) -> Result<bool> {
         let pulls = self.host.open_pulls_near(&self.api, branch)?;
         Ok(pulls.iter().any(|pull| pull.comes_from(branch) || pull.base.name == branch))
+    }
+
+    fn state(&self, pull: &wire::Pull) -> Result<State> {
+        if !pull.merged {
+            return Ok(if pull.is_open() { State::Open } else { State::Closed });
+        }
+        let commit = self.host.merge_commit(&self.api, pull)?;
+        commit.map(|commit| State::Merged { commit }).ok_or_else(|| Error::Unreachable {
+            host: self.api.host(),
+            reason: format!("it has yet to name the commit that pull request {} was merged as", pull.number),
+        })
     }
 
     fn pull(&self, number: u64) -> Result<wire::Pull> {

@@ -1,6 +1,6 @@
 //! What callers learn about a pull request. Its text comes from other people, unescaped.
 
-use super::{Result, wire};
+use super::wire;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Pull {
@@ -19,7 +19,10 @@ pub struct Inspection {
     pub mergeability: Mergeability,
     pub checks: Checks,
     pub approval: Approval,
-    /// What people with write access said, oldest first.
+    /// Another of the target's rules that holds it up.
+    pub block: Option<Block>,
+    pub place: Place,
+    /// What people with write access said, and bots that ask for changes, oldest first.
     pub remarks: Vec<Remark>,
     /// People whose words were left out, because they are not known to have write access.
     pub unheard: Vec<String>,
@@ -27,18 +30,20 @@ pub struct Inspection {
 
 impl Inspection {
     /// What the pull request itself tells, before any rule is looked at.
-    pub(super) fn of(pull: &wire::Pull) -> Result<Self> {
-        Ok(Self {
-            state: pull.state()?,
+    pub(super) fn of(pull: &wire::Pull, state: State) -> Self {
+        Self {
+            state,
             head: pull.head.sha.clone(),
             target: pull.base.name.clone(),
             draft: pull.draft,
             mergeability: Mergeability::Unknown,
             checks: Checks::Passed,
             approval: Approval::Enough,
+            block: None,
+            place: Place::Outside,
             remarks: Vec::new(),
             unheard: Vec::new(),
-        })
+        }
     }
 }
 
@@ -69,6 +74,8 @@ pub enum Checks {
     Passed,
     /// The names of those that are running or have not reported.
     Pending(Vec<String>),
+    /// These ended without judging the code, and only a person can start them again.
+    Stalled(Vec<FailedCheck>),
     Failed(Vec<FailedCheck>),
 }
 
@@ -77,12 +84,46 @@ pub struct FailedCheck {
     pub name: String,
     pub summary: String,
     pub url: Option<String>,
+    /// What [`Forge::output`](super::Forge::output) reads. A commit status has none.
+    pub run: Option<CheckRun>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct CheckRun {
+    pub id: u64,
+    /// It is a job of GitHub Actions, and so has a log.
+    pub is_job: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Block {
+    /// Such as `a successful deployment to staging`.
+    pub needs: String,
+    /// Something is still running that may see to it.
+    pub may_lift: bool,
+}
+
+/// Where a pull request stands with the forge's own merge queue.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Place {
+    Outside,
+    Inside,
+    /// It is outside, since this removal, which may have been of an earlier commit.
+    Removed(Removal),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Removal {
+    /// In the forge's words.
+    pub reason: String,
+    /// The required checks that failed on the queue's commit.
+    pub failed: Vec<FailedCheck>,
+    pub is_queue_empty: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Approval {
     Enough,
-    /// On GitHub this also stands for other rules that block a merge, such as an unresolved conversation.
     Missing,
     /// Holds until the reviewer approves or the review is dismissed, whatever is pushed meanwhile.
     ChangesRequested,
@@ -93,6 +134,7 @@ pub struct Remark {
     /// Unique in the repository, and the same after an edit.
     pub id: String,
     pub author: String,
+    pub is_bots: bool,
     pub review_state: ReviewState,
     pub body: String,
     pub path: Option<String>,

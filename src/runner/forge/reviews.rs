@@ -45,18 +45,22 @@ fn review_state(review: &Review) -> Option<ReviewState> {
     }
 }
 
-/// Each reviewer's last verdict counts. A dismissal wipes it, and a later comment does not.
-pub fn approval(reviews: &[Review], required: usize, writers: &mut Writers) -> Result<Approval> {
+/// Each reviewer's last verdict. A dismissal wipes it, and a later comment does not.
+fn verdicts(reviews: &[Review]) -> BTreeMap<&str, &Review> {
     let mut verdicts = BTreeMap::new();
     for review in reviews {
         let dismissed = review.dismissed || review.state == "DISMISSED";
         let decides = matches!(review_state(review), Some(ReviewState::Approves | ReviewState::RequestsChanges));
         if let Some(user) = review.user.as_ref().filter(|_| dismissed || decides) {
-            verdicts.insert(&user.login, review);
+            verdicts.insert(user.login.as_str(), review);
         }
     }
+    verdicts
+}
+
+pub fn approval(reviews: &[Review], required: usize, writers: &mut Writers) -> Result<Approval> {
     let mut approvals = 0;
-    for (login, review) in verdicts {
+    for (login, review) in verdicts(reviews) {
         let Some(review_state) = review_state(review) else { continue };
         // An app can review only with write access, and the host lists it among no collaborators.
         let writes = wire::person(&review.user).is_none() || writers.include(login)?;
@@ -71,15 +75,22 @@ pub fn approval(reviews: &[Review], required: usize, writers: &mut Writers) -> R
     Ok(if approvals < required { Approval::Missing } else { Approval::Enough })
 }
 
-/// What writers have published and not withdrawn, oldest first.
+/// What writers have published and not withdrawn, oldest first. A bot is heard only in a review that blocks the merge.
 pub fn remarks(reviews: &[Review], comments: &[Comment], writers: &mut Writers) -> Result<Vec<Remark>> {
     let withdrawn = |id| reviews.iter().any(|review| review.id == id && review_state(review).is_none());
     let standing = comments
         .iter()
         .filter(|comment| comment.resolver.is_none() && !comment.pull_request_review_id.is_some_and(withdrawn));
+    let objections =
+        verdicts(reviews).into_values().filter(|it| review_state(it) == Some(ReviewState::RequestsChanges));
+    let objections: Vec<_> = objections.map(|review| review.id).collect();
+    let reviewed = reviews.iter().filter_map(|review| Some((Some(review.id), of_review(review)?)));
+    let commented = standing.filter_map(|comment| Some((comment.pull_request_review_id, of_comment(comment)?)));
     let mut said = Vec::new();
-    for (at, remark) in reviews.iter().filter_map(of_review).chain(standing.filter_map(of_comment)) {
-        if !remark.body.trim().is_empty() && writers.include(&remark.author)? {
+    for (review, (at, remark)) in reviewed.chain(commented).filter(|(_, (_, it))| !it.body.trim().is_empty()) {
+        let objects = review.is_some_and(|id| objections.contains(&id));
+        let is_heard = if remark.is_bots { objects } else { writers.include(&remark.author)? };
+        if is_heard {
             said.push((OffsetDateTime::parse(at, &Rfc3339).ok(), remark));
         }
     }
@@ -90,7 +101,8 @@ pub fn remarks(reviews: &[Review], comments: &[Comment], writers: &mut Writers) 
 fn of_review(review: &Review) -> Option<(&str, Remark)> {
     let remark = Remark {
         id: format!("review-{}", review.id),
-        author: wire::person(&review.user)?.into(),
+        author: review.user.as_ref()?.login.clone(),
+        is_bots: wire::person(&review.user).is_none(),
         review_state: review_state(review)?,
         body: review.body.clone()?,
         path: None,
@@ -105,7 +117,8 @@ fn of_comment(comment: &Comment) -> Option<(&str, Remark)> {
     let kind = if comment.path.is_some() { "line" } else { "comment" };
     let remark = Remark {
         id: format!("{kind}-{}", comment.id),
-        author: wire::person(&comment.user)?.into(),
+        author: comment.user.as_ref()?.login.clone(),
+        is_bots: wire::person(&comment.user).is_none(),
         review_state: ReviewState::Comments,
         body: comment.body.clone()?,
         path: comment.path.clone(),

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+use crate::git::UserSettings;
+
 /// Where the forge is and where its token may be found. Not `Debug`, since it holds secrets.
 #[derive(Clone)]
 pub struct Settings {
@@ -13,9 +15,9 @@ pub struct Settings {
     pub forge: Option<String>,
     /// `planr.forgeUrl`: the forge's front page. Needed where the remote's URL does not lead to it.
     pub forge_url: Option<String>,
-    /// Where `git credential fill` runs, so that the repository's own helpers apply.
+    /// Where git runs, so that the repository's own settings and credential helpers apply.
     pub directory: PathBuf,
-    /// Searched for tokens, and given to `git credential fill`.
+    /// Searched for tokens, and given to git.
     pub environment: BTreeMap<OsString, OsString>,
 }
 
@@ -29,6 +31,10 @@ impl Settings {
             directory: directory.into(),
             environment: std::env::vars_os().collect(),
         }
+    }
+
+    pub(super) fn of_git(&self) -> UserSettings<'_> {
+        UserSettings { dir: &self.directory, environment: &self.environment }
     }
 
     /// A blank variable counts as unset: that is how CI passes a secret that does not exist.

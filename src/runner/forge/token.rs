@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::address::{Address, Kind, Origin};
+use super::address::{Address, Kind, Origin, is_over_ssh};
 use super::{Error, Result, Settings};
 use crate::git::Credential;
 
@@ -24,6 +24,12 @@ impl Token {
             return Err(Error::Settings(format!("the token from {} has characters that no token has", token.found_in)));
         }
         Ok(token)
+    }
+
+    /// Whether git pushes with it too. A credential that no helper has, as in Actions, is taken to be this one.
+    pub fn is_gits(&self, address: &Address, settings: &Settings) -> bool {
+        !is_over_ssh(&settings.of_git().rewritten(&settings.remote_url))
+            && from_git(address, settings).is_none_or(|stored| stored.secret == self.secret)
     }
 
     fn bearer(secret: &str, found_in: &'static str) -> Self {

@@ -1,5 +1,6 @@
 //! One exchange with a server, and what its status means.
 
+use std::io::{self, Read};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use serde::Deserialize;
@@ -17,19 +18,21 @@ use super::{Error, Result, Settings};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_BODY_BYTES: u64 = 64 << 20;
+const MAX_DOWNLOAD_BYTES: u64 = 1 << 30;
 const MAX_MESSAGE_CHARS: usize = 500;
 /// GitHub's advice for a limit that names no time.
 const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 const LONGEST_WAIT_SECONDS: u64 = 24 * 60 * 60;
 
-/// Takes paths and never URLs, so a token cannot go to any server but this one.
+/// Takes a token only along with a path, so that it cannot go to any server but this one.
 pub struct Transport {
     agent: Agent,
     pub origin: Origin,
+    api_version: Option<&'static str>,
 }
 
 impl Transport {
-    pub fn new(origin: Origin, settings: &Settings) -> Result<Self> {
+    pub fn new(origin: Origin, api_version: Option<&'static str>, settings: &Settings) -> Result<Self> {
         let mut config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
@@ -39,7 +42,21 @@ impl Transport {
         if origin.is_loopback() {
             config = config.proxy(None);
         }
-        Ok(Self { agent: config.build().into(), origin })
+        Ok(Self { agent: config.build().into(), origin, api_version })
+    }
+
+    /// The link is a secret, so no error quotes more of it than its server.
+    pub fn download<T>(&self, link: &str, read: impl FnOnce(&mut dyn Read) -> io::Result<T>) -> Result<T> {
+        let server = Origin::split(link).map(|(server, _)| server).filter(|server| self.origin.may_lead_to(server));
+        let host = server.ok_or_else(|| Error::Unexpected("a download's link is not an https URL".into()))?.to_string();
+        let unreachable = |reason: String| Error::Unreachable { host: host.clone(), reason };
+        let response = self.agent.get(link).call().map_err(|_| unreachable("no answer".into()))?;
+        tracing::debug!(host, status = response.status().as_u16(), "downloads from the forge");
+        if !response.status().is_success() {
+            return Err(unreachable(format!("status {}", response.status().as_u16())));
+        }
+        let mut body = response.into_body().into_reader().take(MAX_DOWNLOAD_BYTES);
+        read(&mut body).map_err(|error| unreachable(error.kind().to_string()))
     }
 
     pub fn exchange(&self, call: &Call, path: &str, token: &Token) -> Result<Reply> {
@@ -62,6 +79,9 @@ impl Transport {
             .uri(format!("{}{path}", self.origin))
             .header("accept", "application/vnd.github+json, application/json")
             .header("authorization", token.header());
+        if let Some(version) = self.api_version {
+            request = request.header("x-github-api-version", version);
+        }
         if let Some(etag) = call.etag {
             request = request.header("if-none-match", etag);
         }
@@ -104,11 +124,14 @@ fn trusted_roots(settings: &Settings) -> Result<RootCerts> {
     Ok(RootCerts::from(certificates))
 }
 
+#[derive(Default)]
 pub struct Call<'a> {
     pub method: Method,
     pub path: &'a str,
     pub body: Option<&'a Value>,
     pub etag: Option<&'a str>,
+    /// A 302 is the answer, and is not followed.
+    pub expects_link: bool,
 }
 
 #[derive(Clone)]
@@ -140,6 +163,25 @@ impl Reply {
                 error.column()
             ))
         })
+    }
+
+    /// GraphQL fails with the status 200. Its errors are made those that REST has for the same causes.
+    pub fn graphql_data<T: DeserializeOwned>(mut self, origin: &Origin, token: &Token) -> Result<T> {
+        let whole: Value = self.json()?;
+        let (status, body) = match whole["errors"].get(0) {
+            None => (self.status, &whole["data"]),
+            Some(error) => match error["type"].as_str() {
+                Some("RATE_LIMITED" | "RATE_LIMIT") => (429, error),
+                Some("FORBIDDEN" | "INSUFFICIENT_SCOPES") => (403, error),
+                Some("NOT_FOUND") => (404, error),
+                // An older server lacks a field.
+                _ if error["extensions"]["code"] == "undefinedField" => (404, error),
+                Some("INTERNAL" | "SERVICE_UNAVAILABLE") | None => (502, error),
+                Some(_) => (422, error),
+            },
+        };
+        (self.status, self.body) = (status, body.to_string().into_bytes());
+        self.or_error(origin, token)?.json()
     }
 
     pub fn or_error(self, origin: &Origin, token: &Token) -> Result<Self> {

@@ -2,11 +2,13 @@
 
 use serde::Deserialize;
 
-use super::{Error, MergeMethod, Result, State};
+use super::MergeMethod;
 
 #[derive(Deserialize)]
 pub struct Repository {
     pub owner: User,
+    /// GitHub only: its id for GraphQL.
+    pub node_id: Option<String>,
     #[serde(default)]
     pub archived: bool,
     pub has_pull_requests: Option<bool>,
@@ -72,25 +74,21 @@ pub struct Pull {
     #[serde(default)]
     pub draft: bool,
     pub mergeable: Option<bool>,
-    /// GitHub only.
+    pub body: Option<String>,
+    /// GitHub only, like the next.
     pub mergeable_state: Option<String>,
-    /// Gitea only.
+    pub node_id: Option<String>,
+    /// Gitea only, like the next.
     pub merge_base: Option<String>,
+    pub merge_commit_sha: Option<String>,
     state: String,
     #[serde(default)]
-    merged: bool,
-    merge_commit_sha: Option<String>,
+    pub merged: bool,
 }
 
 impl Pull {
-    pub fn state(&self) -> Result<State> {
-        // Until the merge, GitHub's `merge_commit_sha` is a trial commit.
-        match (self.merged, &self.merge_commit_sha) {
-            (true, Some(commit)) => Ok(State::Merged { commit: commit.clone() }),
-            (true, None) => Err(Error::Unexpected(format!("pull request {} is merged without a commit", self.number))),
-            (false, _) if self.state == "open" => Ok(State::Open),
-            (false, _) => Ok(State::Closed),
-        }
+    pub fn is_open(&self) -> bool {
+        self.state == "open" && !self.merged
     }
 
     /// A fork's branch of the same name is another branch.

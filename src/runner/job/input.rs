@@ -20,6 +20,8 @@ pub struct JobInput {
     pub plan: Option<String>,
     pub change: Change,
     pub branch: Branch,
+    /// The forge's issues that it closes.
+    pub closes: Vec<String>,
     pub messages: Vec<agent::Message>,
     pub related: Vec<agent::Related>,
     pub packet: AgentPacket,
@@ -90,9 +92,10 @@ impl JobInput {
             }
         }
         let (title, description, files) = (spec.title.clone(), spec.description.clone(), spec.files.clone());
+        let closes = spec.closes.clone();
         let item = agent::Item { id: work_item.entry.id(), title, description, files };
         let (plan, branch) = (spec.plan.map(|plan| plan_id(map, plan)).transpose()?, work_item.branch());
         let (change, budget, now) = (work_item.change, start.budget, map.now());
-        Ok(Self { key, item, plan, change, branch, messages, related, packet, prerequisites, budget, now })
+        Ok(Self { key, item, plan, change, branch, closes, messages, related, packet, prerequisites, budget, now })
     }
 }

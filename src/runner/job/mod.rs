@@ -3,6 +3,8 @@
 mod base;
 mod check;
 mod conflict;
+mod forge_feedback;
+mod forge_queue;
 mod input;
 mod make;
 mod pull;
@@ -78,7 +80,7 @@ impl JobSpec {
         };
         let mut job = Job { spec: self, input: &self.input, repo: &repo, report };
         let done = match kind {
-            JobKind::Make => job.make(),
+            JobKind::Make => job.may_make().and_then(|may| if may { job.make() } else { Ok(()) }),
             JobKind::Answer => job.answer(),
             JobKind::Replay => job.replay(),
             JobKind::Check => job.check(),

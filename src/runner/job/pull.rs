@@ -1,19 +1,20 @@
 //! A change's pull request: opening it, and turning what happens there into steps.
 
+use super::forge_feedback::sent_back_by;
 use super::{Job, TEXT_LIMIT};
 use crate::error::{Code, Error, Result};
 use crate::git::parse_oid;
 use crate::model::clip;
-use crate::model::outcome::{Commit, Critic, Halt, Stage, Step, Wait, sentence};
+use crate::model::outcome::{Commit, Critic, Halt, Stage, Step, Wait, gist, sentence};
 use crate::model::schedule::ExternalEnding;
 use crate::runner::forge::{
-    self, Approval, Checks, FailedCheck, Forge, Inspection, Mergeability, Refusal, Remark, ReviewState, State,
+    self, Approval, Checks, Forge, Inspection, Mergeability, Place, Refusal, Remark, ReviewState, State,
 };
 use crate::runner::queue::{Label, arrival};
 use crate::workspace::{Version, commit, landed_as};
 
-/// A forge can call a pull request blocked for a moment after its checks pass.
-const APPROVAL_GRACE_SECONDS: u64 = 10;
+/// A forge can call a pull request blocked for a moment after its checks pass, and cancel a run to start its successor.
+const GRACE_SECONDS: u64 = 10;
 /// Naming the pending checks costs a push of the map, which a short wait is not worth.
 const QUIET_SECONDS: u64 = 30;
 
@@ -38,6 +39,19 @@ pub fn refusal_step(refusal: &Refusal, commit: Commit) -> Option<Step> {
 }
 
 impl Job<'_> {
+    /// Whether the forge lets a maker's turn be of use.
+    pub(super) fn may_make(&mut self) -> Result<bool> {
+        let (change, limits) = (&self.input.change, self.spec.forge.as_ref().map(|forge| forge.limits()));
+        // An item's files are a guess, so a person can have it tried all the same.
+        let is_untried = change.made.is_none() && change.retried_at.is_none();
+        if let Some(why) = limits.filter(|_| is_untried).and_then(|limits| limits.obstacle_for(&self.input.item.files))
+        {
+            self.halt(why);
+            return Ok(false);
+        }
+        self.leave_forges_queue()
+    }
+
     pub(super) fn publish(&mut self) -> Result<()> {
         if self.inspect()?.is_none() && (self.report.result.ending.is_some() || self.report.trouble.is_some()) {
             return Ok(());
@@ -55,6 +69,7 @@ impl Job<'_> {
             return Ok(());
         }
         let label = Label::new(&spec.input.item.id, &spec.input.item.title, &spec.input.change, head);
+        let label = label.closing(&spec.input.closes);
         let body = format!("{}\n\n---\n\n{}", clip(&spec.input.item.description, TEXT_LIMIT * 4), label.body());
         let branch = spec.input.branch.to_string();
         if let Some(pull) =
@@ -80,14 +95,24 @@ impl Job<'_> {
                 self.step(Step::Waiting(Wait { why: sentence(&error.message), on_person: true }));
                 return Ok(());
             }
+            // A stop that came after the forge's queue had it for too long must still hold.
+            Ok(Some(pull)) if pull.place == Place::Inside && change.is_in_forges_queue() => {
+                return self.leave_forges_queue().map(drop);
+            }
             other => return other.map(drop),
         };
         let version = self.version()?;
         if pull.head != *commit(version.commit) {
             return self.follow_pushes();
         }
-        let step = self.judge(&pull, version)?;
-        self.step(step);
+        let step = match &pull.place {
+            Place::Removed(removal) if change.is_in_forges_queue() => self.after_removal(removal, version)?,
+            _ => self.judge(&pull, version)?,
+        };
+        let is_sent_back = pull.place == Place::Inside && matches!(step, Some(Step::SentBack { .. }));
+        if !is_sent_back || self.leave_forges_queue()? {
+            step.into_iter().for_each(|step| self.step(step));
+        }
         Ok(())
     }
 
@@ -141,7 +166,7 @@ impl Job<'_> {
     }
 
     /// `None` at a rate limit.
-    fn ask<T>(&mut self, call: impl FnOnce(&Forge) -> forge::Result<T>) -> Result<Option<T>> {
+    pub(super) fn ask<T>(&mut self, call: impl FnOnce(&Forge) -> forge::Result<T>) -> Result<Option<T>> {
         let forge = self.spec.forge.as_ref().ok_or_else(|| Error::invalid("this runner does not use pull requests"))?;
         match call(forge) {
             Err(error @ forge::Error::RateLimited { wait }) => {
@@ -159,7 +184,8 @@ impl Job<'_> {
         self.take_in_pushes().map(drop)
     }
 
-    fn judge(&self, pull: &Inspection, version: Version) -> Result<Step> {
+    /// `None` at a rate limit.
+    fn judge(&mut self, pull: &Inspection, version: Version) -> Result<Option<Step>> {
         let (change, target, commit) = (&self.input.change, &self.spec.target, commit(version.commit));
         let url = change.pull.as_ref().map_or("", |pull| &pull.url);
         let waited = change.since.map_or(0, |since| self.input.now.seconds_since(since));
@@ -173,20 +199,13 @@ impl Job<'_> {
             remark.review_state != ReviewState::Approves && !change.heard_remarks.contains(&remark.id)
         };
         let news: Vec<_> = pull.remarks.iter().filter(is_news).collect();
-        Ok(match &pull.checks {
+        Ok(Some(match &pull.checks {
             _ if pull.target != target.branch => {
                 wait(format!("{url} now aims at {}, not {}.", pull.target, target.branch), 0)
             }
-            _ if !news.is_empty() => Step::SentBack {
-                commit,
-                source: Critic::Person,
-                feedback: news.iter().take(50).map(|remark| quote(remark)).collect(),
-                remarks: news.iter().take(50).map(|remark| remark.id.clone()).collect(),
-            },
-            Checks::Failed(checks) => {
-                let feedback = checks.iter().take(20).map(complaint).collect();
-                Step::SentBack { commit, source: Critic::Checks, feedback, remarks: Vec::new() }
-            }
+            _ if !news.is_empty() => sent_back_by(&news, commit),
+            _ if pull.place == Place::Inside => wait(Wait::IN_FORGES_QUEUE.into(), target.rules.agent_timeout_seconds),
+            Checks::Failed(checks) => return self.sent_back_for(checks, Critic::Checks, commit),
             // The forge would merge the commits that the target has dropped along with it.
             _ if !self.repo.contains(target.tip, version.base)? => Step::FellBehind { commit },
             _ if pull.mergeability == Mergeability::Conflict && !self.fits()? => Step::FellBehind { commit },
@@ -196,31 +215,22 @@ impl Job<'_> {
             Checks::Pending(names) => {
                 wait(format!("The forge waits for {} to report.", names.join(", ")), target.rules.agent_timeout_seconds)
             }
+            Checks::Stalled(checks) => {
+                let (name, how, link) = (&checks[0].name, gist(&checks[0].summary), checks[0].url.as_deref());
+                let what = format!("The forge's check {name} ended without a verdict ({how})");
+                wait(format!("{what}. Start it again, or approve it, at {}", link.unwrap_or(url)), GRACE_SECONDS)
+            }
             _ if pull.draft => wait(format!("{url} is a draft."), 0),
             _ if pull.approval == Approval::ChangesRequested => {
                 wait(format!("{url} waits for its reviewer to look again."), 0)
             }
-            _ if pull.approval == Approval::Missing => {
-                wait(format!("{url} needs an approval."), APPROVAL_GRACE_SECONDS)
+            _ if pull.approval == Approval::Missing => wait(format!("{url} needs an approval."), GRACE_SECONDS),
+            _ if let Some(block) = &pull.block => {
+                let patience = if block.may_lift { target.rules.agent_timeout_seconds } else { GRACE_SECONDS };
+                wait(format!("{url} needs {}.", block.needs), patience)
             }
             _ if change.stage == Stage::AtForge => Step::Readied { commit },
             _ => Step::Unblocked,
-        })
+        }))
     }
-}
-
-fn quote(remark: &Remark) -> String {
-    let line = remark.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let place = remark.path.as_ref().map(|path| format!(" on {path}{line}")).unwrap_or_default();
-    clip(&format!("{}{place}: {}", remark.author, remark.body), TEXT_LIMIT / 2)
-}
-
-fn complaint(check: &FailedCheck) -> String {
-    let text = format!(
-        "The forge's check {} failed.\n\n{}\n{}",
-        check.name,
-        check.summary,
-        check.url.as_deref().unwrap_or_default()
-    );
-    clip(text.trim_end(), TEXT_LIMIT / 2)
 }

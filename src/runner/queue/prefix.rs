@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::git::{Oid, Repo};
-use crate::model::outcome::{CHANGE_TRAILER, Change, MergeMethod, Message};
+use crate::model::outcome::{CHANGE_TRAILER, CLOSES_TRAILER, Change, MergeMethod, Message, issue_reference};
 use crate::store::notes::TRAILER;
 use crate::workspace::Version;
 
@@ -12,16 +12,36 @@ pub struct Label {
     id: String,
     pub message: Message,
     pub head: Oid,
+    /// A trailer for each of the forge's issues that it closes.
+    closing: String,
 }
 
 impl Label {
     pub fn new(id: &str, title: &str, change: &Change, head: Oid) -> Self {
-        Self { id: id.to_owned(), message: Message { title: title.to_owned(), body: change.description(None) }, head }
+        let message = Message { title: title.to_owned(), body: change.description(None) };
+        Self { id: id.to_owned(), message, head, closing: String::new() }
+    }
+
+    pub fn closing(self, issues: &[String]) -> Self {
+        let issues = issues.iter().filter_map(|issue| issue_reference(issue));
+        Self { closing: issues.map(|issue| format!("{CLOSES_TRAILER}{issue}\n")).collect(), ..self }
+    }
+
+    /// A pull request's description, with the issues that the item closes by now. A person's own words stay.
+    pub fn closing_in(&self, description: &str) -> String {
+        let Some(start) = description.rfind(&format!("\n{CHANGE_TRAILER}: ")) else { return description.to_owned() };
+        let mut lines = description[start + 1..].split_inclusive('\n').peekable();
+        let ours = lines.next().unwrap_or_default().trim_end();
+        let named: Vec<_> = std::iter::from_fn(|| lines.next_if(|line| line.starts_with(CLOSES_TRAILER))).collect();
+        if named.iter().map(|line| line.trim_end()).eq(self.closing.lines()) {
+            return description.to_owned();
+        }
+        format!("{}\n{ours}\n{}{}", &description[..start], self.closing, String::from_iter(lines))
     }
 
     /// The description of the whole change, and then the trailers.
     pub fn body(&self) -> String {
-        let trailers = format!("{TRAILER} {}\n{CHANGE_TRAILER}: {}\n", self.id, self.head);
+        let trailers = format!("{TRAILER} {}\n{CHANGE_TRAILER}: {}\n{}", self.id, self.head, self.closing);
         format!("{}\n\n{trailers}", self.message.text()).trim_start().to_owned()
     }
 }

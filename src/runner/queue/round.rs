@@ -34,7 +34,7 @@ impl QueueEntry {
     pub fn read(map: &Map, key: Key) -> Result<Self> {
         let work_item @ WorkItem { entry, change, .. } = &WorkItem::load(map, key)?;
         let head = change.head().map(oid).ok_or_else(|| Error::internal("a change is queued without a commit"))?;
-        let label = Label::new(&entry.id(), &entry.spec.title, change, head);
+        let label = Label::new(&entry.id(), &entry.spec.title, change, head).closing(&entry.spec.closes);
         let (prerequisites, blockers) = (Prerequisites::read(map, work_item, &[])?, work_item.blockers(map)?);
         Ok(Self { key, label, branch: work_item.branch(), change: change.clone(), prerequisites, blockers })
     }

@@ -164,6 +164,7 @@ fn facts(Shown { item, state, .. }: &Shown, change: Option<&ChangeView>) -> Mark
             (fact("Priority", Some(item.priority)))
             (fact("Labels", (!item.labels.is_empty()).then_some(labels)))
             (fact("Files", (!item.files.is_empty()).then(|| log_cards::codes(&item.files))))
+            @for issue in &item.closes { (fact("Closes", Some(maybe_link(issue)))) }
             @for reference in &item.refs { (fact("Refers to", Some(maybe_link(reference)))) }
             (fact("Imported as", item.imported_id.as_ref()))
             (fact("Created", Some(ago(item.created_at))))

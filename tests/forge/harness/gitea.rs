@@ -166,6 +166,14 @@ impl TestForge for Gitea {
         self.repository(OWNER, "PATCH", &format!("/pulls/{number}"), json!({ "state": "closed" }));
     }
 
+    fn open_issue(&self) -> u64 {
+        self.repository(OWNER, "POST", "/issues", json!({ "title": "It does not greet" }))["number"].as_u64().unwrap()
+    }
+
+    fn is_issue_closed(&self, number: u64) -> bool {
+        self.repository(OWNER, "GET", &format!("/issues/{number}"), Value::Null)["state"] == "closed"
+    }
+
     fn open_pulls(&self) -> Vec<(u64, String)> {
         let page = |page| self.repository(OWNER, "GET", &format!("/pulls?state=open&page={page}"), Value::Null);
         let pages = (1..).map(|number| page(number).as_array().unwrap().clone());

@@ -60,6 +60,8 @@ pub trait TestForge {
 
     fn protect(&self, protection: Protection);
     fn forbid_squash(&self);
+    /// For a forge that does not from the start.
+    fn allow_rebase(&self) {}
     /// `state` is `pending`, `success`, `failure` or `error`.
     fn set_status(&self, commit: &str, name: &str, state: &str);
     fn comment(&self, number: u64, user: &str, body: &str);
@@ -68,6 +70,8 @@ pub trait TestForge {
     /// As an administrator who overrides the rules.
     fn merge_by_hand(&self, number: u64);
     fn close_by_hand(&self, number: u64);
+    fn open_issue(&self) -> u64;
+    fn is_issue_closed(&self, number: u64) -> bool;
     /// The numbers and head commits of the open pull requests.
     fn open_pulls(&self) -> Vec<(u64, String)>;
 

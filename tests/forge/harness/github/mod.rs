@@ -1,10 +1,13 @@
-//! A STAND-IN for GitHub Enterprise, written from GitHub's REST description and never compared with the live service.
+//! A STAND-IN for GitHub Enterprise, written from GitHub's docs and API description, and never compared with the live
+//! service.
 //!
-//! It serves the calls that the client makes, over a real bare repository that git reaches by its path.
-//! It merges by squash or merge commit, and reports rebase merges as turned off.
+//! It serves the calls that the client makes, over a real bare repository that git reaches by its path. A second
+//! server has the logs of jobs. Its merge queue moves only when a test says so.
 
+mod graphql;
 mod model;
 mod routes;
+mod rules;
 mod server;
 
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -47,16 +50,36 @@ impl GitHubStandIn {
         self.model().canned.push((request.into(), reply));
     }
 
-    /// Without a conclusion the run is in progress.
-    pub fn add_check_run(&self, commit: &str, name: &str, app: u64, conclusion: Option<&str>) {
+    /// Without a conclusion the run is in progress. Returns its id.
+    pub fn add_check_run(&self, commit: &str, name: &str, app: u64, conclusion: Option<&str>) -> usize {
         let run = json!({
             "name": name,
-            "app": { "id": app },
+            "app": { "id": app, "slug": "linter" },
             "status": if conclusion.is_some() { "completed" } else { "in_progress" },
             "conclusion": conclusion,
             "output": { "title": "2 problems", "summary": "See the log" },
         });
-        self.model().append(&format!("/commits/{commit}/check-runs"), run);
+        self.model().append(&format!("/commits/{commit}/check-runs"), run)
+    }
+
+    /// A job of Actions, whose run has no text. What it printed is in its log alone. Returns its id.
+    pub fn fail_job(&self, commit: &str, name: &str, printed: &str) -> usize {
+        const EXIT: &str = "Process completed with exit code 1.";
+        let run = json!({
+            "name": name,
+            "app": { "id": 15368, "slug": "github-actions" },
+            "status": "completed",
+            "conclusion": "failure",
+            "output": { "title": null, "summary": null, "text": null, "annotations_count": 1 },
+        });
+        let mut model = self.model();
+        let id = model.append(&format!("/commits/{commit}/check-runs"), run);
+        let annotation =
+            json!({ "path": ".github", "start_line": 1, "annotation_level": "failure", "title": "", "message": EXIT });
+        model.append(&format!("/check-runs/{id}/annotations"), annotation);
+        let log = format!("{printed}\n##[error]{EXIT}\nPost job cleanup.\nCleaning up orphan processes");
+        model.logs.insert(id, log.lines().map(|line| format!("2026-03-10T08:00:00.1234567Z {line}\n")).collect());
+        id
     }
 }
 
@@ -91,6 +114,10 @@ impl TestForge for GitHubStandIn {
 
     fn forbid_squash(&self) {
         self.model().squash_forbidden = true;
+    }
+
+    fn allow_rebase(&self) {
+        self.model().rebase_allowed = true;
     }
 
     fn set_status(&self, commit: &str, name: &str, state: &str) {
@@ -130,6 +157,17 @@ impl TestForge for GitHubStandIn {
 
     fn close_by_hand(&self, number: u64) {
         self.model().close(number);
+    }
+
+    fn open_issue(&self) -> u64 {
+        let mut model = self.model();
+        let number = 100 + model.issues.len() as u64;
+        model.issues.insert(number, false);
+        number
+    }
+
+    fn is_issue_closed(&self, number: u64) -> bool {
+        self.model().issues[&number]
     }
 
     fn open_pulls(&self) -> Vec<(u64, String)> {

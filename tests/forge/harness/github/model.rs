@@ -1,14 +1,15 @@
 //! What the GitHub stand-in knows. Branches and merges are real, in its bare repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use regex::Regex;
 use serde_json::{Value, json};
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
 use super::super::checkout::try_git;
-use super::super::{Protection, REPOSITORY, REQUIRED_CHECK, VISITOR, git};
+use super::super::{Protection, REPOSITORY, git};
 use super::Canned;
 
 #[derive(Default)]
@@ -16,8 +17,26 @@ pub struct Model {
     pub bare: PathBuf,
     pub protection: Protection,
     pub squash_forbidden: bool,
-    /// What `/rules/branches/main` lists. The stand-in does not enforce these.
+    pub rebase_allowed: bool,
+    /// What `/rules/branches/main` lists. Their checks and merge methods are not enforced.
     pub rules: Vec<Value>,
+    /// What the older branch protection asks, which REST does not show: `conversations`, or the type of a rule.
+    pub protected_by: Vec<&'static str>,
+    /// For each conversation on a pull request, whether it is resolved.
+    pub threads: Vec<bool>,
+    pub queue: Vec<u64>,
+    /// For each issue, whether it is closed.
+    pub issues: BTreeMap<u64, bool>,
+    /// A token is refused any path that holds one of these, as a fine-grained one is `/check-runs`.
+    pub denied: Vec<&'static str>,
+    /// Those of a classic token.
+    pub scopes: Option<&'static str>,
+    pub logs: BTreeMap<usize, String>,
+    pub logs_url: String,
+    /// The headers of each request to the server of the logs.
+    pub downloads: Vec<String>,
+    /// The versions of the API that were asked for.
+    pub versions: BTreeSet<String>,
     pub pulls: BTreeMap<u64, Pull>,
     /// Statuses, check runs, reviews and comments, by the path that lists them.
     pub lists: BTreeMap<String, Vec<Value>>,
@@ -32,11 +51,14 @@ pub struct Model {
 pub struct Pull {
     pub branch: String,
     pub target: String,
+    pub body: String,
     pub from_fork: bool,
     pub draft: bool,
     /// The head commit when it was closed or merged.
     pub ended_at: Option<String>,
     pub merge_commit: Option<String>,
+    /// The event of its last removal from the queue.
+    pub removal: Option<Value>,
 }
 
 impl Pull {
@@ -46,12 +68,12 @@ impl Pull {
 }
 
 impl Model {
-    /// Gives the entry a time, and an id that is unique in its own list alone.
+    /// Gives the entry a time, and an id that is unique in its own list alone, or among all check runs.
     pub fn append(&mut self, path: &str, mut entry: Value) -> usize {
         let clock = self.lists.values().map(Vec::len).sum::<usize>() as i64;
         let at = OffsetDateTime::from_unix_timestamp(clock).unwrap().format(&Rfc3339).unwrap();
         let list = self.lists.entry(path.into()).or_default();
-        let id = list.len() + 1;
+        let id = 1 + if path.ends_with("/check-runs") { clock as usize } else { list.len() };
         entry["id"] = id.into();
         entry[if path.ends_with("/reviews") { "submitted_at" } else { "created_at" }] = at.into();
         entry["html_url"] = format!("https://github.example{path}/{id}").into();
@@ -78,10 +100,6 @@ impl Model {
     pub fn mergeable_state(&self, number: u64) -> &'static str {
         let pull = &self.pulls[&number];
         let head = self.head(pull);
-        let statuses = self.list(&format!("/commits/{head}/statuses"));
-        let status = statuses.iter().rfind(|status| status["context"] == REQUIRED_CHECK);
-        let reviews = self.list(&format!("/pulls/{number}/reviews"));
-        let approves = |review: &&Value| review["state"] == "APPROVED" && review["user"]["login"] != VISITOR;
         if self.merged_tree(pull).is_none() {
             "dirty"
         } else if pull.target != "main" {
@@ -90,16 +108,14 @@ impl Model {
             && try_git(&self.bare, &["merge-base", "--is-ancestor", "main", &head]).is_err()
         {
             "behind"
-        } else if status.is_none_or(|status| status["state"] != "success")
-            || reviews.iter().filter(approves).count() < self.protection.approvals
-        {
+        } else if self.is_blocked(number, &head) {
             "blocked"
         } else {
             "clean"
         }
     }
 
-    /// A pull request as lists show it, without its merge state.
+    /// A pull request as lists show it, without its merge state. As in the version 2026-03-10, it names no merge commit.
     pub fn summary(&self, number: u64) -> Value {
         let pull = &self.pulls[&number];
         json!({
@@ -109,8 +125,8 @@ impl Model {
             "draft": pull.draft,
             "head": { "ref": pull.branch, "sha": self.head(pull), "repo": { "id": if pull.from_fork { 2 } else { 1 } } },
             "base": { "ref": pull.target, "sha": self.tip(&pull.target), "repo": { "id": 1 } },
-            // GitHub fills this in before the merge too, with a trial commit.
-            "merge_commit_sha": pull.merge_commit.clone().unwrap_or_else(|| "f".repeat(40)),
+            "node_id": format!("PR_{number}"),
+            "body": pull.body,
         })
     }
 
@@ -127,6 +143,7 @@ impl Model {
     pub fn close(&mut self, number: u64) {
         let head = self.head(&self.pulls[&number]);
         self.pulls.get_mut(&number).unwrap().ended_at = Some(head);
+        self.queue.retain(|queued| *queued != number);
     }
 
     pub fn merge(&mut self, number: u64, method: &str, message: &str) -> String {
@@ -137,9 +154,48 @@ impl Model {
             args.extend(["-p", &head]);
         }
         let commit = git(&self.bare, &args);
-        git(&self.bare, &["update-ref", &format!("refs/heads/{}", pull.target), &commit, &base]);
+        self.land(number, commit)
+    }
+
+    /// Replays each commit but the merges, and so meets any conflict that one of those resolved.
+    pub fn rebase(&mut self, number: u64) -> Option<String> {
+        let pull = &self.pulls[&number];
+        let (mut tip, range) = (self.tip(&pull.target)?, format!("{}..{}", pull.target, self.head(pull)));
+        for commit in git(&self.bare, &["rev-list", "--reverse", "--no-merges", &range]).lines() {
+            let base = format!("--merge-base={commit}^");
+            let tree = try_git(&self.bare, &["merge-tree", "--write-tree", &base, &tip, commit]).ok()?;
+            let message = git(&self.bare, &["log", "-1", "--format=%B", commit]);
+            tip = git(&self.bare, &["commit-tree", &tree, "-m", &message, "-p", &tip]);
+        }
+        Some(self.land(number, tip))
+    }
+
+    fn land(&mut self, number: u64, commit: String) -> String {
+        let pull = &self.pulls[&number];
+        let messages = git(&self.bare, &["log", "--format=%B", &format!("{}..{commit}", pull.target)]);
+        git(&self.bare, &["update-ref", &format!("refs/heads/{}", pull.target), &commit]);
+        let keyword = format!(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? (?:{REPOSITORY})?#(\d+)");
+        for found in Regex::new(&keyword).unwrap().captures_iter(&format!("{}\n{messages}", pull.body)) {
+            self.issues.insert(found[1].parse().unwrap(), true);
+        }
         self.close(number);
         self.pulls.get_mut(&number).unwrap().merge_commit = Some(commit.clone());
+        self.append(&format!("/issues/{number}/events"), json!({ "event": "merged", "commit_id": commit }));
+        self.append(&format!("/issues/{number}/events"), json!({ "event": "closed", "commit_id": null }));
         commit
+    }
+
+    /// The queue writes the message itself.
+    pub fn merge_first_in_queue(&mut self) {
+        let number = self.queue[0];
+        self.remove_from_queue(number, "merged", None);
+        self.merge(number, "squash", &format!("From the queue (#{number})"));
+    }
+
+    /// `tested` is the queue's own commit, on which the checks ran.
+    pub fn remove_from_queue(&mut self, number: u64, reason: &str, tested: Option<&str>) {
+        self.queue.retain(|queued| *queued != number);
+        let event = json!({ "reason": reason, "beforeCommit": tested.map(|commit| json!({ "oid": commit })) });
+        self.pulls.get_mut(&number).unwrap().removal = Some(event);
     }
 }

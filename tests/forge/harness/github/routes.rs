@@ -23,7 +23,7 @@ pub fn answer(model: &mut Model, call: &Call) -> Canned {
         call.path.split('/').skip(1).map(|part| percent_decode_str(part).decode_utf8_lossy()).collect();
     let segments: Vec<&str> = segments.iter().map(AsRef::as_ref).collect();
     let number = segments.get(1).and_then(|part| part.parse().ok()).filter(|number| model.pulls.contains_key(number));
-    if call.method != "GET" && call.user == VISITOR {
+    if call.method != "GET" && call.user == VISITOR || model.denied.iter().any(|part| call.path.contains(part)) {
         return Canned::problem(403, "Resource not accessible by personal access token");
     }
     Canned::ok(match (call.method, segments.as_slice(), number) {
@@ -38,12 +38,24 @@ pub fn answer(model: &mut Model, call: &Call) -> Canned {
         ("GET", ["commits", _, "check-runs"], _) => {
             json!({ "total_count": model.list(call.path).len(), "check_runs": model.list(call.path) })
         }
+        ("GET", ["check-runs", _, "annotations"] | ["deployments", ..], _) => model.list(call.path).into(),
+        ("GET", ["actions", "runs"], _) => json!({ "workflow_runs": model.list(call.path) }),
+        ("GET", ["actions", "runs", _, "jobs"], _) => json!({ "jobs": model.list(call.path) }),
+        ("GET", ["actions", "jobs", job, "logs"], _) => {
+            return Canned::problem(302, "Found").with("location", format!("{}/{job}?sig=signed", model.logs_url));
+        }
+        ("GET", ["issues", _, "events"], Some(_)) => model.list(call.path).into(),
+        ("GET", ["pulls", _, "commits"], Some(number)) => model.commits(number).into_iter().map(commit).collect(),
         ("GET", ["pulls"], _) => open_pulls(model, call.query),
         ("GET", ["pulls", _], Some(number)) => model.detail(number),
         ("GET", ["pulls", _, "reviews"] | ["pulls" | "issues", _, "comments"], Some(_)) => model.list(call.path).into(),
         ("POST", ["pulls"], _) => return create(model, &call.body),
         ("PATCH", ["pulls", _], Some(number)) if call.body["state"] == "closed" => {
             model.close(number);
+            model.detail(number)
+        }
+        ("PATCH", ["pulls", _], Some(number)) => {
+            model.pulls.get_mut(&number).unwrap().body = call.body["body"].as_str().unwrap().into();
             model.detail(number)
         }
         ("PUT", ["pulls", _, "merge"], Some(number)) => return merge(model, number, call),
@@ -54,12 +66,18 @@ pub fn answer(model: &mut Model, call: &Call) -> Canned {
 fn repository(model: &Model, user: &str) -> Value {
     json!({
         "owner": { "login": OWNER, "type": "User" },
+        "node_id": "R_1",
         "archived": false,
         "permissions": { "admin": user == OWNER, "push": user != VISITOR, "pull": true },
         "allow_squash_merge": !model.squash_forbidden,
         "allow_merge_commit": true,
-        "allow_rebase_merge": false,
+        "allow_rebase_merge": model.rebase_allowed,
     })
+}
+
+fn commit((id, is_signed): (String, bool)) -> Value {
+    let verification = json!({ "verified": is_signed, "reason": if is_signed { "valid" } else { "unsigned" } });
+    json!({ "sha": id, "commit": { "verification": verification } })
 }
 
 fn branch(name: &str) -> Value {
@@ -98,7 +116,8 @@ fn create(model: &mut Model, body: &Value) -> Canned {
         );
     }
     let number = model.pulls.len() as u64 + 1;
-    model.pulls.insert(number, Pull { branch: branch.into(), target: target.into(), ..Pull::default() });
+    let body = body["body"].as_str().unwrap().into();
+    model.pulls.insert(number, Pull { branch: branch.into(), target: target.into(), body, ..Pull::default() });
     Canned { status: 201, ..Canned::ok(model.detail(number)) }
 }
 
@@ -108,7 +127,7 @@ fn merge(model: &mut Model, number: u64, call: &Call) -> Canned {
     if call.body.get("sha").is_some_and(|sha| *sha != model.head(pull)) {
         return Canned::problem(409, "Head branch was modified. Review and try the merge again.");
     }
-    if method == "rebase" || method == "squash" && model.squash_forbidden {
+    if method == "rebase" && !model.rebase_allowed || method == "squash" && model.squash_forbidden {
         return Canned::problem(405, "That kind of merge is not allowed on this repository.");
     }
     // Administrators pass the protection, as they do by default on GitHub.
@@ -116,6 +135,13 @@ fn merge(model: &mut Model, number: u64, call: &Call) -> Canned {
     if !pull.is_open() || state == "dirty" || state != "clean" && call.user != OWNER {
         return Canned::problem(405, "Pull Request is not mergeable");
     }
-    let commit = model.merge(number, method, &format!("{}\n\n{}", text("commit_title"), text("commit_message")));
+    if model.requires("merge_queue") && call.user != OWNER {
+        return Canned::problem(405, "Changes must be made through the merge queue");
+    }
+    let commit = match method {
+        "rebase" => model.rebase(number),
+        _ => Some(model.merge(number, method, &format!("{}\n\n{}", text("commit_title"), text("commit_message")))),
+    };
+    let Some(commit) = commit else { return Canned::problem(405, "This branch can't be rebased") };
     Canned::ok(json!({ "sha": commit, "merged": true, "message": "Pull Request successfully merged" }))
 }

@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::extract::{Query, State};
-use axum::http::{HeaderMap, Method, Response, Uri};
+use axum::http::{HeaderMap, Method, Response, StatusCode, Uri};
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
 use super::super::{OWNER, REPOSITORY, RUNNER, VISITOR};
+use super::graphql;
 use super::model::Model;
 use super::routes::{self, Call};
 
@@ -41,10 +42,24 @@ impl Canned {
 /// Serves at the returned URL until the runtime is dropped.
 pub fn start(model: Arc<Mutex<Model>>) -> (Runtime, String) {
     let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    runtime.spawn(axum::serve(listener, Router::new().fallback(handle).with_state(model)).into_future());
+    let serve = |router: Router<Arc<Mutex<Model>>>| {
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        runtime.spawn(axum::serve(listener, router.with_state(model.clone())).into_future());
+        url
+    };
+    let (url, logs_url) = (serve(Router::new().fallback(handle)), serve(Router::new().fallback(download)));
+    model.lock().unwrap().logs_url = logs_url;
     (runtime, url)
+}
+
+async fn download(State(model): State<Arc<Mutex<Model>>>, uri: Uri, headers: HeaderMap) -> Result<String, StatusCode> {
+    let mut model = model.lock().unwrap();
+    model
+        .downloads
+        .push(headers.iter().map(|(name, value)| format!("{name}: {}\n", value.to_str().unwrap())).collect());
+    let log = model.logs.get(&uri.path()[1..].parse().unwrap()).filter(|_| uri.query() == Some("sig=signed"));
+    log.cloned().ok_or(StatusCode::NOT_FOUND)
 }
 
 async fn handle(
@@ -59,6 +74,8 @@ async fn handle(
     let header = |name| headers.get(name).map_or("", |value| value.to_str().unwrap());
     let roots = [format!("/api/v3/repos/{REPOSITORY}"), "/api/v3/repositories/1".into()];
     let path = roots.iter().find_map(|root| uri.path().strip_prefix(root)).unwrap_or("/elsewhere");
+    let path = if uri.path() == "/api/graphql" { "/graphql" } else { path };
+    model.versions.insert(header("x-github-api-version").into());
     let request = format!("{method} {path}");
     let user =
         [OWNER, RUNNER, VISITOR].into_iter().find(|user| header("authorization") == format!("Bearer token-of-{user}"));
@@ -67,6 +84,8 @@ async fn handle(
         model.canned.remove(index).1
     } else if header("user-agent").is_empty() {
         Canned::problem(403, "Request forbidden by administrative rules.")
+    } else if user.is_some() && request == "POST /graphql" {
+        graphql::answer(&mut model, &serde_json::from_str(&body).unwrap())
     } else if let Some(user) = user {
         let body = serde_json::from_str(&body).unwrap_or_default();
         let reply = routes::answer(&mut model, &Call { user, method: method.as_str(), path, query: &query, body });
@@ -79,6 +98,9 @@ async fn handle(
         Canned::problem(401, "Bad credentials")
     };
 
+    if let Some(scopes) = model.scopes {
+        reply = reply.with("x-oauth-scopes", scopes);
+    }
     if method == Method::GET && reply.status == 200 {
         let etag = etag(&reply);
         reply.status = if header("if-none-match") == etag { 304 } else { 200 };
