@@ -12,14 +12,14 @@ import traceback
 from pathlib import Path
 
 from .lab import GIT, SMOKE, Lab, Scale
-from .parts import contention, daily, history, hooks, peers, runner, servers, shapes, sync, whole, writers
+from .parts import contention, daily, history, hooks, peers, runner, schedule, servers, shapes, sync, whole, writers
 from .report import Report
 
 TOP = Path(__file__).resolve().parent.parent
 FIGURES = "\n## Figures\n\n"
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (daily, peers, shapes, whole, writers, history, sync, hooks, contention, servers, runner)
+    for part in (daily, peers, shapes, whole, writers, history, sync, hooks, contention, servers, runner, schedule)
 }
 
 

@@ -31,6 +31,7 @@ class Scale:
     clones: tuple[int, ...] = (2, 8, 32)
     seconds: float = 12
     agent_seconds: float = 2
+    files: int = 20_000
     watch_seconds: float = 60
 
 
@@ -45,6 +46,7 @@ SMOKE = Scale(
     clones=(2,),
     seconds=1,
     agent_seconds=0.1,
+    files=50,
     watch_seconds=1,
 )
 

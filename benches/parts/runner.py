@@ -15,7 +15,7 @@ from ..report import Cell, Report
 from ..timing import Samples, wait_until
 
 AGENT = Path(__file__).resolve().parent.parent / "agent.sh"
-RULES = 'auto_merge = true\nreview = true\n\n[[check]]\nname = "test"\nrun = "test -f README.md"\n'
+RULES = 'auto_merge = true\nstart_after = "landed"\n\n[[check]]\nname = "test"\nrun = "test -f README.md"\n'
 LEVELS, WIDTH, AGENTS = 3, 4, 6
 
 
@@ -112,4 +112,9 @@ def run(lab: Lab, report: Report) -> None:
     pushes = pushes_a_minute(lab)
     rows.append([f"Pushes a minute with {AGENTS} agents at work, watched for {lab.scale.watch_seconds:g} s", pushes])
     report.at_most(f"Pushes a minute with {AGENTS} agents at work", pushes, 6, "")
-    report.add("The runner", "With a scripted agent, one check, and review on.", ["", "Measured"], rows)
+    report.add(
+        "The runner",
+        'With a scripted agent, one check, review on, and `start_after = "landed"`.',
+        ["", "Measured"],
+        rows,
+    )

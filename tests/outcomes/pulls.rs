@@ -160,6 +160,19 @@ fn a_resolved_conflict_lands_as_one_commit_under_rebase(forge: &(dyn TestForge +
     assert_eq!(project.git(&["show", "origin/main:same.txt"]), "both");
 }
 
+fn a_dependents_pull_request_opens_once_its_prerequisite_has_landed(forge: &(dyn TestForge + Sync)) {
+    let project = project(forge, "", "maker() { write \"$(echo ?.txt)\"; }");
+    project.assign(&[("a", &[]), ("b", &[1])]);
+    let runner = project.start_runner();
+    eventually("the dependent to pass", || project.change("b")["detail"].as_str().unwrap().contains("It has passed"));
+    assert_eq!(forge.open_pulls(), [await_pull(forge, &project, "a", "")]);
+    with_ci(forge, || drop(runner.finish()));
+    project.assert_landed(&["a", "b"]);
+    assert_eq!(project.git(&["show", "origin/main:b.txt"]), "a.txt");
+    assert!(!project.git(&["log", "origin/main"]).contains("Planr-Prerequisite"));
+    assert_eq!((project.turns("maker"), project.turns("reviewer")), (2, 2));
+}
+
 macro_rules! on_both_forges {
     ($($scenario:ident),+) => {$(
         mod $scenario {
@@ -179,6 +192,7 @@ macro_rules! on_both_forges {
 }
 
 on_both_forges!(
+    a_dependents_pull_request_opens_once_its_prerequisite_has_landed,
     feedback_reaches_the_maker_and_the_hosts_rules_hold,
     what_is_done_by_hand_is_noticed,
     only_an_issue_that_is_marked_is_closed,

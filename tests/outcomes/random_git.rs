@@ -38,7 +38,8 @@ const TARGETS_MOVES: [&str; 3] = [
 ];
 
 const CHECK: &str = r#"for list in needs-*; do [ ! -e "$list" ] || [ -e "$(cat "$list")" ] || exit 1; done"#;
-const TITLES: [&str; 2] = ["a", "b"];
+/// The last is built on the other two.
+const ISSUES: [(&str, &[usize]); 3] = [("a", &[]), ("b", &[]), ("c", &[1, 2])];
 
 struct Dice(fastrand::Rng, usize);
 
@@ -61,7 +62,7 @@ impl Dice {
 fn holds(seed: u64) -> usize {
     let mut dice = Dice(fastrand::Rng::with_seed(seed), 0);
     let mut turns = String::new();
-    for (title, turn) in TITLES.iter().flat_map(|title| (1..=2).map(move |turn| (title, turn))) {
+    for (title, turn) in ISSUES.iter().flat_map(|(title, _)| (1..=2).map(move |turn| (title, turn))) {
         // One agent stands in for the colleague too, so that the target moves while turns are under way.
         let during = if *title == "a" { dice.move_target() } else { String::new() };
         turns += &format!("{title}:{turn}) {}{during}{};;\n", dice.some(&AGENTS_MOVES, 3), dice.some(&AGENTS_MOVES, 3));
@@ -71,7 +72,7 @@ fn holds(seed: u64) -> usize {
     );
     let method = ["squash", "merge", "rebase"][seed as usize % 3];
     let project = Project::with_rules(&format!("merge_method = '{method}'\n{}", crate::world::CHECK), &script);
-    project.sh("echo ignored >.gitignore; echo a >seed-a; echo b >seed-b; git add -A; git commit -qm 'Write seeds'; git tag old");
+    project.sh("echo ignored >.gitignore; echo a >seed-a; echo b >seed-b; echo c >seed-c; git add -A; git commit -qm 'Write seeds'; git tag old");
     project.commit("colleague-0", "");
     project.commit("f0", "");
     let project = project.shared();
@@ -79,11 +80,15 @@ fn holds(seed: u64) -> usize {
         r#"git clone -q "$WORLD/remote.git" "$WORLD/colleague"; echo mine >>shared.txt; git stash -q; touch untracked"#,
     );
     let before = project.belongings();
-    project.assign_all(&TITLES);
+    project.assign(&ISSUES);
     project.run();
+    if dice.0.bool() {
+        project.json(&["revise", &project.id("a"), "--message", "Once more."]);
+        project.run();
+    }
 
     let mut landings = 0;
-    for title in TITLES {
+    for (title, _) in ISSUES {
         if dice.0.bool() {
             project.sh(&dice.move_target());
         }
@@ -105,6 +110,8 @@ fn holds(seed: u64) -> usize {
             !difference.contains("colleague-") && !difference.contains("\tf0"),
             "seed {seed}: {difference}\n{script}"
         );
+        let is_anothers = |other: &str| other != title && difference.contains(&format!("\t{other}.txt"));
+        assert!(!ISSUES.iter().any(|(other, _)| is_anothers(other)), "seed {seed}: {difference}\n{script}");
         let brought = project.remote(&format!("log --format=%s {landed}~..{landed}"));
         assert!(brought.lines().all(|subject| subject == title), "seed {seed}: {brought}");
         project.in_fresh_clone(&format!("git checkout -q {landed}; {CHECK}"));
@@ -118,6 +125,6 @@ fn holds(seed: u64) -> usize {
 fn what_lands_is_what_was_shown_and_passes_in_a_fresh_clone() {
     let seeds: u64 = std::env::var("PLANR_GIT_SEEDS").map_or(4, |count| count.parse().unwrap());
     let landings: usize = (0..seeds).map(holds).sum();
-    println!("{landings} of {} changes landed", seeds * 2);
-    assert!(landings as u64 >= seeds);
+    println!("{landings} of {} changes landed", seeds * 3);
+    assert!(landings as u64 > seeds * 2);
 }

@@ -226,3 +226,19 @@ fn a_dependent_is_not_blamed_for_a_prerequisite_that_has_yet_to_pass() {
     project.assert_landed(&["a", "b"]);
     assert_eq!((project.turns("maker b"), project.turns("reviewer b")), (1, 1));
 }
+
+#[test]
+fn a_commit_that_was_force_pushed_away_stays_on_no_branch_of_a_stack() {
+    let project = unattended("", "").shared();
+    project.commit("leak.txt", "oops");
+    project.git(&["push", "--quiet"]);
+    project.assign(CHAIN);
+    project.run();
+    project.sh("git reset -q --hard HEAD~; git push -q --force");
+    project.run();
+    project.assert_state("c", "ready", "");
+    assert!(!project.remote("log --branches --name-only").contains("leak.txt"));
+    assert_eq!((project.turns("maker"), project.turns("reviewer")), (3, 3));
+    let inbox = project.text(&["inbox"]);
+    assert_eq!(inbox.matches("git planr outcome land").count(), 1, "{inbox}");
+}

@@ -151,3 +151,24 @@ fn a_change_does_not_land_without_a_prerequisite_that_was_dropped_while_it_was_m
     project.run();
     assert_eq!(project.in_fresh_clone("git ls-files '*.txt'"), "b.txt\nshared.txt");
 }
+
+#[test]
+fn a_retry_after_a_failure_on_the_target_waives_no_prerequisite() {
+    let project = Project::new("start_after = 'landed'", r#"check() { [ ! -e "$WORLD/broken" ]; }"#).shared();
+    project.propose(&[("a", &[]), ("b", &[1])]);
+    project.json(&["outcome", "apply", "goal"]);
+    project.json(&["assign", "a-"]);
+    project.run();
+    project.sh(r#"git pull -q; echo more >more.txt; git add .; git commit -qm 'Write more'; git push -q; touch "$WORLD/broken""#);
+    project.json(&["assign", "b-"]);
+    project.run();
+    project.assert_state("b", "needs_you", "It fails on main too");
+    project.json(&["retry", "b-"]);
+    project.sh(r#"rm "$WORLD/broken""#);
+    project.remote("update-ref refs/heads/main main~2");
+    project.run();
+    project.assert_state("b", "needs_you", "no longer on main");
+    project.json(&["retry", "b-"]);
+    project.run();
+    project.assert_state("b", "landed", "");
+}

@@ -9,6 +9,8 @@ use crate::ops::inbox::Need;
 use crate::store::{Map, now};
 use crate::workspace::StateDirs;
 
+const STACK_IS_READY: &str = "Changes that are built on each other are ready to land.";
+
 /// The plans and changes that wait for a person, each with the command that answers it.
 pub fn needs(map: &Map, state_dirs: &StateDirs) -> Result<Vec<Need>> {
     let mut needs = Vec::from_iter(super::held_up(map, state_dirs)?);
@@ -34,6 +36,17 @@ pub fn needs(map: &Map, state_dirs: &StateDirs) -> Result<Vec<Need>> {
         if let Some(answer) =
             progress.answer.filter(|_| progress.state.waits_for_a_person() && !work_item.awaits_approval())
         {
+            // A ready change that cannot land alone is told of with the rest of its outcome.
+            let is_stacked = progress.state == State::Ready && progress.next_move.is_none();
+            if is_stacked
+                && let Some(plan) = work_item.entry.spec.plan
+                && let Some(id) = work_item.outcome_id(map)?
+            {
+                let (title, why) = (clip(&gist(&planning(map, plan)?.brief), 160), STACK_IS_READY.to_owned());
+                let need = Need { kind: "outcome", command: command(answer), id, title, why };
+                needs.extend(Some(need).filter(|need| !needs.contains(need)));
+                continue;
+            }
             let kind = if progress.state == State::Ready { "ready" } else { "change" };
             // A question's choices may be on its later lines.
             let why = match progress.next_move {

@@ -81,6 +81,14 @@ impl ChangeRepo<'_> {
         if self.stack_of(current)?.as_ref() == Some(&wanted) {
             return Ok(Combined::Clean(current));
         }
+        for part in parts {
+            let footing = oid(part.made.footing());
+            self.target.origin.iter().try_for_each(|origin| origin.relate(repo, tip, footing))?;
+            // Its history would bring back what the target has dropped.
+            if !repo.contains(tip, footing)? {
+                return Ok(Combined::Clash(Clash { later: part.layer(), earlier: Vec::new() }));
+            }
+        }
         let tree = match combine(repo, tip, parts)? {
             Combined::Clean(combined) if !parts.is_empty() => repo.tree_of(combined)?,
             other => return Ok(other),
