@@ -7,7 +7,7 @@ fn the_checks_and_the_review_run_at_once_and_go_back_in_one_revision() {
     let script = r#"
         maker() { write "$turn"; }
         reviewer() {
-          if [ "$turn" = 1 ]; then gate review; result '{"verdict": "not-complete", "findings": ["Rename it."]}'; else approve; fi
+          if [ "$turn" = 1 ]; then gate review; echo "I have read it."; result '{"verdict": "not-complete", "findings": ["Rename it."]}'; else approve; fi
         }
         check() { [ "$(cat a.txt)" != 1 ] || { gate check; echo "It is broken."; false; }; }"#;
     let project = Project::new("", script);
@@ -20,6 +20,11 @@ fn the_checks_and_the_review_run_at_once_and_go_back_in_one_revision() {
     let feedback = project.task("maker-a-2")["feedback"].to_string();
     assert!(feedback.contains("It is broken.") && feedback.contains("Rename it."), "{feedback}");
     assert_eq!(project.turns("maker"), 2);
+    let log = project.text(&["logs", &project.id("a")]);
+    for (words, heading) in [("It is broken.", "check test"), ("I have read it.", "reviewer")] {
+        let part = log.split("== ").find(|part| part.contains(words)).unwrap();
+        assert!(part.starts_with(heading), "{log}");
+    }
 }
 
 #[test]

@@ -103,7 +103,7 @@ impl<'a> Turn<'a> {
         let path = env::join_paths([self.file("bin")].into_iter().chain(env::split_paths(&inherited)))?;
         let process = process.envs(self.variables()).env("PATH", path).env("GIT_CONFIG_GLOBAL", self.file("gitconfig"));
         let process = process.confined(self.confinement).lock(self.lock);
-        Ok(process.timeout(self.timeout).stop(self.stop).log(self.log))
+        Ok(process.timeout(self.timeout).stop(self.stop).log(self.log).titled(self.task.role.as_str()))
     }
 }
 

@@ -70,16 +70,14 @@ impl<'a> RepoCommands<'a> {
             }
         }
         let Some(setup) = &self.rules.setup else { return Ok(Verdict::Passed) };
-        self.heading("setup");
-        let finished = self.run(setup, dir, self.rules.agent_timeout_seconds, lock, self.stop)?;
+        let finished = self.run("setup", setup, dir, self.rules.agent_timeout_seconds, lock, self.stop)?;
         Ok(judge("The setup", setup, &finished, |sentence| self.confinement.with_advice(sentence)))
     }
 
     /// It runs after a stop too, since it may free what the setup took. Its failure is only logged.
     pub fn tear_down(&self, dir: &Path, lock: &File) {
         if let Some(teardown) = &self.rules.teardown {
-            self.heading("teardown");
-            if let Err(error) = self.run(teardown, dir, 120, lock, &Stop::new()) {
+            if let Err(error) = self.run("teardown", teardown, dir, 120, lock, &Stop::new()) {
                 self.heading(&error.message);
             }
         }
@@ -91,8 +89,8 @@ impl<'a> RepoCommands<'a> {
         let _alone = turn.map(|turn| self.wait_for(&turn)).transpose()?;
         let mut retries = 0;
         loop {
-            self.heading(&format!("check {}", check.name));
-            let finished = self.run(&check.run, dir, check.timeout_seconds, lock, self.stop)?;
+            let finished =
+                self.run(&format!("check {}", check.name), &check.run, dir, check.timeout_seconds, lock, self.stop)?;
             let advise = |sentence| self.confinement.with_advice_on(&finished.tail, sentence);
             match judge(&format!("The check {}", check.name), &check.run, &finished, advise) {
                 Verdict::Failed(_) if retries < check.retries => retries += 1,
@@ -112,10 +110,17 @@ impl<'a> RepoCommands<'a> {
         Ok(None)
     }
 
-    fn run(&self, line: &str, dir: &Path, seconds: u64, lock: &File, stop: &Stop) -> Result<Finished> {
+    fn run(&self, title: &str, line: &str, dir: &Path, seconds: u64, lock: &File, stop: &Stop) -> Result<Finished> {
+        self.heading(title);
         let process = Process::shell(&script::strict(line), dir).env("PLANR_SLOT", self.slot.to_string());
         let process = process.confined(self.confinement);
-        Ok(process.timeout(Duration::from_secs(seconds)).stop(stop).log(&self.log).lock(Some(lock)).run()?)
+        Ok(process
+            .timeout(Duration::from_secs(seconds))
+            .stop(stop)
+            .log(&self.log)
+            .titled(title)
+            .lock(Some(lock))
+            .run()?)
     }
 }
 

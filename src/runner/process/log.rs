@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -12,18 +12,22 @@ const TAIL_LIMIT: usize = 8 << 10;
 /// A command's output: the start of it in a file, the end of it in memory.
 pub struct Log {
     file: Option<File>,
+    /// Marks where this command carries on after another that writes to the file at the same time.
+    title: Option<String>,
+    /// The file's length after our last write.
+    end: Option<u64>,
     seen: usize,
     tail: VecDeque<u8>,
 }
 
 impl Log {
-    pub fn open(path: Option<&Path>) -> Result<Self> {
+    pub fn open(path: Option<&Path>, title: Option<String>) -> Result<Self> {
         let open = |path: &Path| {
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            File::options().create(true).append(true).open(path)
+            File::options().create(true).read(true).append(true).open(path)
         };
         let file = path.map(|path| open(path).with_context(|| format!("cannot open the log {}", path.display())));
-        Ok(Self { file: file.transpose()?, seen: 0, tail: VecDeque::new() })
+        Ok(Self { file: file.transpose()?, title, end: None, seen: 0, tail: VecDeque::new() })
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
@@ -49,9 +53,24 @@ impl Log {
     }
 
     fn append(&mut self, bytes: &[u8]) {
-        if let Some(file) = &mut self.file {
-            // A log that cannot be written is no reason to end an agent's work.
-            let _ = file.write_all(bytes);
+        // A log that cannot be written is no reason to end an agent's work.
+        let _ = self.try_append(bytes);
+    }
+
+    fn try_append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let Some(file) = self.file.as_mut().filter(|_| !bytes.is_empty()) else { return Ok(()) };
+        let length = file.metadata()?.len();
+        if let Some(title) = self.title.as_ref().filter(|_| length > 0 && self.end != Some(length)) {
+            let mut before = Vec::new();
+            file.seek(SeekFrom::Start(length.saturating_sub(200))).and_then(|_| file.read_to_end(&mut before))?;
+            let before = String::from_utf8_lossy(&before);
+            if !before.lines().next_back().is_some_and(|line| line.starts_with(&format!("== {title}"))) {
+                let line_end = if before.ends_with('\n') { "" } else { "\n" };
+                file.write_all(format!("{line_end}== {title}, continued\n").as_bytes())?;
+            }
         }
+        file.write_all(bytes)?;
+        self.end = Some(file.stream_position()?);
+        Ok(())
     }
 }

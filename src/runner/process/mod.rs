@@ -65,6 +65,7 @@ pub struct Process<'a> {
     timeout: Option<Duration>,
     stop: Stop,
     log: Option<&'a Path>,
+    title: Option<String>,
     lock: Option<&'a File>,
 }
 
@@ -105,6 +106,7 @@ impl<'a> Process<'a> {
             timeout: None,
             stop: Stop::new(),
             log: None,
+            title: None,
             lock: None,
         }
     }
@@ -145,6 +147,11 @@ impl<'a> Process<'a> {
         Self { log: Some(log), ..self }
     }
 
+    /// The start of its heading in the log, which is repeated wherever another command has come between.
+    pub fn titled(self, title: &str) -> Self {
+        Self { title: Some(title.to_owned()), ..self }
+    }
+
     /// Keeps this file's lock held until the descendants have been ended, even if the caller dies. They do not get it
     /// themselves, so a daemon that slips away holds nothing up.
     ///
@@ -173,7 +180,7 @@ impl<'a> Process<'a> {
             return Ok(Finished { exit: Exit::Stopped, tail: String::new(), took: Duration::ZERO });
         }
 
-        let log = Log::open(self.log)?;
+        let log = Log::open(self.log, self.title.clone())?;
         let (mut command, _enclosure) = self.command()?;
         let (out, out_writer) = io::pipe()?;
         let mut pipes = vec![(Stream::Out, out)];
