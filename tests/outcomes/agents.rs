@@ -123,7 +123,7 @@ fn an_outcome_stops_at_its_budget() {
     assert_eq!(project.assert_state("b", "needs_you", "max_cost_usd")["cost_usd"], 0.75);
     assert_eq!(
         project.outcome()["totals"],
-        json!({ "landed": 1, "total": 3, "agents_at_work": 0, "needs_you": 1, "cost_usd": 1.5 })
+        json!({ "landed": 1, "total": 3, "agents_at_work": 0, "needs_you": 1, "cost_usd": 1.5, "rework": null })
     );
 }
 

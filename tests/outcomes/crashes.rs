@@ -26,9 +26,11 @@ fn a_runner_killed_at_each_stage_is_carried_on_from() {
     let project = Project::new("", GATED);
     project.assign_all(&["a"]);
     for (gate, state) in [("maker", "working"), ("a", "checking"), ("reviewer", "reviewing"), ("queue", "queued")] {
+        // Stages overlap, so the last runner may have reached this gate too.
+        let _ = std::fs::remove_file(project.path(&format!("at-{gate}")));
         let runner = project.start_runner();
         project.await_gate(gate);
-        project.assert_state("a", state, "");
+        project.await_state("a", state);
         drop(runner);
         eventually("the orphans to end", || !project.has_living_agents());
         project.commit("moved.txt", gate);

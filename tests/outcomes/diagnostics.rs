@@ -12,7 +12,7 @@ fn a_runner_keeps_a_log_that_a_redaction_reaches() {
     project.run();
     let log = project.sh(&format!("cat {LOG}"));
     assert!(log.contains(r#"started command="run""#) && log.contains("git{command="), "{log}");
-    assert!(log.contains("kind=Review") && log.contains("The reviewer found"), "{log}");
+    assert!(log.contains("kind=CheckAndReview") && log.contains("The reviewer found"), "{log}");
 
     project.json(&["context", "add", "It is hunter2-hunter2"]);
     project.sh(&format!("echo 'quoting hunter2-hunter2' >>{LOG}"));

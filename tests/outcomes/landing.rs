@@ -79,7 +79,7 @@ fn a_target_that_moves_during_the_queue_is_tested_again() {
         advance("first.txt");
         project.open_gate("make");
         project.await_gate("queue");
-        project.assert_state("a", "queued", "");
+        project.await_state("a", "queued");
         advance("second.txt");
         project.open_gate("queue");
         runner.finish();

@@ -19,11 +19,16 @@ pub struct TestAhead {
     pub line: Vec<Key>,
 }
 
+/// A person's choices land in the order in which they came. For the rest it is known early, so that it can be tested ahead.
+fn place_in_line(AssignedItem { key, change, .. }: &AssignedItem) -> (Option<Timestamp>, Option<Key>) {
+    if change.wanted.is_some() { (change.since, None) } else { (change.made_at, Some(*key)) }
+}
+
 impl Scheduler<'_> {
-    /// The changes that meet `is_wanted`, in the order of landing. That is the order in which they were made.
+    /// The changes that meet `is_wanted`, in the order of landing.
     fn line(&self, items: &[AssignedItem], is_wanted: impl Fn(&AssignedItem) -> bool) -> Vec<Key> {
         let mut line: Vec<_> = items.iter().filter(|item| is_wanted(item)).collect();
-        line.sort_by_key(|item| (item.change.made_at, item.key));
+        line.sort_by_key(|item| place_in_line(item));
         self.stacks.landing_order(&Vec::from_iter(line.iter().map(|item| item.key)))
     }
 
@@ -71,7 +76,7 @@ impl Scheduler<'_> {
 
     fn holds_back(&mut self, items: &[AssignedItem], item: &AssignedItem) -> bool {
         let is_just_ahead = |other: &AssignedItem| {
-            other.change.made_at < item.change.made_at && self.is_bound_for_queue(other) && self.owns(other)
+            place_in_line(other) < place_in_line(item) && self.is_bound_for_queue(other) && self.owns(other)
         };
         let courtesy = item.change.since.filter(|_| items.iter().any(is_just_ahead));
         self.waits(self.waits_of(item.key).not_before)

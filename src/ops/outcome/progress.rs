@@ -1,5 +1,7 @@
 //! Derives the state that people see from an item's status and its change's stage.
 
+use std::collections::BTreeSet;
+
 use super::{WorkItem, stacks_of};
 use crate::error::Result;
 use crate::model::outcome::{Progress, Stage, StartAfter, State};
@@ -48,7 +50,8 @@ impl WorkItem {
     /// `own` is its progress as if it had no prerequisites.
     fn beside_prerequisites(&self, map: &Map, own: Progress) -> Result<Progress> {
         let (key, change, blockers) = (self.key(), &self.change, self.blockers(map)?);
-        let ids = |keys: &[Key]| keys.iter().map(|key| map.id(*key)).collect::<Result<Vec<_>>>();
+        let ids =
+            |keys: &[Key]| keys.iter().map(|key| map.id(*key)).collect::<Result<BTreeSet<_>>>().map(Vec::from_iter);
         // A cancelled blocker never closes, so a person has to remove its link.
         if let Some(cancelled) = blockers.iter().find(|key| map.status(**key) == Ok(Some(Status::Cancelled))) {
             let cancelled = map.id(*cancelled)?;
