@@ -1,6 +1,6 @@
 //! Filling the views of outcomes and their changes from the map.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::lookup::status;
 use super::view::*;
@@ -131,7 +131,7 @@ impl ChangeView {
         let built_on = layers.iter().filter(|it| !it.has_landed() && !progress.state.is_final()).map(|it| it.id());
         let rework = ReworkView { turns: change.rework.turns, cost_usd: change.rework.cost_usd };
         Ok(Self {
-            built_on: built_on.collect(),
+            built_on: Vec::from_iter(BTreeSet::from_iter(built_on)),
             outcome: if progress.state == State::Ready { work_item.outcome_id(map)? } else { None },
             rework: Some(rework).filter(|rework| rework.turns > 0),
             number: entry.id(),
