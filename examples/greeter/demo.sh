@@ -1,5 +1,5 @@
 #!/bin/sh
-# Takes a small repository from a brief to landed, tested commits.
+# Takes a small repository from a brief to landed, tested commits, and shows that the brief is true.
 # Usage: demo.sh [NEW-FOLDER]
 #
 # In git-planr's source tree it builds that source; elsewhere it uses the git-planr on PATH. GIT_PLANR names another.
@@ -46,7 +46,7 @@ git config planr.agent "$agent"
 git planr init --local >/dev/null
 
 git planr go --yes "The greeter should speak Italian (--lang it) and Portuguese (--lang pt). \
-Both need a test, and a line in the README."
+Both need a test, and a line in the README. --list should print the codes of all languages."
 
 echo
 git --no-pager log --oneline
@@ -54,5 +54,6 @@ echo
 ./test
 ./greet --lang it Ada
 ./greet --lang pt Ada
+./greet --list
 echo
 echo "The repository is in $PWD"

@@ -110,6 +110,7 @@ pub const TOOLS: &[Tool] = &[
             ("replan", "outcome.replan"),
             ("text", "outcome.text"),
             ("edit", "outcome.edit"),
+            ("continue", "outcome.continue"),
             ("cancel", "outcome.cancel"),
         ],
     },

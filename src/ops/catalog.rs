@@ -167,6 +167,7 @@ pub fn catalog() -> Vec<Endpoint> {
         Endpoint::of::<outcome::ShowProposalText>("outcome.text", Read),
         Endpoint::of::<outcome::EditOutcome>("outcome.edit", Write),
         Endpoint::of::<outcome::LandOutcome>("outcome.land", Person),
+        Endpoint::of::<outcome::ContinueOutcome>("outcome.continue", Write),
         Endpoint::of::<outcome::CancelOutcome>("outcome.cancel", Write),
         Endpoint::of::<outcome::ShowChange>("change.show", Read),
         Endpoint::of::<outcome::ListChanges>("change.list", Read),

@@ -31,14 +31,14 @@ impl Event {
             item_id: item_id(map, record.subject)?,
             worker_id: record.by().to_owned(),
             at: record.header.at,
-            summary: clip(&tell(map, &record.body)?, 300),
+            summary: clip(&tell(map, record)?, 300),
         })
     }
 }
 
-fn tell(map: &Map, body: &Body) -> Result<String> {
+fn tell(map: &Map, record: &Record) -> Result<String> {
     let with = |what: &str, detail: &str| if detail.is_empty() { what.to_owned() } else { format!("{what}: {detail}") };
-    Ok(match body {
+    Ok(match &record.body {
         Body::Project(project) => with("named the project", &project.name),
         Body::Plan(plan) => with(if plan.archived { "archived the plan" } else { "wrote the plan" }, &plan.title),
         Body::PlanFile(file) => with("saved the plan's file", &file.name),
@@ -64,12 +64,16 @@ fn tell(map: &Map, body: &Body) -> Result<String> {
         Body::Reopen(reopen) => with("reopened", &reopen.reason),
         Body::Dismiss(_) => "dismissed a conflict".to_owned(),
         Body::Planning(step) => step.event().map_or("wrote a brief".to_owned(), |(_, text)| text),
+        Body::Verification(step) => step.event().map_or("the runner took note".to_owned(), |(_, text)| text),
         Body::Assign(assign) => with("assigned", &assign.user),
         Body::Step(step) => step.event().map_or("the runner took note".to_owned(), |(_, text)| text),
         Body::Talk(Talk::Received(letter)) => with(letter.topic.as_str(), &letter.text),
         Body::Talk(Talk::Read { .. }) => "read its messages".to_owned(),
         Body::Talk(Talk::Replied { declined, .. }) => if *declined { "declined" } else { "answered" }.to_owned(),
         Body::Protocol(_) => "marked as needing this version of the runner, or a later one".to_owned(),
+        Body::QueueClaim(claim) if record.subject.area == Area::Outcomes => {
+            if claim.lease_seconds == 0 { "left the outcome" } else { "holds the outcome" }.to_owned()
+        }
         Body::QueueClaim(claim) if claim.lease_seconds == 0 => "left the merge queue".to_owned(),
         Body::QueueClaim(_) => "holds the merge queue".to_owned(),
         Body::Log(log) => with("logged", &log.summary),

@@ -16,6 +16,7 @@ mod prerequisites;
 pub mod process;
 mod queue;
 pub mod takeover;
+mod verification;
 
 pub use checks::run_by_hand;
 pub use config::RunnerConfig;

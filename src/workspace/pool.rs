@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use super::checkout::{Checkout, Keep, Refs};
+use super::checkout::{Checkout, Keep, Refs, is_in_cache};
 use super::{StateDirs, Target};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
@@ -14,8 +14,10 @@ const PREFIX: &str = "bench.";
 pub enum Purpose {
     /// For the checks. No agent is let in, so ignored files can stay and keep builds quick.
     Testing,
-    /// For a planner or a reviewer. Nothing of the last use stays.
+    /// For a planner, a reviewer or a verifier. Nothing of the last use stays.
     Reading,
+    /// For a verifier's commands, which must neither find its work nor leave any for the checks.
+    Proving,
 }
 
 pub struct PooledCheckout {
@@ -25,7 +27,11 @@ pub struct PooledCheckout {
 
 impl PooledCheckout {
     pub fn at(repo: &Repo, state_dirs: &StateDirs, target: &Target, purpose: Purpose, commit: Oid) -> Result<Self> {
-        let (kind, keep) = if purpose == Purpose::Testing { ("test", Keep::Caches) } else { ("read", Keep::Nothing) };
+        let (kind, keep) = match purpose {
+            Purpose::Testing => ("test", Keep::Caches),
+            Purpose::Reading => ("read", Keep::Nothing),
+            Purpose::Proving => ("proof", Keep::Nothing),
+        };
         let mut number = 0;
         let pooled = loop {
             match Self::idle(repo, state_dirs, &format!("{PREFIX}{kind}-{number}"))? {
@@ -48,6 +54,11 @@ impl PooledCheckout {
 
     pub fn dir(&self) -> &Path {
         &self.checkout.dir
+    }
+
+    /// The tree of its files as they are now, less ignored ones, caches and those in `copied`.
+    pub fn tree(&self, copied: &[String]) -> Result<Oid> {
+        self.checkout.read(&|path| is_in_cache(path) || copied.iter().any(|it| path.starts_with(it)))
     }
 
     pub fn is_pooled(folder: &str) -> bool {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# A SCRIPTED agent for tests. A test's own script may redefine `planner`, `maker`, `reviewer` and `check`.
+# A SCRIPTED agent for tests. A test's own script may redefine `planner`, `maker`, `reviewer` and `check`, or add `verifier`.
 # With the argument `check` it is the repository's required check.
 # `name` is an item's title. For a check it can also be `queue`, or `target` on a commit of the test's own.
 # shellcheck disable=SC2034,SC2119,SC2120,SC2317,SC2329 # A test's script uses what this one does not.
@@ -31,7 +31,7 @@ check)
   esac
   reason=
   ;;
-planner) name=plan reason= ;;
+planner | verifier) name=plan reason= ;;
 *)
   name=${PLANR_ITEM%-*}
   reason=$(sed -n 's/^  "reason": "\(.*\)",$/\1/p' "$PLANR_TASK")

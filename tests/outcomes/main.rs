@@ -38,5 +38,6 @@ mod takeovers;
 mod targets;
 mod unruly_git;
 mod upgrades;
+mod verification;
 mod worktrees;
 mod world;

@@ -118,7 +118,7 @@ fn nothing_starts_without_an_agent_or_with_unreadable_rules() {
 }
 
 #[test]
-fn the_greeter_example_lands_two_languages() {
+fn the_greeter_example_misses_part_of_its_brief_and_meets_it_in_a_second_round() {
     let mut project = Project::empty("");
     project.git(&["config", "--global", "--unset", "planr.agent"]);
     project.variables = vec![("GIT_PLANR".into(), BINARY.into()), ("GREETER_PAUSE".into(), "0".into())];
@@ -126,6 +126,9 @@ fn the_greeter_example_lands_two_languages() {
     for expected in ["SCRIPTED", "Ciao, Ada!", "Olá, Ada!", "ok   pt", "Document the new languages"] {
         assert!(printed.contains(expected), "{expected} in {printed}");
     }
+    let story = ["1 of 3 criteria is unmet: ./greet --list", "Opened 1 further issue", "Result: met", "en\nfr\nit\npt"];
+    let places = story.map(|part| printed.find(part));
+    assert!(places[0].is_some() && places.is_sorted(), "{printed}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The commands of outcomes and the runner.
 
 mod change;
+mod conclusion;
 mod edit;
 mod first_run;
 mod land;

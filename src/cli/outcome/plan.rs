@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::run::supervise;
+use super::run::{WORK_IS_LEFT, supervise};
 use super::watch::{Subject, Watcher};
-use super::{edit, first_run, interruption, question, render};
+use super::{conclusion, edit, first_run, interruption, question, render};
 use crate::cli::app::{App, print_json, read_text};
 use crate::cli::diagnostics;
 use crate::cli::groups::{Run, group};
@@ -35,6 +35,7 @@ group! {
         Replan(Awaited<outcome::ReplanOutcome>),
         Edit(edit::Edit),
         Land(super::land::LandAll),
+        Continue(Continue),
         Cancel(outcome::CancelOutcome),
         #[command(hide = true)]
         Plan(Detached),
@@ -102,8 +103,10 @@ pub struct Answer {
 impl Run for Answer {
     fn run(self, app: &App) -> Result<()> {
         match self.request.for_planner(app.session()?)? {
-            Some(request) => answer_with_plan(app, &request, self.no_wait),
-            None => app.answer(self.request),
+            Some(request) if request.for_further_round(app.session()?)?.is_none() => {
+                answer_with_plan(app, &request, self.no_wait)
+            }
+            _ => app.answer(self.request),
         }
     }
 }
@@ -201,11 +204,8 @@ impl Run for Go {
             return Err(Error::bad_request(cause).hint(format!("go --yes -- {}", quoted(&request.brief))));
         }
         diagnostics::log_to_file(session, "go");
-        let options = |scope| Options { scope, until_idle: true, jobs: None, with_agents: true };
         crate::cli::confined::warn_if_unconfined(app, &RunnerConfig::of(session)?);
-        // A plan that could not be carried out is not worth paying for.
-        Runner::prepare(session, options(Scope::Any), interruption(), &|_| {})?;
-        RunnerConfig::of(session)?.preflight(&[Role::Planner])?;
+        preflight(app)?;
         if !first_run::offer_in_go(app, self.yes)? {
             return app.print(|screen| screen.next(&command(format!("go -- {}", quoted(&request.brief)))));
         }
@@ -223,6 +223,7 @@ impl Run for Go {
             }
             if !app.wants_json() {
                 app.print(|screen| render::proposal(screen, &reply.plan.issues))?;
+                app.print(|screen| conclusion::proposed(screen, &reply.plan.conclusion.criteria))?;
             }
             let count = reply.plan.issues.len();
             match if self.yes { Choice::Keep((1..=count).collect()) } else { ask(app, count)? } {
@@ -243,9 +244,46 @@ impl Run for Go {
         };
         let (plan, proposal) = (reply.plan.id, reply.plan.proposal);
         Operation::run(outcome::ApplyOutcome { plan, keep: Some(keep), assign: true, proposal }, session)?;
-        let ran = supervise(app, options(Scope::Plan(key)))?;
-        if app.wants_json() { app.show(&OutcomeReply::read(session, key)?) } else { app.show(&ran) }
+        see_through(app, key)
     }
+}
+
+/// Have your agents plan and make a further round of an outcome
+#[derive(Args)]
+pub struct Continue {
+    #[command(flatten)]
+    request: outcome::ContinueOutcome,
+    /// Answer at once, and leave the round to a runner
+    #[arg(long)]
+    no_wait: bool,
+}
+
+impl Run for Continue {
+    fn run(self, app: &App) -> Result<()> {
+        let session = app.session()?;
+        let key = session.read(|map| find_outcome(map, &self.request.plan))?;
+        let reply = Operation::run(self.request, session)?;
+        if self.no_wait { app.show(&reply) } else { see_through(app, key) }
+    }
+}
+
+fn until_idle(scope: Scope) -> Options {
+    Options { scope, until_idle: true, jobs: None, with_agents: true }
+}
+
+/// A plan that could not be carried out is not worth paying for.
+fn preflight(app: &App) -> Result<()> {
+    Runner::prepare(app.session()?, until_idle(Scope::Any), interruption(), &|_| {})?;
+    RunnerConfig::of(app.session()?)?.preflight(&[Role::Planner, Role::Verifier])
+}
+
+/// Runs until the outcome can get no further, and ends with whether its brief is true.
+fn see_through(app: &App, key: Key) -> Result<()> {
+    let ran = supervise(app, until_idle(Scope::Plan(key)))?;
+    if ran.falls_short() && !interruption().is_raised() {
+        app.set_exit_status(WORK_IS_LEFT);
+    }
+    if app.wants_json() { app.show(&OutcomeReply::read(app.session()?, key)?) } else { app.show(&ran) }
 }
 
 /// `None` if the person would rather answer later.

@@ -1,5 +1,6 @@
 //! The replies of outcome operations, for people.
 
+use super::conclusion;
 use super::progress::{self, money, state_style};
 use crate::cli::screen::{BAD, BOLD, DIM, ID, PLAIN, Render, Screen, WARN, ago, counted};
 use crate::error::command;
@@ -14,6 +15,8 @@ impl Render for OutcomeReply {
         title(screen, &self.plan);
         if let Some(following) = following {
             progress::draw(screen, following, None);
+            conclusion::follow_ups(screen, &following.follow_ups);
+            conclusion::draw(screen, &self.plan.conclusion);
             let open = following.progress.iter().filter(|change| !change.state.is_final());
             let states: Vec<_> = open.map(|change| change.state).collect();
             if states.contains(&State::Open) {
@@ -24,7 +27,7 @@ impl Render for OutcomeReply {
                     .map(|change| change.number.as_str());
                 screen.end();
                 screen.next(&command(format!("assign {}", ids.collect::<Vec<_>>().join(" "))));
-            } else if states.contains(&State::Waiting)
+            } else if (states.contains(&State::Waiting) || self.plan.conclusion.job_due.is_some())
                 && following.totals.agents_at_work == 0
                 && following.held_up.is_none()
             {
@@ -41,6 +44,7 @@ impl Render for OutcomeReply {
         match status {
             Status::Planning => screen.next(&command(format!("outcome show {id} --watch"))),
             Status::Ready => {
+                conclusion::proposed(screen, &self.plan.conclusion.criteria);
                 if let Some(why) = error {
                     screen.styled(WARN, "This plan stands, since a replan failed: ").block("", why);
                 }
@@ -118,6 +122,7 @@ impl Render for OutcomeList {
             [
                 (ID, plan.id.clone()),
                 (if plan.status == Status::Failed { BAD } else { PLAIN }, plan.status.as_str().to_owned()),
+                plan.result.map_or((PLAIN, String::new()), |it| (conclusion::result_style(it), it.to_string())),
                 (PLAIN, size),
                 (BAD, needs.unwrap_or_default()),
                 (DIM, ago(plan.created_at)),

@@ -6,7 +6,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::watch::Subject;
-use super::{INTERRUPTED, interruption, progress};
+use super::{INTERRUPTED, conclusion, interruption, progress};
 use crate::cli::app::App;
 use crate::cli::diagnostics;
 use crate::cli::groups::Run;
@@ -15,12 +15,13 @@ use crate::error::{Result, command};
 use crate::git::parse_oid;
 use crate::model::outcome::State;
 use crate::ops::input;
-use crate::ops::outcome::{Following, Scope};
+use crate::ops::outcome::{AppliedOutcome, Conclusion, Following, Scope, verified_since};
 use crate::runner::{self, Options};
+use crate::store::now;
 use crate::workspace::{Freshness, Target};
 
-/// The exit status of `--check` when work is left.
-const WORK_IS_LEFT: u8 = 3;
+/// The exit status of `--check` when work is left, and of `go` when the brief is not known to be true.
+pub const WORK_IS_LEFT: u8 = 3;
 
 /// Have agents make, check, review and land what is assigned
 #[derive(Args)]
@@ -50,6 +51,21 @@ pub struct Ran {
     assigned_by_others: usize,
     /// The remote that changes landed on, if they did not land here.
     landed_on_remote: Option<String>,
+    /// The outcome that it ran for, or those that were verified or planned again meanwhile.
+    outcomes: Vec<Concluded>,
+}
+
+#[derive(Serialize)]
+struct Concluded {
+    id: String,
+    #[serde(flatten)]
+    conclusion: Conclusion,
+}
+
+impl Ran {
+    pub fn falls_short(&self) -> bool {
+        self.outcomes.iter().any(|outcome| outcome.conclusion.falls_short())
+    }
 }
 
 impl Run for RunAgents {
@@ -63,7 +79,8 @@ impl Run for RunAgents {
         let jobs = self.jobs.map(NonZeroUsize::get);
         let ran =
             supervise(app, Options { scope: scope.clone(), until_idle: self.until_idle, jobs, with_agents: true })?;
-        if self.check && !interruption().is_raised() && !session.read(|map| scope.assigned(map))?.is_empty() {
+        let is_left = ran.falls_short() || !session.read(|map| scope.assigned(map))?.is_empty();
+        if self.check && !interruption().is_raised() && is_left {
             app.set_exit_status(WORK_IS_LEFT);
         }
         app.show(&ran)
@@ -76,7 +93,8 @@ pub fn supervise(app: &App, options: Options) -> Result<Ran> {
     diagnostics::log_to_file(session, if options.with_agents { "run" } else { "land" });
     // Nobody can type a password under a picture that is being redrawn.
     session.store.set_network(Default::default());
-    let subject = Subject::of(session, &scope);
+    let (subject, began) = (Subject::of(session, &scope), now());
+    let own = if let Subject::Outcome(key) = subject { Some(key) } else { None };
     let following = subject.watch_during(session.setting(), app.wants_json(), |notice| {
         runner::run(session, options, interruption(), notice)
     })?;
@@ -90,7 +108,18 @@ pub fn supervise(app: &App, options: Options) -> Result<Ran> {
     let has_all =
         |target: &Target| !landed.is_empty() && landed.iter().all(|it| repo.contains(target.tip, *it) == Ok(true));
     let remote = target.filter(|target| target.origin.is_some() && has_all(target)).and_then(|target| target.origin);
+    let state_dirs = session.state_dirs()?;
+    let outcomes = session.read(|map| {
+        let mut outcomes = Vec::new();
+        for key in own.map_or_else(|| verified_since(map, began).map(|it| it.0), |key| Ok([key].into()))? {
+            let outcome = AppliedOutcome::read(map, key)?;
+            let concluded = Concluded { id: outcome.id(), conclusion: Conclusion::of(&outcome, &state_dirs) };
+            outcomes.extend((outcome.is_in(&scope) && !outcome.items.is_empty()).then_some(concluded));
+        }
+        Ok(outcomes)
+    })?;
     Ok(Ran {
+        outcomes,
         following,
         assigned_by_others: if matches!(scope, Scope::User(_)) { others } else { 0 },
         landed_on_remote: remote.map(|origin| origin.name),
@@ -100,14 +129,21 @@ pub fn supervise(app: &App, options: Options) -> Result<Ran> {
 impl Render for Ran {
     fn render(&self, screen: &mut Screen) {
         let Following { progress, totals, .. } = &self.following;
-        if progress.is_empty() {
+        if progress.is_empty() && self.outcomes.is_empty() {
             screen.line("Nothing is assigned to this runner.");
-        } else {
+        } else if !progress.is_empty() {
             screen.end();
             progress::totals(screen, totals);
             screen.end();
             progress::steps(screen, progress, None);
             progress::answers(screen, progress);
+        }
+        conclusion::follow_ups(screen, &self.following.follow_ups);
+        for outcome in &self.outcomes {
+            if self.outcomes.len() > 1 || progress.is_empty() {
+                screen.heading(&outcome.id);
+            }
+            conclusion::draw(screen, &outcome.conclusion);
         }
         if let Some(remote) = &self.landed_on_remote {
             screen.end();

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use super::{progress, render};
+use super::{conclusion, progress, render};
 use crate::cli::app::unless_closed;
 use crate::cli::live::Live;
 use crate::cli::screen::{ACTIVE, Screen, WARN};
@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::git::Oid;
 use crate::model::outcome::Status;
 use crate::model::{Key, Timestamp};
-use crate::ops::outcome::{Following, Outcome, Scope, planning};
+use crate::ops::outcome::{Following, Outcome, Scope, planning, verified_since};
 use crate::ops::{Session, Setting};
 use crate::store::now;
 
@@ -78,6 +78,7 @@ impl<'a> Watcher<'a> {
                         assigned.iter().map(|(key, _)| *key).filter(|key| !self.keys.contains(key)).collect();
                     self.keys.extend(new.into_iter().take(MAX_SHOWN - self.keys.len()));
                     self.following = Following::read(map, &state_dirs, &self.keys)?;
+                    self.following.add_events(verified_since(map, self.began)?.1);
                 }
             }
             Ok(())
@@ -113,6 +114,7 @@ impl<'a> Watcher<'a> {
             _ if self.following.progress.is_empty() => {}
             _ => progress::draw(&mut screen, &self.following, Some(self.frame)),
         }
+        self.outcome.iter().for_each(|outcome| conclusion::result(&mut screen, &outcome.conclusion));
         live.draw(&screen)
     }
 

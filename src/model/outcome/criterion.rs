@@ -42,7 +42,7 @@ impl Observation {
         self.exit_status == Some(0)
     }
 
-    fn ending(&self) -> String {
+    pub fn ending(&self) -> String {
         self.exit_status.map_or("did not finish".to_owned(), |status| format!("exited with {status}"))
     }
 }

@@ -14,10 +14,12 @@ mod queue;
 mod rework;
 mod rules;
 mod stack;
+mod standing;
 mod step;
 mod talk;
 #[cfg(test)]
 mod tests;
+mod verification;
 mod wording;
 
 pub use change::{Change, Halt, Pull, Stage, total};
@@ -33,6 +35,8 @@ pub use queue::QueueClaim;
 pub use rework::Rework;
 pub use rules::{Check, Landing, MergeMethod, RULES_FILE, Rules, StartAfter};
 pub use stack::{Clash, Layer, MAX_LAYERS, Stack, Stacks, Standing};
+pub use standing::{IssueWork, OutcomeResult, OutcomeStanding, WorkState};
 pub use step::{Arrival, Asker, Assign, Claim, Critic, Made, Protocol, Step, Wait};
 pub use talk::{Delivery, Letter, Mail, Mailbox, Talk, Topic};
+pub use verification::{Cause, Impasse, OutcomeJob, Rounds, Verification, Verified};
 pub use wording::{gist, sentence};

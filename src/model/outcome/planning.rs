@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Issue, Proposal, gist, total};
+use super::{Issue, Proposal, Rounds, gist, total};
 use crate::model::{History, Key, Lease, Timestamp, counted};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,6 +98,7 @@ pub struct PlanningState {
     applied: Option<String>,
     pub opened: Vec<Opened>,
     is_cancelled: bool,
+    /// Of all its planners and verifiers.
     pub cost_usd: Option<f64>,
 }
 
@@ -106,6 +107,7 @@ impl PlanningState {
     pub fn fold(history: &History) -> Option<Self> {
         let mut planning = Self::default();
         history.all::<Planning>().for_each(|(record, step)| planning.apply(step, record.at()));
+        planning.cost_usd = total([planning.cost_usd, Rounds::fold(history).cost_usd]);
         history.has::<Planning>().then_some(planning)
     }
 

@@ -1,4 +1,6 @@
 //! The claim on a target's merge queue, which one runner holds at a time.
+//!
+//! On an outcome, the same record claims the verifying of it and the planning of a further round.
 
 use crate::model::Key;
 use crate::model::record::{Area, Subject, body};

@@ -49,8 +49,12 @@ pub struct Check {
     pub exclusive: bool,
 }
 
+impl Check {
+    pub const USUAL_TIMEOUT_SECONDS: u64 = 1800;
+}
+
 fn half_an_hour() -> u64 {
-    1800
+    Check::USUAL_TIMEOUT_SECONDS
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,11 +15,14 @@ use serde::{Deserialize, Serialize};
 pub use spec::*;
 pub use work::*;
 
-use super::outcome::{Assign, Planning, Protocol, QueueClaim, Step, Talk};
+use super::outcome::{Assign, Planning, Protocol, QueueClaim, Step, Talk, Verification};
 use super::{Person, Timestamp};
 
 /// The newest format that this program reads, and the one that it writes.
 pub const FORMAT: u32 = 1;
+
+/// The label of an item that a maker opened for work outside its task.
+pub const FOLLOW_UP: &str = "follow-up";
 
 /// What every record says of itself.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -145,6 +148,7 @@ kinds! {
     Dismiss = "dismiss",
 
     Planning = "outcome",
+    Verification = "verification",
     Assign = "assign",
     Step = "change",
     Talk = "message",
@@ -176,6 +180,7 @@ impl Body {
     pub fn tag(&self) -> Option<&str> {
         match self {
             Self::Assign(assign) => Some(&assign.user),
+            Self::Spec(spec) => spec.labels.iter().map(String::as_str).find(|label| *label == FOLLOW_UP),
             Self::Log(log) => Some(&log.category),
             Self::Context(context) => Some(&context.tag),
             Self::Artifact(artifact) => Some(&artifact.category),

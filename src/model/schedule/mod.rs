@@ -15,6 +15,7 @@ mod scheduler;
 mod simulation;
 mod snapshot;
 mod stacking;
+pub mod verification;
 
 pub use decision::{Decision, Start, Stored};
 pub use landing::{Tested, announce_landing, record_landing};

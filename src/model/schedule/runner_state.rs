@@ -254,6 +254,12 @@ impl RunnerState {
         self.reports.push(Report { key, source: Source::Queue(head), result });
     }
 
+    /// What came of putting an outcome's ready changes together.
+    pub fn report_clash(&mut self, clash: Clash) {
+        let (key, result) = (clash.later.item, JobResult { clash: Some(clash), ..JobResult::default() });
+        self.reports.push(Report { key, source: Source::Target, result });
+    }
+
     /// What the target's history says of a change that had landed.
     pub fn report_from_target(&mut self, key: Key, step: Step) {
         let result = JobResult { steps: vec![step], ..JobResult::default() };

@@ -10,7 +10,7 @@ use super::{
     TargetState,
 };
 use crate::model::outcome::{Claim, Halt, Landing, Protocol, Stacks, Stage, Step, Talk, gist, total};
-use crate::model::record::{Activity, Cancel, Pick, Spec};
+use crate::model::record::{Activity, Cancel, FOLLOW_UP, Pick, Spec};
 use crate::model::{Key, Lease, Status, Timestamp, clip};
 
 /// How soon to look again at what changes without a write to the map, such as a lock or a lease.
@@ -124,7 +124,7 @@ impl Scheduler<'_> {
         if title.is_empty() || is_written || finder.change.follow_ups.iter().any(|id| Key::of_id(id) == Some(key)) {
             return None;
         }
-        let (description, labels) = (clip(&follow_up.body, 16_000), vec!["follow-up".into()]);
+        let (description, labels) = (clip(&follow_up.body, 16_000), vec![FOLLOW_UP.into()]);
         self.decision
             .put(key, Spec { title: title.clone(), description, labels, related: vec![finder.key], ..Spec::default() });
         Some(Step::Found { item: key.id(&title), title })

@@ -2,7 +2,10 @@
 
 use super::change::update_change;
 use super::plan::bounded;
-use super::{AnswerPlanner, AskForPlan, ChangeReply, OutcomeReply, WorkItem, find_outcome, planning};
+use super::{
+    AnswerPlanner, AppliedOutcome, AskForPlan, ChangeReply, ContinueOutcome, OutcomeReply, WorkItem, find_outcome,
+    planning,
+};
 use crate::model::outcome::Step;
 use crate::ops::prelude::*;
 
@@ -33,7 +36,10 @@ impl AnswerQuestion {
         }
         session.read(|map| {
             let item = WorkItem::find(map, &self.item).map(|it| it.change.open_question().is_some());
-            let outcome = find_outcome(map, &self.item).and_then(|key| Ok(planning(map, key)?.question().is_some()));
+            let outcome = find_outcome(map, &self.item).and_then(|key| {
+                Ok(planning(map, key)?.question().is_some()
+                    || AppliedOutcome::read(map, key)?.standing.question().is_some())
+            });
             let is_meant = match (item, outcome) {
                 (Ok(true), Ok(true)) => {
                     let cause = format!("{} names both an item and an outcome that have a question", self.item);
@@ -47,12 +53,22 @@ impl AnswerQuestion {
     }
 }
 
+impl AnswerPlanner {
+    /// The request that answers instead, if the question is from a further round. A runner then plans that.
+    pub fn for_further_round(&self, session: &Session) -> Result<Option<ContinueOutcome>> {
+        let outcome = session.read(|map| AppliedOutcome::read(map, find_outcome(map, &self.plan)?))?;
+        let note = Some(bounded("answer", &self.text)?);
+        Ok(outcome.standing.question().map(|_| ContinueOutcome { plan: self.plan.clone(), note }))
+    }
+}
+
 impl Operation for AnswerQuestion {
     type Reply = Answered;
 
     fn run(self, session: &Session) -> Result<Answered> {
         if let Some(request) = self.for_planner(session)? {
-            return request.detach(session).map(Answered::Outcome);
+            let further = request.for_further_round(session)?;
+            return further.map_or_else(|| request.detach(session), |it| it.run(session)).map(Answered::Outcome);
         }
         let text = bounded("answer", &self.text)?;
         update_change(session, &self.item, |tx, work_item| {

@@ -3,7 +3,7 @@
 use super::lookup::find_with_status;
 use super::{OutcomeReply, outcome_subject, planning};
 use crate::model::outcome::proposal::SharedFile;
-use crate::model::outcome::{Assign, Opened, Planning, PlanningState, Status, proposal};
+use crate::model::outcome::{Assign, Issue, Opened, Planning, PlanningState, Status, proposal};
 use crate::model::record::{Header, RecordFile, Spec};
 use crate::ops::item::cancel;
 use crate::ops::prelude::*;
@@ -48,22 +48,8 @@ impl Operation for ApplyOutcome {
             // Two clones that apply at once derive the same items.
             let item = |position: usize| Key::derived(&["outcome", &key.to_string(), &attempt, &position.to_string()]);
             let (mut files, mut opened) = (Vec::new(), Vec::new());
-            for (position, issue) in proposal::keep(planning.issues(), &positions) {
-                let reasons = issue.shared_files.iter().map(|SharedFile { with, path }| {
-                    let earlier = &planning.issues()[with - 1].title;
-                    format!("\n\nIt comes after \"{earlier}\" only because both change `{path}`.")
-                });
-                let spec = Spec {
-                    description: issue.description() + &String::from_iter(reasons),
-                    title: issue.title,
-                    labels: issue.labels,
-                    files: issue.files,
-                    after: issue.depends_on.into_iter().map(item).collect(),
-                    plan: Some(key),
-                    created: Some(began),
-                    position: position as u32,
-                    ..Spec::default()
-                };
+            for (position, spec) in specs(key, planning.issues(), &positions, item) {
+                let spec = Spec { created: Some(began), ..spec };
                 files.push(RecordFile::new(item(position).into(), &Header::derived(1), &spec.into())?);
                 opened.push(Opened { position, item: item(position) });
             }
@@ -75,6 +61,32 @@ impl Operation for ApplyOutcome {
         })?;
         OutcomeReply::read(session, key)
     }
+}
+
+/// What the items of the issues at `positions` say. `item` gives the key for a position.
+pub(super) fn specs(
+    plan: Key,
+    issues: &[Issue],
+    positions: &[usize],
+    item: impl Fn(usize) -> Key,
+) -> Vec<(usize, Spec)> {
+    let spec = |(position, issue): (usize, Issue)| {
+        let reasons = issue.shared_files.iter().map(|SharedFile { with, path }| {
+            format!("\n\nIt comes after \"{}\" only because both change `{path}`.", issues[with - 1].title)
+        });
+        let spec = Spec {
+            description: issue.description() + &String::from_iter(reasons),
+            title: issue.title,
+            labels: issue.labels,
+            files: issue.files,
+            after: issue.depends_on.into_iter().map(&item).collect(),
+            plan: Some(plan),
+            position: position as u32,
+            ..Spec::default()
+        };
+        (position, spec)
+    };
+    proposal::keep(issues, positions).into_iter().map(spec).collect()
 }
 
 /// Positions mean something only in the proposal that they were chosen from.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::lookup::status;
 use super::view::*;
-use super::{WorkItem, outcome_subject, planning};
+use super::{AppliedOutcome, Conclusion, FollowUpView, WorkItem, outcome_subject, planning};
 use crate::error::{Result, command};
 use crate::model::graph::{Graph, Node};
 use crate::model::outcome::{Assign, Mail, State, Topic, gist, total};
@@ -26,14 +26,28 @@ impl Outcome {
             let opened = planning.opened.iter().find(|opened| opened.position == position);
             issues.push(ProposedIssue {
                 position,
+                round: 1,
                 issue: issue.clone(),
                 number: opened.map(|it| map.id(it.item)).transpose()?,
             });
         }
-        let mut following = None;
+        let (mut following, mut conclusion) = (None, Conclusion::proposed(planning.acceptance()));
         if !planning.opened.is_empty() {
+            let applied = AppliedOutcome::read(map, key)?;
+            conclusion = Conclusion::of(&applied, state_dirs);
             // Items that were added to it later come after its own.
             let mut keys: Vec<_> = planning.opened.iter().map(|opened| opened.item).collect();
+            for (round, further) in (2..).zip(&applied.standing.rounds.further) {
+                for (issue, item) in further.issues.iter().zip(&further.items) {
+                    // Its positions count from the start of its own round.
+                    let before = issues.iter().filter(|earlier| earlier.round < round).count();
+                    let (mut issue, number) = (issue.clone(), Some(map.id(*item)?));
+                    let shared = issue.shared_files.iter_mut().map(|shared| &mut shared.with);
+                    issue.depends_on.iter_mut().chain(shared).for_each(|at| *at = at.saturating_add(before));
+                    issues.push(ProposedIssue { position: issues.len() + 1, round, issue, number });
+                    keys.push(*item);
+                }
+            }
             let rows = map.rows(&ItemFilter { plan: Some(key), ..ItemFilter::default() })?;
             keys.extend(
                 rows.iter()
@@ -44,6 +58,8 @@ impl Outcome {
             let mut all = Following::read(map, state_dirs, &keys)?;
             all.add_events(history.records().iter().filter_map(|record| event(record, None)).collect());
             all.totals.cost_usd = total([all.totals.cost_usd, planning.cost_usd]);
+            all.totals.agents_at_work += usize::from(conclusion.is_at_work);
+            all.totals.needs_you += usize::from(conclusion.command.is_some());
             following = Some(all);
         }
         let (created_at, created_by) =
@@ -52,20 +68,30 @@ impl Outcome {
             id: key.id(&planning.brief),
             status,
             proposal: planning.proposal().filter(|_| is_shown),
-            question: planning.question().cloned(),
+            question: planning.question().cloned().or(conclusion.question.clone()),
             brief: planning.brief,
             issues,
             error,
             created_at,
             created_by,
+            conclusion,
             following,
         })
     }
 
     pub fn into_row(self) -> OutcomeRow {
-        let Self { id, status, brief, issues, error, created_at, following, .. } = self;
+        let Self { id, status, brief, issues, error, created_at, conclusion, following, .. } = self;
         let (brief, totals) = (clip(&gist(&brief), 160), following.map(|following| following.totals));
-        OutcomeRow { id, status, brief, issue_count: issues.len(), error, created_at, totals }
+        OutcomeRow {
+            id,
+            status,
+            result: conclusion.result,
+            brief,
+            issue_count: issues.len(),
+            error,
+            created_at,
+            totals,
+        }
     }
 }
 
@@ -92,6 +118,7 @@ impl Following {
             for mail in work_item.mailbox.0.iter().filter(|mail| mail.letter.topic != Topic::Answer) {
                 all.exchanges.push(Exchange::of(map, work_item, mail)?);
             }
+            all.follow_ups.extend(FollowUpView::all_of(map, work_item)?);
             all.progress.push(view);
         }
         all.totals.total = all.progress.len();
@@ -102,7 +129,7 @@ impl Following {
     }
 
     /// `earlier` is oldest first within each subject.
-    fn add_events(&mut self, mut earlier: Vec<OutcomeEvent>) {
+    pub fn add_events(&mut self, mut earlier: Vec<OutcomeEvent>) {
         earlier.reverse();
         self.events.extend(earlier);
         self.events.sort_by_key(|event| std::cmp::Reverse(event.at));
@@ -169,9 +196,10 @@ impl Exchange {
     }
 }
 
-fn event(record: &Record, item: Option<&String>) -> Option<OutcomeEvent> {
+pub(super) fn event(record: &Record, item: Option<&String>) -> Option<OutcomeEvent> {
     let (kind, text) = match &record.body {
         Body::Planning(step) => step.event()?,
+        Body::Verification(step) => step.event()?,
         Body::Step(step) => step.event()?,
         Body::Assign(Assign { user }) => ("assigned", format!("Assigned to the agents of {user}.")),
         Body::Land(land) => ("landed", format!("Landed on {} as {}.", land.branch, land.commit.get(..8)?)),

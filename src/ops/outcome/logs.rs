@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
 use super::lookup::status;
-use super::{find_outcome, planning};
+use super::{AppliedOutcome, find_outcome, planning};
 use crate::ops::prelude::*;
 
 const DEFAULT_BYTES: usize = 60_000;
 
-/// Show what the agents and checks of an item, or the planner of an outcome, printed on this machine
+/// Show what the agents and checks of an item, or the planners and verifiers of an outcome, printed on this machine
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShowLogs {
@@ -41,7 +41,8 @@ impl Operation for ShowLogs {
             Err(error) => {
                 let key = find_outcome(map, &self.item).map_err(|_| error)?;
                 let (status, _) = status(map, key, &planning(map, key)?, &state_dirs);
-                Ok((key, status == crate::model::outcome::Status::Planning))
+                let has_job = || Ok::<_, Error>(AppliedOutcome::read(map, key)?.standing.job_due().is_some());
+                Ok((key, status == crate::model::outcome::Status::Planning || has_job()?))
             }
         })?;
         let Ok(mut file) = File::open(state_dirs.log(key)) else {

@@ -1,12 +1,15 @@
 //! Outcomes, and the changes that runners make for them: all that a person or an agent can ask or say.
 
 mod answer;
+mod applied;
 mod apply;
 mod backlog;
 mod change;
 mod combined;
+mod conclusion;
 mod edit;
 mod follow;
+mod follow_ups;
 mod hand_back;
 mod held_up;
 mod land;
@@ -17,19 +20,24 @@ mod message;
 mod needs;
 mod plan;
 mod progress;
+mod rounds;
 mod scope;
 mod show;
 mod snapshot;
 mod stacks;
 mod view;
+mod watch_list;
 mod work_item;
 
 pub use answer::{AnswerQuestion, Answered};
+pub use applied::AppliedOutcome;
 pub use apply::{ApplyOutcome, CancelOutcome};
 pub use backlog::Backlog;
 pub use change::{AssignItems, ChangeReply, Changes, ListChanges, RetryChange, ReviseChange, ShowChange, StopChange};
 pub use combined::OutcomeChanges;
+pub use conclusion::{Conclusion, verified_since};
 pub use edit::{EditOutcome, ProposalText, ShowProposalText};
+pub use follow_ups::FollowUpView;
 pub use hand_back::{LETTING_GO, wait_for_lock};
 pub use held_up::{held_up, note_held_up};
 pub use land::LandChange;
@@ -40,11 +48,13 @@ pub use message::{AnswerMessage, Ask, DeclineMessage, Handoff, ListMessages, Mes
 pub use needs::{is_runner_active, needs};
 pub use plan::{AnswerPlanner, AskForPlan, NewOutcome, ReplanOutcome, RetryOutcome};
 pub use progress::WRITTEN_BY_NEWER;
+pub use rounds::ContinueOutcome;
 pub use scope::Scope;
 pub use show::{ListOutcomes, OutcomeList, OutcomeReply, ShowOutcome};
 pub use snapshot::{snapshot, snapshot_of, store_decision};
 pub use stacks::{Unlanded, stacks_of};
 pub use view::*;
+pub use watch_list::WatchList;
 pub use work_item::{WorkItem, outcome_subject};
 
 use super::Session;

@@ -1,9 +1,9 @@
 //! What cannot move by itself: the plans and changes that wait for a person, and whether any runner is there.
 
 use super::lookup::{outcome_keys, status};
-use super::{WorkItem, planning};
+use super::{AppliedOutcome, WorkItem, outcome_subject, planning};
 use crate::error::{Result, command};
-use crate::model::outcome::{Move, State, Status, gist};
+use crate::model::outcome::{Move, Rounds, State, Status, gist};
 use crate::model::{self, clip};
 use crate::ops::inbox::Need;
 use crate::store::{Map, now};
@@ -22,6 +22,10 @@ pub fn needs(map: &Map, state_dirs: &StateDirs) -> Result<Vec<Need>> {
             (Status::Ready, None) => ("Its plan is ready to read.".to_owned(), format!("outcome show {id}")),
             (Status::Ready, Some(why)) => {
                 (format!("Its plan is as it was, since a replan failed. {why}"), format!("outcome show {id}"))
+            }
+            (Status::Applied, _) if Rounds::fold(&map.history(outcome_subject(key))?).impasse.is_some() => {
+                needs.extend(AppliedOutcome::read(map, key)?.need());
+                continue;
             }
             _ => continue,
         };
@@ -56,6 +60,7 @@ pub fn needs(map: &Map, state_dirs: &StateDirs) -> Result<Vec<Need>> {
             needs.push(Need::new(kind, &work_item.entry, &why, answer));
         }
     }
+    needs.extend(super::follow_ups::needs(map)?);
     Ok(needs)
 }
 

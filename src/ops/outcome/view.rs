@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::{Conclusion, FollowUpView};
 use crate::model::Timestamp;
-use crate::model::outcome::{Delivery, Issue, Move, State, Status, Topic, total};
+use crate::model::outcome::{Delivery, Issue, Move, OutcomeResult, State, Status, Topic, total};
 use crate::ops::inbox::Need;
 
 /// An outcome: its brief, its plan and, once that is applied, how far it has come.
@@ -23,6 +24,8 @@ pub struct Outcome {
     pub created_at: Timestamp,
     pub created_by: String,
     #[serde(flatten)]
+    pub conclusion: Conclusion,
+    #[serde(flatten)]
     pub following: Option<Following>,
 }
 
@@ -30,6 +33,8 @@ pub struct Outcome {
 pub struct ProposedIssue {
     /// Counting from 1.
     pub position: usize,
+    /// The round that planned it. The first plan is 1.
+    pub round: usize,
     #[serde(flatten)]
     pub issue: Issue,
     /// The id of its item, once that is open.
@@ -41,6 +46,7 @@ pub struct ProposedIssue {
 pub struct OutcomeRow {
     pub id: String,
     pub status: Status,
+    pub result: Option<OutcomeResult>,
     /// The start of its first line.
     pub brief: String,
     pub issue_count: usize,
@@ -57,6 +63,8 @@ pub struct Following {
     pub exchanges: Vec<Exchange>,
     /// The latest, newest first.
     pub events: Vec<OutcomeEvent>,
+    /// What makers found outside their tasks.
+    pub follow_ups: Vec<FollowUpView>,
     pub totals: Totals,
     /// Why this clone's runner gets nowhere, while some of these changes wait for it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,7 +76,7 @@ pub struct Totals {
     pub landed: usize,
     pub total: usize,
     pub agents_at_work: usize,
-    /// The changes that are stuck or wait for `land`, and a runner that is held up.
+    /// The changes that are stuck or wait for `land`, a runner that is held up, and an outcome that falls short.
     pub needs_you: usize,
     /// Null unless some agent reported money.
     pub cost_usd: Option<f64>,
@@ -154,7 +162,9 @@ impl Outcome {
 
     /// Whether it can still change without a person.
     pub fn is_moving(&self) -> bool {
-        self.status == Status::Planning || self.following.as_ref().is_some_and(Following::is_moving)
+        self.status == Status::Planning
+            || self.conclusion.job_due.is_some()
+            || self.following.as_ref().is_some_and(Following::is_moving)
     }
 }
 

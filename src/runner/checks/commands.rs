@@ -84,9 +84,7 @@ impl<'a> RepoCommands<'a> {
     }
 
     pub fn check(&self, check: &Check, dir: &Path, lock: &File) -> Result<Verdict> {
-        let turn =
-            check.exclusive.then(|| self.state_dirs.machine_lock(format!("check-{}", Key::derived(&[&check.name]))));
-        let _alone = turn.map(|turn| self.wait_for(&turn)).transpose()?;
+        let _alone = self.take_turn(check)?;
         let mut retries = 0;
         loop {
             let finished =
@@ -97,6 +95,21 @@ impl<'a> RepoCommands<'a> {
                 verdict => return Ok(verdict),
             }
         }
+    }
+
+    /// Runs a verifier's command. It may well run any check, so it keeps the terms of them all.
+    pub fn prove(&self, line: &str, dir: &Path, lock: &File) -> Result<Finished> {
+        let mut checks = Vec::from_iter(&self.rules.checks);
+        checks.sort_by_key(|check| &check.name);
+        let _alone = checks.iter().map(|check| self.take_turn(check)).collect::<Result<Vec<_>>>()?;
+        let seconds = checks.iter().map(|check| check.timeout_seconds).max();
+        self.heading(&format!("$ {}", line.trim_end()));
+        self.run(line, dir, seconds.unwrap_or(Check::USUAL_TIMEOUT_SECONDS), lock, self.stop)
+    }
+
+    fn take_turn(&self, check: &Check) -> Result<Option<File>> {
+        let lock = self.state_dirs.machine_lock(format!("check-{}", Key::derived(&[&check.name])));
+        if check.exclusive { self.wait_for(&lock) } else { Ok(None) }
     }
 
     /// `None` after a stop, when nothing will run anyway.

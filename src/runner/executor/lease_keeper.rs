@@ -20,7 +20,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// The least wait after a renewal that failed, or that found a lease gone.
 const RETRY: Duration = Duration::from_millis(500);
 /// A longer lease waits longer: this share of it.
-const RETRIES_PER_LEASE: u32 = 36;
+pub const RETRIES_PER_LEASE: u32 = 36;
 
 pub struct LeaseKeeper(Arc<Mutex<Shared>>);
 

@@ -7,6 +7,7 @@ mod landing;
 mod lease_keeper;
 mod locks;
 mod notices;
+mod outcome_jobs;
 mod preflight;
 mod runner;
 mod target_watch;

@@ -9,6 +9,7 @@ use super::deciding::{Decided, decide};
 use super::landing::{Lander, PAUSE};
 use super::lease_keeper::LeaseKeeper;
 use super::locks::Locks;
+use super::outcome_jobs::{News, OutcomeJobs};
 use super::target_watch::{Fingerprint, TargetWatch};
 use super::threads::{Event, Threads};
 use super::{Notices, Options, preflight};
@@ -51,6 +52,7 @@ pub struct Runner<'a> {
     locks: Locks,
     leases: LeaseKeeper,
     threads: Threads,
+    outcome_jobs: OutcomeJobs<'a>,
     notices: Notices<'a>,
     last: LastTick,
     _runner_lock: File,
@@ -94,7 +96,9 @@ impl<'a> Runner<'a> {
         };
         // It has a name of its own, so that its picks never pass for those of the person who started it.
         let worker = format!("runner/{}", session.worker());
+        let (holder, scope) = ((worker.clone(), identity.clone()), options.scope.clone());
         Ok(Self {
+            outcome_jobs: OutcomeJobs::new(session, config.clone(), holder, scope, stop),
             _runner_lock: config.state_dirs.runner_lock().share()?,
             leases: LeaseKeeper::start(session.setting().clone(), worker.clone(), identity.clone()),
             state: RunnerState::new(identity),
@@ -150,7 +154,7 @@ impl<'a> Runner<'a> {
         self.threads.start_chore(move |config| janitor::adopt_saved_refs(config, tip).map(|()| Vec::new()));
         self.tidy(janitor::keys_with_remains(self.target.repo, &self.config.state_dirs));
         while !self.stop.is_raised() {
-            match self.tick_if_due() {
+            match self.tick_if_due().and_then(|()| self.advance_outcomes()) {
                 Ok(()) => self.last.failure = None,
                 Err(_) if self.stop.is_raised() => break,
                 Err(error) => self.back_off(error)?,
@@ -163,6 +167,17 @@ impl<'a> Runner<'a> {
             let due =
                 self.last.again.map(|at| Duration::from_millis((at.millis() - now().millis()).max(0).cast_unsigned()));
             self.wait(due.map_or(POLL_INTERVAL, |due| due.min(POLL_INTERVAL)));
+        }
+        Ok(())
+    }
+
+    fn advance_outcomes(&mut self) -> Result<()> {
+        for news in self.outcome_jobs.advance(&mut self.target, &self.last.in_flight)? {
+            match news {
+                News::Need(it) => self.threads.start_chore(move |config| it.send(config).map(|()| Vec::new())),
+                News::Clash(clash) => self.state.report_clash(clash),
+            }
+            self.last.again = Some(now());
         }
         Ok(())
     }
@@ -180,11 +195,11 @@ impl<'a> Runner<'a> {
     fn is_idle(&self) -> bool {
         let is_quiet = self.state.reported().is_empty() && self.last.findings.is_none() && self.last.failure.is_none();
         let is_blocked = self.target.obstacle.is_some() || self.last.troubles.contains_key(&None);
-        !self.state.is_busy() && is_quiet && (self.last.is_settled || is_blocked)
+        !self.state.is_busy() && !self.outcome_jobs.is_busy() && is_quiet && (self.last.is_settled || is_blocked)
     }
 
     fn tick_if_due(&mut self) -> Result<()> {
-        let pause = match (self.state.is_busy(), self.last.is_settled) {
+        let pause = match (self.state.is_busy(), self.last.is_settled && !self.outcome_jobs.is_busy()) {
             (true, _) => BUSY_POLL,
             (false, false) => WAITING_POLL,
             (false, true) => IDLE_POLL,
@@ -433,6 +448,9 @@ impl<'a> Runner<'a> {
         self.state.is_stopping = true;
         while self.state.is_busy() {
             self.wait(POLL_INTERVAL);
+        }
+        if let Err(error) = self.outcome_jobs.wind_down() {
+            self.notices.warn(format!("Other runners can carry on when this one's claims run out: {error}"));
         }
         self.last.findings = None;
         if (self.state.leases.keys().next().is_some() || !self.state.reported().is_empty())

@@ -18,4 +18,15 @@ impl Map<'_> {
         );
         self.every(&sql, rusqlite::params![Assign::NAME, user, plan], |row| row.try_into())
     }
+
+    /// The items that were opened as follow-ups, and that anyone could pick.
+    pub fn ready_follow_ups(&self) -> Result<Vec<Key>> {
+        let sql = format!(
+            "SELECT key FROM items
+             WHERE key IN (SELECT key FROM records INDEXED BY records_of_follow_ups WHERE kind = 'item' AND tag IS NOT NULL)
+             AND +status = {} ORDER BY rank, created, position, key",
+            status_list([Status::Ready])
+        );
+        self.values(&sql, [])
+    }
 }

@@ -8,6 +8,7 @@ CREATE TABLE records (
 );
 CREATE INDEX records_by_subject ON records (key, area, role, seq, hash);
 CREATE INDEX records_of_memory ON records (key, kind, seq, at) WHERE kind = 'log' OR kind = 'context';
+CREATE INDEX records_of_follow_ups ON records (key) WHERE kind = 'item' AND tag IS NOT NULL;
 CREATE INDEX records_by_kind ON records (kind, at);
 CREATE INDEX records_by_time ON records (at, seq, hash);
 

@@ -113,7 +113,13 @@ impl Layout {
                     p.lines { strong { (need.title) "." } " " (sentence(&need.why)) }
                     p { (command(&need.command)) }
                 }
-            } @else if is_waiting && !self.has_runner {
+            } @else if is_waiting { (self.no_runner_notice()) }
+        }
+    }
+
+    pub fn no_runner_notice(&self) -> Markup {
+        html! {
+            @if !self.has_runner {
                 div.notice #no-runner {
                     p { strong { "No runner is active." } " Assigned work waits until one starts." }
                     p { (command(&error::command("run"))) " or " (command(&error::command("serve --run"))) }

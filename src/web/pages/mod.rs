@@ -1,6 +1,7 @@
 //! Pages: typed templates over the operations' replies. A script fetches them, and keeps them current.
 
 mod badges;
+mod criteria;
 mod forms;
 mod graph;
 mod inbox;

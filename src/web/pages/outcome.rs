@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::forms::{self, folded};
 use super::layout::Layout;
 use super::parts::*;
-use super::{badges, graph, outdated};
+use super::{badges, criteria, graph, outdated};
 use crate::error::Result;
 use crate::model::outcome::{Delivery, Move, State, Status};
 use crate::ops::Session;
@@ -25,6 +25,7 @@ pub fn actions(outcome: &Outcome, following: &Following) -> Markup {
     let open: Vec<_> = following.progress.iter().filter(|it| it.next_move == Some(Move::Assign)).collect();
     let assignable = following.progress.iter().filter(|it| matches!(it.state, State::Open | State::Blocked));
     let items: Vec<_> = assignable.map(|it| ("items", it.number.as_str())).collect();
+    let is_unfinished = outcome.conclusion.falls_short() || following.progress.iter().any(|it| !it.state.is_final());
     let ready = following.progress.iter().filter(|it| it.state == State::Ready);
     let seen = ready.filter_map(|it| Some(("commits", it.commit.as_deref()?)));
     let to_land = Vec::from_iter([("plan", outcome.id.as_str())].into_iter().chain(seen));
@@ -32,9 +33,8 @@ pub fn actions(outcome: &Outcome, following: &Following) -> Markup {
         @if to_land.len() > 2 {
             (forms::button("outcome.land", &to_land, &format!("Land all {}", to_land.len() - 1), "primary"))
         }
-        @if outcome.status == Status::Applied && following.progress.iter().any(|it| !it.state.is_final()) {
-            (cancel(outcome))
-        }
+        @if outcome.status == Status::Applied && is_unfinished { (cancel(outcome)) }
+        (criteria::continuing(outcome))
         @if !open.is_empty() { (forms::button("assign", &items, "Assign to agents", "primary")) }
     }
 }
@@ -54,9 +54,12 @@ pub fn body(session: &Session, layout: &Layout, outcome: &Outcome, following: &F
     let (recent, earlier) = following.events.split_at(following.events.len().min(RECENT));
     Ok(html! {
         (layout.runner_notice(&following.progress))
+        @if outcome.conclusion.job_due.is_some() && !outcome.conclusion.is_at_work { (layout.no_runner_notice()) }
         (totals(following))
         (graph::show(&Vec::from_iter(following.progress.iter().map(|change| issues.node(change)))))
         (issues.needing_you(session)?)
+        (criteria::conclusion(outcome))
+        (criteria::follow_ups(&following.follow_ups))
         div.halves #talk {
             (section("exchanges", "Agents talking", html! {
                 @if following.exchanges.is_empty() {
@@ -91,7 +94,8 @@ fn totals(Following { totals, progress, held_up, .. }: &Following) -> Markup {
             div.card { dt { "Agents at work" } dd { (totals.agents_at_work) } }
             div.card.urgent[totals.needs_you > 0] data-tone="needs-you" {
                 dt { "Needs you" }
-                @let anchor = if held_up.is_some() { "#held-up" } else { "#needs" };
+                @let has_rows = progress.iter().any(|change| change.state.waits_for_a_person());
+                @let anchor = if held_up.is_some() { "#held-up" } else if has_rows { "#needs" } else { "#criteria" };
                 dd { @if totals.needs_you > 0 { a href=(anchor) { (totals.needs_you) } } @else { "0" } }
             }
             div.card {

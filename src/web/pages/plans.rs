@@ -5,10 +5,10 @@ use serde::Deserialize;
 
 use super::layout::{Layout, Page, Tab};
 use super::parts::*;
-use super::{badges, forms, outcome, outdated, panels, proposal, written_plans};
+use super::{badges, criteria, forms, outcome, outdated, panels, proposal, written_plans};
 use crate::error::{Code, Result};
 use crate::model::outcome::proposal::MAX_BRIEF_CHARS;
-use crate::model::outcome::{State, Status};
+use crate::model::outcome::{OutcomeResult, State, Status};
 use crate::ops::outcome::{ListOutcomes, Outcome, OutcomeRow, ShowOutcome, ShowProposalText, Totals};
 use crate::ops::view::clip;
 use crate::ops::{Operation, Session, input};
@@ -53,13 +53,19 @@ pub fn list(session: &Session, _: &Layout, Position { offset }: Position) -> Res
     Ok(Page::new(Tab::Plan, "Plan", body))
 }
 
-fn look_and_label(status: Status, totals: Option<&Totals>) -> (State, &'static str) {
+fn look_and_label(status: Status, result: Option<OutcomeResult>, totals: Option<&Totals>) -> (State, &'static str) {
+    let has_landed = totals.is_some_and(|totals| totals.landed == totals.total && totals.needs_you == 0);
+    match result {
+        Some(result @ (OutcomeResult::Verifying | OutcomeResult::Unmet)) => return criteria::look_and_label(result),
+        Some(OutcomeResult::Met) if has_landed => return (State::Landed, "Met and landed"),
+        _ => {}
+    }
     match (status, totals) {
         (Status::Planning, _) => (State::Working, "Planning"),
         (Status::Ready, _) => (State::Ready, "Ready to read"),
         (Status::Failed, _) => (State::NeedsYou, "Planning failed"),
         (Status::Cancelled, _) => (State::Closed, "Cancelled"),
-        (Status::Applied, Some(totals)) if totals.landed == totals.total => (State::Landed, "Landed"),
+        (Status::Applied, _) if has_landed && result != Some(OutcomeResult::Working) => (State::Landed, "Landed"),
         (Status::Applied, Some(totals)) if totals.needs_you > 0 => (State::NeedsYou, "Needs you"),
         (Status::Applied, Some(totals)) if totals.agents_at_work > 0 => (State::Working, "Agents at work"),
         (Status::Applied, _) => (State::Open, "Applied"),
@@ -67,7 +73,7 @@ fn look_and_label(status: Status, totals: Option<&Totals>) -> (State, &'static s
 }
 
 fn outcome_row(row: &OutcomeRow) -> Markup {
-    let (look, label) = look_and_label(row.status, row.totals.as_ref());
+    let (look, label) = look_and_label(row.status, row.result, row.totals.as_ref());
     html! {
         li id={ "plan-" (row.id) } {
             span.mark { (badges::icon(look)) }
@@ -117,7 +123,8 @@ pub fn one(session: &Session, layout: &Layout, name: String) -> Result<Page> {
 }
 
 fn heading(plan: &Outcome, actions: Markup) -> Markup {
-    let (look, label) = look_and_label(plan.status, plan.following.as_ref().map(|following| &following.totals));
+    let totals = plan.following.as_ref().map(|following| &following.totals);
+    let (look, label) = look_and_label(plan.status, plan.conclusion.result, totals);
     let title = clip(plan.brief.lines().next().unwrap_or_default(), HEADING_BYTES);
     html! {
         header.head {

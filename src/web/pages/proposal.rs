@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::forms::{self, Prompt};
 use super::parts::*;
-use super::{badges, log_cards, markdown};
+use super::{badges, criteria, log_cards, markdown};
 use crate::model::outcome::{State, Status};
 use crate::ops::outcome::{Outcome, ProposalText, ProposedIssue};
 
@@ -69,6 +69,7 @@ pub fn ready(outcome: &Outcome) -> Markup {
     let body = html! {
         h2 { (counted(outcome.issues.len(), "proposed issue")) }
         ol.issues { @for issue in &outcome.issues { (proposed(issue)) } }
+        (criteria::proposed(&outcome.conclusion.criteria))
         div.card.decide {
             p.soft { "Unticked issues are dropped for good." }
             div.actions {

@@ -11,6 +11,7 @@ mod submodules;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use self::leftovers::is_in_cache;
 pub use self::repository::{Refs, made_from};
 pub use self::submodules::{is_published, submodule_folders};
 use super::{Origin, StateDirs, folders};

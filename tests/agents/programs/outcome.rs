@@ -15,7 +15,11 @@ fn sees_an_outcome_through(bench: &Bench) {
                 "title": "Greet in Italian", "body": "Add ciao.", "labels": [], "done": ["It says ciao."],
                 "files": ["italian.txt"], "depends_on": [],
             });
-            program.result(json!({"issues": [issue], "error": null}))
+            program.result(json!({"acceptance": ["It says ciao"], "issues": [issue], "error": null}))
+        } else if request.contains("You are the verifier") {
+            let criterion =
+                json!({"statement": "It says ciao", "run": "grep -i ciao italian.txt", "note": "", "met": true});
+            program.result(json!({"criteria": [criterion]}))
         } else if request.contains("You are the reviewer") {
             program.result(match request.contains("+CIAO") {
                 true => json!({"findings": [], "verdict": "complete"}),
@@ -39,6 +43,7 @@ fn sees_an_outcome_through(bench: &Bench) {
     assert_eq!(bench.shop.git(&["ls-tree", "--name-only", "main"]), ".planr\ngreeting.txt\nitalian.txt");
     assert!(bench.sh("git planr context list").contains("Greetings are files"));
     let outcomes: Value = serde_json::from_str(&bench.sh("git planr outcome list --json")).unwrap();
+    assert_eq!(outcomes["plans"][0]["result"], "met");
     let totals = &outcomes["plans"][0]["totals"];
     assert!(totals["landed"] == 1 && totals["cost_usd"].is_number() == program.reports_cost(), "{totals}");
 }

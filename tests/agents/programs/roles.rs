@@ -1,7 +1,8 @@
-//! Each program plans, makes and reviews, with what its role needs and no more.
+//! Each program plans, makes, reviews and verifies, with what its role needs and no more.
 
 use std::fs;
 
+use git_planr::model::outcome::Assessment;
 use git_planr::runner::agent::{Ending, Task, Verdict};
 use serde_json::json;
 
@@ -10,7 +11,7 @@ use super::model::TOKENS_PER_REPLY;
 use super::{Bench, for_each_program};
 use crate::workshop::{making, write};
 
-for_each_program!(plans, makes, reviews);
+for_each_program!(plans, makes, reviews, verifies);
 
 fn plans(bench: &Bench) {
     let (program, secret) = (bench.program, bench.home.join("secret.txt"));
@@ -20,11 +21,11 @@ fn plans(bench: &Bench) {
         program.read(&bench.file("greeting.txt")),
         program.write(&bench.file("written.txt"), "no"),
         program.shell("touch touched.txt"),
-        program.result(json!({"issues": [issue], "error": null})),
+        program.result(json!({"acceptance": ["E"], "issues": [issue], "error": null})),
     ]);
     let report = bench.run(&Task::plan(format!("Write to me@example.invalid about @{}", secret.display())));
 
-    assert_eq!(report.ending, Ending::Proposal(json!({"issues": [issue]})));
+    assert_eq!(report.ending, Ending::Proposal(json!({"issues": [issue], "acceptance": ["E"]})));
     assert_eq!(bench.shop.git(&["status", "--porcelain"]), "");
     let heard = bench.model.heard().replace(r"\\@", "@");
     assert!(heard.contains("You are the planner") && heard.contains("me@example.invalid") && heard.contains("hello"));
@@ -70,4 +71,22 @@ fn reviews(bench: &Bench) {
     let last_request = heard.lines().next_back().unwrap();
     assert!(last_request.contains("hello"));
     assert!(last_request.matches("+ciao").count() >= 2, "the diff is in the prompt, and its file can be read");
+}
+
+fn verifies(bench: &Bench) {
+    let program = bench.program;
+    let base = bench.shop.review_of(&[("italian.txt", "ciao\n")]).base.unwrap();
+    let criterion = json!({"statement": "It says ciao", "run": "grep ciao italian.txt", "note": "Tried", "met": true});
+    bench.script(vec![
+        program.shell(&format!("cd {} && tr a-z A-Z <italian.txt >built && cat built", quote(&bench.shop.checkout))),
+        program.result(json!({"criteria": [criterion]})),
+    ]);
+    let ending = bench.run(&Task::verify("Greet in Italian", vec!["It says ciao".into()], &base)).ending;
+
+    let (run, note) = (Some("grep ciao italian.txt".into()), Some("Tried".into()));
+    assert_eq!(ending, Ending::Assessed(vec![Assessment { statement: "It says ciao".into(), met: true, run, note }]));
+    let heard = bench.model.heard();
+    for expected in ["You are the verifier", "1. It says ciao", &base, "CIAO"] {
+        assert!(heard.contains(expected), "{expected}");
+    }
 }
