@@ -88,6 +88,15 @@ fn changing_a_plan() {
 }
 
 #[test]
+fn verification() {
+    let here = greeter();
+    here.json("init");
+    Script::of("docs/verification.md").replacing("<outcome>", "greet-in-italian-and").run(&here);
+    let outcome = here.json("outcome show greet-in-italian-and");
+    assert_eq!((&outcome["plan"]["result"], &outcome["plan"]["rounds"]), (&"met".into(), &2.into()));
+}
+
+#[test]
 fn agents_talking() {
     let here = solo();
     let item = here.create("Work");
