@@ -71,6 +71,7 @@ fn a_planner_sees_the_backlog_that_bears_on_its_brief_and_how_much_more_there_is
     let gate = project.create_item("Chores");
     project.json(&["item", "breakdown", &gate, "--parallel", "--into", &chores.join(",")]);
     project.create_item("Greet in Dutch");
+    project.json(&["assign", &project.create_item("Count in Dutch")]);
 
     project.json(&["outcome", "new", "The greeter speaks Dutch."]);
     let backlog = project.task("planner-plan-2")["backlog"].take();
@@ -80,7 +81,11 @@ fn a_planner_sees_the_backlog_that_bears_on_its_brief_and_how_much_more_there_is
     );
     assert_eq!(backlog["outcomes"][0]["issues"], json!(["a (landed)"]));
     let prompt = fs::read_to_string(project.path("prompt")).unwrap();
-    assert!(["(ready): Greet in Dutch", "a (landed)", "Left out: 12 open items"].iter().all(|it| prompt.contains(it)));
+    assert!(
+        ["(open): Greet in Dutch", "(taken): Count", "a (landed)", "Left out: 13 open items"]
+            .iter()
+            .all(|it| prompt.contains(it))
+    );
     assert!(prompt.len() < 25_000, "{}", prompt.len());
 }
 

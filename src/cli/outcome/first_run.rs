@@ -2,7 +2,7 @@
 
 use super::question;
 use crate::cli::app::App;
-use crate::cli::screen::{BOLD, DIM, GOOD, PLAIN, Render, Screen, WARN};
+use crate::cli::screen::{GOOD, Render, Screen, WARN};
 use crate::error::{Result, command};
 use crate::formats::toolchains::FoundCommands;
 use crate::model::outcome::RULES_FILE;
@@ -66,11 +66,10 @@ fn report(app: &App, text: String) -> Result<()> {
 impl Render for FoundCommands {
     fn render(&self, screen: &mut Screen) {
         screen.line("These commands would test each change of an agent before it lands:");
-        let setup = self.setup.iter().map(|setup| [(PLAIN, "setup".into()), (BOLD, setup.clone()), (DIM, "".into())]);
-        let checks = self.checks.iter().map(|check| {
-            [(PLAIN, "check".to_owned()), (BOLD, check.run.clone()), (DIM, format!("from {}", check.found_in))]
-        });
-        screen.table("  ", setup.chain(checks));
+        self.setup.iter().for_each(|setup| screen.text("  setup  ").command(setup).end());
+        for check in &self.checks {
+            screen.text("  check  ").command(&check.run).dim(format_args!("  from {}", check.found_in)).end();
+        }
     }
 }
 

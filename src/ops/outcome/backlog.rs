@@ -30,6 +30,8 @@ pub struct Backlog {
 pub struct OpenItem {
     pub id: String,
     pub status: Status,
+    /// Agents are to do it, or somebody is at work on it.
+    pub is_taken: bool,
     pub title: String,
     /// Its start.
     pub description: String,
@@ -62,9 +64,11 @@ impl Backlog {
         open.retain(|entry| entry.spec.plan != Some(key) && entry.spec.reviews.is_none());
         open.sort_by_cached_key(|entry| distance(&entry.spec.title));
         backlog.leave_out(unread + open.len().saturating_sub(MAX_ITEMS), "open item", "search <words>");
+        let assigned = HashSet::<Key>::from_iter(map.assigned(None, None)?.into_iter().map(|(key, _)| key));
         backlog.items.extend(open.iter().take(MAX_ITEMS).map(|entry| OpenItem {
             id: entry.id(),
             status: entry.status,
+            is_taken: assigned.contains(&entry.key) || entry.status.is_held() || entry.status == Status::InReview,
             title: clip(&entry.spec.title, 160),
             description: clip(&gist(&entry.spec.description), 160),
         }));

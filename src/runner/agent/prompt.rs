@@ -122,8 +122,9 @@ fn describe(task: &Task) -> Vec<String> {
 
 fn backlog(backlog: &Backlog) -> Vec<String> {
     let advice = (!backlog.is_empty()).then(|| include_str!("prompts/planner-backlog.md").trim_end().to_owned());
-    let items =
-        backlog.items.iter().map(|it| format!("Item {} ({}): {}. {}", it.id, it.status, it.title, it.description));
+    let items = backlog.items.iter().map(|it| {
+        format!("Item {} ({}): {}. {}", it.id, if it.is_taken { "taken" } else { "open" }, it.title, it.description)
+    });
     let outcomes = backlog.outcomes.iter().map(|it| {
         let issues = String::from_iter(it.issues.iter().map(|issue| format!("\n- {issue}")));
         quote(&format!("Outcome {} ({}): {}{issues}", it.id, it.state, it.brief))
