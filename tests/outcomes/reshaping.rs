@@ -50,3 +50,18 @@ fn what_agents_wait_for_is_in_the_inbox_until_it_is_assigned() {
     project.run();
     project.assert_landed(&["a", "b", "extra"]);
 }
+
+#[test]
+fn an_inserted_item_is_verified_with_the_rest_against_the_edited_criteria() {
+    let script = r#"verifier() { result '{"criteria": [{"statement": "Both exist.", "met": true, "run": "cat a.txt extra.txt"}]}'; }"#;
+    let project = Project::with_rules(crate::world::CHECK, script);
+    let id = project.propose(&[("a", &[])]);
+    let text = project.text(&["outcome", "edit", &id, "--print"]) + "\n## Acceptance criteria\n- Both exist.\n";
+    std::fs::write(project.path("plan.md"), text).unwrap();
+    project.json(&["outcome", "edit", &id, "--file", "../plan.md"]);
+    project.json(&["outcome", "apply", &id, "--assign"]);
+    project.json(&["item", "insert", "extra", "--after", &project.id("a"), "--confirm"]);
+    project.run();
+    assert_eq!(project.task("verifier-plan-1")["acceptance"], json!(["Both exist."]));
+    assert_eq!((&project.outcome()["result"], project.turns("verifier")), (&json!("met"), 1));
+}
