@@ -79,11 +79,11 @@ impl AppliedOutcome {
         self.items.iter().zip(&self.standing.parts).filter(move |(_, part)| part.state == state).map(|(item, _)| item)
     }
 
-    /// Opens and assigns the issues of a further round. They come after all work that has yet to land.
+    /// Opens and assigns the issues of a further round. They come after all earlier work, landed or not.
     pub fn extend(&self, tx: &mut Tx, issues: &[Issue], report: &str) -> Result<()> {
-        let unlanded: Vec<_> = self.with_state(WorkState::Ready).collect();
-        let is_last = |key: &Key| !unlanded.iter().any(|other| other.entry.spec.after.contains(key));
-        let earlier: Vec<_> = unlanded.iter().map(|item| item.key()).filter(is_last).collect();
+        let made: Vec<_> = self.with_state(WorkState::Landed).chain(self.with_state(WorkState::Ready)).collect();
+        let is_last = |key: &Key| !made.iter().any(|other| other.entry.spec.after.contains(key));
+        let earlier: Vec<_> = made.iter().map(|item| item.key()).filter(is_last).collect();
         let rounds = self.standing.rounds.further.iter();
         let before = self.planning.issues().len() + rounds.map(|round| round.issues.len()).sum::<usize>();
 

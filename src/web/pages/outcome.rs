@@ -53,8 +53,9 @@ pub fn body(session: &Session, layout: &Layout, outcome: &Outcome, following: &F
     let issues = Issues { outcome, changes: &following.progress };
     let (recent, earlier) = following.events.split_at(following.events.len().min(RECENT));
     Ok(html! {
-        (layout.runner_notice(&following.progress))
-        @if outcome.conclusion.job_due.is_some() && !outcome.conclusion.is_at_work { (layout.no_runner_notice()) }
+        @if outcome.conclusion.job_due.is_some() && following.held_up.is_none() {
+            @if !outcome.conclusion.is_at_work { (layout.no_runner_notice()) }
+        } @else { (layout.runner_notice(&following.progress)) }
         (totals(following))
         (graph::show(&Vec::from_iter(following.progress.iter().map(|change| issues.node(change)))))
         (issues.needing_you(session)?)

@@ -97,6 +97,27 @@ fn commands_run_as_checks_do_and_their_output_is_masked() {
 }
 
 #[test]
+fn a_constraint_that_the_work_broke_is_found_by_comparing_with_the_start() {
+    let script = r#"maker() { echo more >>shared.txt; }
+    verifier() {
+        base=$(sed -n 's/^  "base": "\(.*\)",$/\1/p' "$PLANR_TASK")
+        result "{\"criteria\": [$(claim untouched false "git diff --exit-code $base -- shared.txt")]}"
+    }"#;
+    let project = project("auto_merge = true\nmax_rounds = 1", script, &["a"], &["untouched"]);
+    let printed = project.go().1;
+    assert!(printed.contains("+more") && printed.contains("though it passed at the start"), "{printed}");
+}
+
+#[test]
+fn planr_verifier_names_another_agent_which_go_tries_before_it_plans() {
+    let project = project("", "", &["a"], &["a"]);
+    project.git(&["config", "planr.verifier", "no-such-verifier"]);
+    assert!(project.go().1.contains("`no-such-verifier` was not found") && project.turns("planner") == 0);
+    project.git(&["config", "planr.verifier", r#"echo '{"criteria": [{"met": true}]}' >"$PLANR_RESULT""#]);
+    assert!(project.go().1.contains("Judged met: a") && project.turns("verifier") == 0);
+}
+
+#[test]
 fn a_revision_or_a_cancel_voids_the_result() {
     let project = project("", "maker() { write $turn; }", &["a", "b"], &["a", "b"]);
     assert_eq!(project.go().0, 0);
