@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::script;
 use crate::error::{Error, Result};
 use crate::model::Key;
-use crate::model::outcome::{Check, Rules};
+use crate::model::outcome::{Check, Rules, gist};
 use crate::runner::process::{Confinement, Exit, Finished, Process, Stop};
 use crate::workspace::{LockFile, StateDirs};
 
@@ -103,8 +103,14 @@ impl<'a> RepoCommands<'a> {
         checks.sort_by_key(|check| &check.name);
         let _alone = checks.iter().map(|check| self.take_turn(check)).collect::<Result<Vec<_>>>()?;
         let seconds = checks.iter().map(|check| check.timeout_seconds).max();
-        self.heading(&format!("$ {}", line.trim_end()));
-        self.run(line, dir, seconds.unwrap_or(Check::USUAL_TIMEOUT_SECONDS), lock, self.stop)
+        self.run(
+            &format!("$ {}", gist(line)),
+            line,
+            dir,
+            seconds.unwrap_or(Check::USUAL_TIMEOUT_SECONDS),
+            lock,
+            self.stop,
+        )
     }
 
     fn take_turn(&self, check: &Check) -> Result<Option<File>> {
