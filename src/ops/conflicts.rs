@@ -1,6 +1,7 @@
 //! Races between clones that still need a look.
 
 use super::input::{Page, Paging};
+use super::outcome::WorkItem;
 use super::prelude::*;
 use super::rules;
 use crate::model::Ending;
@@ -122,7 +123,8 @@ fn between_items(map: &Map, entry: &MapItem) -> Result<Option<(ConflictKind, Str
     let (kind, what) = match entry.ending {
         Some(Ending::Landed { .. }) => (ConflictKind::LateGate, "it landed with a gate open"),
         Some(Ending::Closed { .. }) if !entry.status.is_settled() => (ConflictKind::HeldClose, "its close is held"),
-        None if entry.status.is_held() && entry.waiting => {
+        // A runner holds a change beside its prerequisites on purpose, and never lands it before them.
+        None if entry.status.is_held() && entry.waiting && WorkItem::of(map, entry.clone())?.is_picked_by_hand() => {
             let blocker = rules::waits_for(map, entry)?.first().map(|key| map.id(*key)).transpose()?;
             return Ok(blocker.map(|id| (ConflictKind::NewBlocker, format!("it is picked, but now waits for {id}"))));
         }

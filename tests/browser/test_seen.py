@@ -130,7 +130,7 @@ def test_a_second_click_lands_no_second_change(project, page):
     page.set_viewport_size({"width": 1280, "height": 1600})
     project.sign_in(page, "--run")
     page.goto(project.url + path)
-    buttons = page.get_by_role("button", name="Land")
+    buttons = page.get_by_role("button", name="Land", exact=True)
     expect(buttons).to_have_count(3)
     posts = []
     page.on("request", lambda it: it.method == "POST" and posts.append(it))

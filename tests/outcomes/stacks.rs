@@ -241,4 +241,5 @@ fn a_commit_that_was_force_pushed_away_stays_on_no_branch_of_a_stack() {
     assert_eq!((project.turns("maker"), project.turns("reviewer")), (3, 3));
     let inbox = project.text(&["inbox"]);
     assert_eq!(inbox.matches("git planr outcome land").count(), 1, "{inbox}");
+    assert!(!inbox.contains("Conflict"), "{inbox}");
 }

@@ -8,7 +8,7 @@ mod forge_queue;
 mod input;
 mod make;
 mod pull;
-mod verify;
+mod review;
 
 use std::fs::File;
 use std::path::Path;
