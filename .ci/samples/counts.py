@@ -51,7 +51,8 @@ def check_accounts(report: Any, shown: Any) -> None:
     skipped = Counter(skip["type"] for skip in report["skipped"])
     warned = Counter(warning["code"] for warning in report["warnings"])
     require(
-        len(items) + skipped["item"] == source["tasks"] + source["groups"],
+        len(items) + skipped["item"]
+        == source["tasks"] + source["groups"] + source["placeholders"],
         f"{len(items)} items and {skipped['item']} skipped, of {source}",
     )
     settled = sum(item["status"] in SETTLED for item in items)
@@ -97,7 +98,9 @@ def check_beads(path: Path, expected: int, report: Any, shown: Any) -> str:
         elif issue["status"] == "open" and all(
             map(is_met, issue.get("dependencies") or [])
         ):
-            if item["status"] in ("ready", "skipped"):
+            if item.get("deferred_until"):
+                reasons["deferred"] += 1
+            elif item["status"] in ("ready", "skipped"):
                 reasons[item["status"]] += 1
             elif item["status"] == "blocked" or (name, "parent_closes") in warned:
                 reasons["gates"] += 1

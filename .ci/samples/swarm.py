@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from program import git, planr, require
 
@@ -88,6 +89,15 @@ def publish(root: Path, source: Path, untick: bool) -> list[Path]:
     return clones
 
 
+def free(shown: Any) -> int:
+    """How many items are ready, and neither deferred nor a person's."""
+    return sum(
+        item["status"] == "ready"
+        and not (item.get("assignee") or item.get("deferred_until"))
+        for item in shown["items"]
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path)
@@ -112,8 +122,8 @@ def main() -> None:
         require(all(other == first for other in others), "the clones' maps differ")
         owners = dict(crew.picks)
         require(len(owners) == len(crew.picks), "an item was picked twice")
-        require(len(owners) >= before["counts"]["ready"] > 0, "too few were picked")
-        require(first["counts"]["ready"] == 0, "an item is still ready")
+        require(len(owners) >= free(before) > 0, "too few were picked")
+        require(free(first) == 0, "an item is still ready")
         require(not planr(clones[0], "conflicts")["conflicts"], "there are conflicts")
         items = {item["id"]: item for item in first["items"]}
         for item, worker in crew.picks:

@@ -13,7 +13,8 @@ const TICK: Duration = Duration::from_millis(200);
 
 pub fn import(app: &App, request: Import) -> Result<()> {
     let session = app.session()?;
-    app.show(&watched(app, |progress| request.run_watched(session, progress))?)
+    let issues = |labels: &[String]| crate::runner::forge_issues(session, labels);
+    app.show(&watched(app, |progress| request.run_watched(session, &issues, progress))?)
 }
 
 pub fn export(app: &App, request: Export) -> Result<()> {

@@ -16,7 +16,7 @@ pub enum Cause {
     NotText,
     #[error("{0}")]
     Syntax(String),
-    #[error("JSON, but not a package or a list from beads or Task Master")]
+    #[error("JSON, but not a package or a list from beads, Task Master, GitHub or Gitea")]
     UnknownJson,
     #[error("no tasks found; a task is a line like `- [ ] title` or a heading like `### TASK-001: title`")]
     NoTasks,
@@ -24,6 +24,10 @@ pub enum Cause {
     FencedJson,
     #[error("no Backlog.md task files found; to import one list, name its file")]
     NoTaskFiles,
+    #[error("no row of headings found; one of the first rows must name a column Title, Summary, Task or Name")]
+    NoHeadings,
+    #[error("the date {0} may have its day or its month first; add --date-order dmy or --date-order mdy")]
+    AmbiguousDate(String),
     #[error("an unresolved merge conflict starts here")]
     MergeConflict,
     #[error("package format {0} is newer than this program reads")]

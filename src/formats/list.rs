@@ -2,9 +2,14 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use time::OffsetDateTime;
+use time::{Date, OffsetDateTime};
 
 use super::{Skipped, Tally, Warning};
+
+/// The day until which a task is deferred when its list names none.
+pub const INDEFINITELY: Date = time::macros::date!(9999 - 12 - 31);
+/// On an item that stands for a blocker that is not in its list.
+pub const PLACEHOLDER_LABEL: &str = "not-imported";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -13,8 +18,14 @@ pub enum Format {
     Markdown,
     SpecKit,
     Kiro,
+    #[serde(rename = "openspec")]
+    OpenSpec,
     TaskMaster,
     BacklogMd,
+    Issues,
+    Jira,
+    Linear,
+    Csv,
     Planr,
     GitPlanr,
 }
@@ -28,6 +39,11 @@ impl Format {
             Self::Kiro => "Kiro",
             Self::TaskMaster => "Task Master",
             Self::BacklogMd => "Backlog.md",
+            Self::OpenSpec => "OpenSpec",
+            Self::Issues => "issues",
+            Self::Jira => "Jira",
+            Self::Linear => "Linear",
+            Self::Csv => "CSV",
             Self::Planr => "Planr",
             Self::GitPlanr => "git-planr",
         }
@@ -36,7 +52,7 @@ impl Format {
     /// Whether one file is the whole list, numbered by hand or by a model. There a task that is gone was removed,
     /// and a number may pass to another task. A tracker gives ids for good, and may export only some of its tasks.
     pub fn is_whole_list(self) -> bool {
-        matches!(self, Self::Markdown | Self::SpecKit | Self::Kiro | Self::TaskMaster)
+        matches!(self, Self::Markdown | Self::SpecKit | Self::Kiro | Self::OpenSpec | Self::TaskMaster | Self::Csv)
     }
 }
 
@@ -50,6 +66,17 @@ pub struct TaskList {
     pub tally: Tally,
     pub skipped: Vec<Skipped>,
     pub warnings: Vec<Warning>,
+    /// The ids that the list has deleted, each with the time if it says.
+    pub deleted: Vec<(String, Option<OffsetDateTime>)>,
+    /// What it remembers of the whole project, by name.
+    pub memories: Vec<(String, String)>,
+}
+
+impl TaskList {
+    pub fn empty(format: Format) -> Self {
+        let (namespace, tasks, tally, skipped, warnings, deleted, memories) = Default::default();
+        Self { format, namespace, tasks, tally, skipped, warnings, deleted, memories }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -73,8 +100,16 @@ pub struct Task {
     /// On a review: the task under review.
     pub reviews: Option<String>,
     pub refs: Vec<String>,
+    /// The issue on the forge that its landing closes.
+    pub closes: Option<String>,
+    pub assignee: Option<String>,
+    pub due: Option<Date>,
+    pub deferred: Option<Date>,
     pub created: Option<OffsetDateTime>,
+    pub updated: Option<OffsetDateTime>,
     pub comments: Vec<Comment>,
+    /// The list knows it only as what another task waits for.
+    pub is_placeholder: bool,
 }
 
 impl Task {

@@ -2,28 +2,33 @@
 //!
 //! Everything here is pure. [`read`] tells the format from the content and gives one neutral [`TaskList`].
 
-mod backlog;
+pub mod backlog;
 mod beads;
 mod detect;
 mod error;
 mod graph;
+pub mod issues;
 pub mod limits;
 mod list;
 mod markdown;
+mod options;
 pub mod package;
 pub mod plan;
 pub mod planr;
 pub mod proposal;
 mod report;
 pub mod settings;
+mod table;
 mod taskmaster;
 mod text;
 pub mod toolchains;
 mod values;
 
-pub use detect::{Document, read, read_folder};
+pub use detect::{Document, read};
 pub use error::{Cause, ParseError};
-pub use list::{Comment, Format, Status, Task, TaskList};
+pub use list::{Comment, Format, INDEFINITELY, PLACEHOLDER_LABEL, Status, Task, TaskList};
+pub use markdown::without_section;
+pub use options::Options;
 pub use report::{Reason, SkipKind, Skipped, Tally, Warning, WarningCode};
 pub use text::TextFile;
 

@@ -123,6 +123,8 @@ struct Item {
     priority: Option<i32>,
     work_type: Option<String>,
     parent_item_id: Option<String>,
+    #[serde(default, deserialize_with = "moment")]
+    updated_at: Option<OffsetDateTime>,
     plan_path: Option<String>,
 }
 
@@ -222,6 +224,7 @@ fn parsed_task(item: Item) -> ParsedTask {
         status: if item.status == "blocked" { Status::Open } else { values::status(&item.status) },
         priority: item.priority.unwrap_or_default(),
         work_type: item.work_type,
+        updated: item.updated_at,
         ..Task::default()
     };
     ParsedTask { parents: item.parent_item_id.into_iter().collect(), ..ParsedTask::of(task) }

@@ -25,6 +25,8 @@ pub struct Tally {
     pub implied: usize,
     /// Parents that are no task in the list: numbered headings, and gates over long parallel runs.
     pub groups: usize,
+    /// Tasks that are not in the list, but that open ones wait for.
+    pub placeholders: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -49,6 +51,7 @@ pub enum SkipKind {
     Relation,
     File,
     Checkbox,
+    Comment,
     Record,
 }
 
@@ -64,6 +67,10 @@ pub enum Reason {
     /// One end of the link was skipped.
     SkippedTask,
     Cycle,
+    /// A comment by someone who is not of the team.
+    Outsider,
+    /// The map has a later version from the same source.
+    Outdated,
     AlreadyImported,
     Redacted,
     /// A record that no package may bring.
@@ -105,7 +112,14 @@ pub enum WarningCode {
     DuplicateId,
     ReadAsBlocking,
     UnknownPriority,
+    UnknownDate,
+    SeveralAssignees,
     OtherStatus,
+    Deferred,
+    Assigned,
+    Placeholder,
+    NotRead,
+    OtherForge,
     OpenUnderDoneParent,
     ParentCloses,
     OrderInProse,

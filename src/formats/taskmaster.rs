@@ -33,6 +33,10 @@ struct TaskJson {
     status: Text,
     #[serde(default)]
     priority: Text,
+    #[serde(default)]
+    assignee: Text,
+    #[serde(default)]
+    updated_at: Text,
     #[serde(default, deserialize_with = "nullable")]
     dependencies: Vec<Text>,
     #[serde(default, deserialize_with = "nullable")]
@@ -74,6 +78,8 @@ fn read(file: &str, tags: BTreeMap<String, Tag>) -> Result<TaskList, ParseError>
             };
             let task = Task {
                 name: Some(id.clone()),
+                assignee: builder.assignee(&id, entry.assignee.some().into_iter()),
+                updated: values::moment(&entry.updated_at),
                 id,
                 title: entry.title.trimmed(),
                 description: sections(&[

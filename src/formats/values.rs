@@ -5,17 +5,18 @@ use std::ops::Deref;
 
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 use time::OffsetDateTime;
-use time::format_description::well_known::Rfc3339;
 
 use super::Status;
+use crate::model::dates;
 
 pub fn status(word: &str) -> Status {
-    let word = word.trim().to_lowercase().replace([' ', '-'], "_");
+    let word = word.trim().to_lowercase().replace([' ', '-'], "_").replace(['\'', '’'], "");
     match &*word {
-        "" | "open" | "pending" | "ready" | "to_do" | "todo" => Status::Open,
-        "closed" | "done" | "completed" | "complete" => Status::Done,
+        "" | "open" | "pending" | "ready" | "to_do" | "todo" | "not_started" | "new" => Status::Open,
+        "closed" | "done" | "completed" | "complete" | "resolved" | "finished" | "fixed" => Status::Done,
         "closed_partial" => Status::PartlyDone,
-        "cancelled" | "canceled" | "won't_do" | "wont_do" | "wontfix" => Status::Cancelled,
+        "cancelled" | "canceled" | "wont_do" | "wont_fix" | "wontfix" | "not_planned" | "duplicate" | "declined"
+        | "cannot_reproduce" => Status::Cancelled,
         _ => Status::Other(word),
     }
 }
@@ -23,21 +24,17 @@ pub fn status(word: &str) -> Status {
 /// Ordinary work is 0. A rank such as `0` or `P0` counts down from the most urgent, with 2 as the ordinary one.
 pub fn priority(word: &str) -> Option<i32> {
     match &*word.trim().to_ascii_lowercase() {
-        "critical" | "urgent" | "highest" => Some(2),
+        "critical" | "urgent" | "highest" | "blocker" => Some(2),
         "high" => Some(1),
-        "" | "medium" | "normal" => Some(0),
-        "low" => Some(-1),
-        "lowest" => Some(-2),
+        "" | "medium" | "normal" | "major" | "no priority" => Some(0),
+        "low" | "minor" => Some(-1),
+        "lowest" | "trivial" => Some(-2),
         rank => rank.trim_start_matches('p').parse::<u8>().ok().map(|rank| 2 - i32::from(rank)),
     }
 }
 
-/// RFC 3339 or any start of it down to the date. Without an offset it is UTC, so that all clones agree.
 pub fn moment(text: &str) -> Option<OffsetDateTime> {
-    let parse = |text: &str| OffsetDateTime::parse(text, &Rfc3339).ok();
-    let text = text.trim();
-    let missing = || "0000-00-00T00:00:00".get(text.len()..).unwrap_or_default();
-    parse(text).or_else(|| parse(&format!("{text}{}Z", missing())))
+    dates::parse(text, None)
 }
 
 /// A string, a number, or null for nothing.

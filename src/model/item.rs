@@ -183,7 +183,7 @@ impl History {
 }
 
 fn spec(history: &History) -> Option<Spec> {
-    let mut spec = history.all::<Spec>().next_back()?.1.clone();
+    let mut spec = history.all::<Spec>().map(|(_, spec)| spec).max_by_key(|spec| spec.updated)?.clone();
     history.live_edits().filter(|(_, edit)| edit.field != Field::Labels).for_each(|(_, edit)| spec.apply(edit));
     // A change of labels builds on those before it, so they count even when replaced.
     for (_, edit) in history.all::<Edit>().filter(|(_, edit)| edit.field == Field::Labels) {

@@ -2,6 +2,7 @@
 
 mod calendar;
 pub mod conflict;
+pub mod dates;
 mod escapes;
 pub mod graph;
 mod history;

@@ -1,5 +1,8 @@
 //! The forge client, against a real Gitea and a stand-in for GitHub.
 
+#[path = "../support/mod.rs"]
+mod support;
+
 mod contract;
 mod credentials;
 mod gitea;
@@ -8,6 +11,7 @@ mod github_checks;
 mod github_rules;
 mod harness;
 mod http;
+mod issues;
 mod remotes;
 #[cfg(unix)]
 mod templates;

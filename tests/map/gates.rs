@@ -6,6 +6,14 @@ fn gate(here: &Place) -> (String, Vec<String>) {
 }
 
 #[test]
+fn each_line_is_a_child_also_when_there_are_several_values() {
+    let here = solo();
+    let reply =
+        here.json(&["item breakdown", &here.create("Gate"), "--into 'Mix\nBake' --into 'Cool, slowly'"].join(" "));
+    assert_eq!(column(&reply["items"], "title"), ["Mix", "Bake", "Cool, slowly"]);
+}
+
+#[test]
 fn a_gate_closes_with_its_last_child_and_says_so() {
     let here = solo();
     let (gate, children) = gate(&here);

@@ -96,7 +96,7 @@ fn a_loop_in_a_list_is_broken_and_reported() {
 fn one_broken_file_of_a_folder_is_named_and_the_rest_load() {
     let place = solo();
     let task = |id: u8, more: &str| format!("---\nid: task-{id}\ntitle: Task {id}\nstatus: To Do\n{more}\n---\nText\n");
-    place.write("backlog/tasks/task-2 - Broken.md", task(2, "assignee: [@someone]"));
+    place.write("backlog/tasks/task-2 - Broken.md", task(2, "assignee: [someone"));
     let error = place.refused("import backlog --confirm", "parse_error");
     assert!(text(&error["message"]).contains("task-2 - Broken.md"), "{error}");
 

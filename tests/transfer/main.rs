@@ -6,6 +6,7 @@ mod support;
 mod changes;
 mod lists;
 mod packages;
+mod trackers;
 
 use serde_json::{Value, json};
 use support::*;

@@ -38,7 +38,8 @@ impl Duplicates {
             };
             if is_revision {
                 // The content breaks a tie, so that the order in the file decides nothing.
-                let age = |parsed: &ParsedTask| (parsed.updated, parsed.task.status.clone(), format!("{parsed:?}"));
+                let age =
+                    |parsed: &ParsedTask| (parsed.task.updated, parsed.task.status.clone(), format!("{parsed:?}"));
                 if age(&parsed_tasks[repeat]) > age(&parsed_tasks[first]) {
                     parsed_tasks.swap(first, repeat);
                 }

@@ -40,6 +40,8 @@ impl Links {
                         (Reason::SkippedTask, parsed_tasks[place].task.shown(), "and one of them is skipped")
                     }
                     Some(&place) => {
+                        let is_absent = parsed_tasks[place].task.is_placeholder;
+                        list.tally.missing += usize::from(is_absent && kind != SkipKind::Relation);
                         found.push(place);
                         continue;
                     }

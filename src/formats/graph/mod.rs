@@ -2,11 +2,12 @@
 
 mod cycles;
 mod duplicates;
+mod held_back;
 mod links;
 
 use std::collections::{BTreeMap, HashMap};
 
-use time::OffsetDateTime;
+use time::{Date, OffsetDateTime};
 
 pub use self::duplicates::Duplicates;
 use self::links::Links;
@@ -14,6 +15,7 @@ use super::{
     Cause, Format, ParseError, Reason, SkipKind, Skipped, Status, Tally, Task, TaskList, Warning, WarningCode,
 };
 use super::{limits, values};
+use crate::model::dates::{self, DateOrder};
 
 /// A task whose links are not yet checked.
 #[derive(Debug, Default)]
@@ -24,7 +26,8 @@ pub struct ParsedTask {
     /// What it waits for only because of where it is written.
     pub implied: Vec<String>,
     pub skip: Option<(Reason, String)>,
-    pub updated: Option<OffsetDateTime>,
+    /// It belongs in the graph, but nobody should pick it.
+    pub is_not_work: bool,
     /// A parent that is no task in the list.
     pub is_group: bool,
 }
@@ -39,6 +42,7 @@ pub struct TaskListBuilder {
     file: String,
     format: Format,
     parsed_tasks: Vec<ParsedTask>,
+    elsewhere: BTreeMap<String, Task>,
     links: usize,
     tally: Tally,
     pub skipped: Vec<Skipped>,
@@ -52,6 +56,7 @@ impl TaskListBuilder {
             file,
             format,
             parsed_tasks: vec![],
+            elsewhere: BTreeMap::new(),
             links: 0,
             tally: Tally::default(),
             skipped: vec![],
@@ -69,6 +74,41 @@ impl TaskListBuilder {
             self.warnings.push(Warning::about(id, WarningCode::UnknownPriority, message));
             0
         })
+    }
+
+    pub fn date(&mut self, id: &str, text: &str, order: Option<DateOrder>) -> Option<OffsetDateTime> {
+        let date = dates::parse(text, order);
+        if date.is_none() && !text.trim().is_empty() {
+            let message = format!("{id} has `{text}` for a date, which is not read as one");
+            self.warnings.push(Warning::about(id, WarningCode::UnknownDate, message));
+        }
+        date
+    }
+
+    /// The day as it is written, whatever its time zone.
+    pub fn day(&mut self, id: &str, text: &str) -> Option<Date> {
+        self.date(id, text, None).map(OffsetDateTime::date)
+    }
+
+    pub fn assignee(&mut self, id: &str, people: impl Iterator<Item = String>) -> Option<String> {
+        let people: Vec<String> = people.filter(|name| !name.trim().is_empty()).collect();
+        if let [first, others @ ..] = &people[..]
+            && !others.is_empty()
+        {
+            let message = format!("{id} has several assignees; it goes to {first}, and not to {}", others.join(", "));
+            self.warnings.push(Warning::about(id, WarningCode::SeveralAssignees, message));
+        }
+        people.into_iter().next()
+    }
+
+    /// Tells what is known of a blocker, which then holds up its dependents even if the list lacks it.
+    pub fn may_be_absent(&mut self, blocker: Task) {
+        self.elsewhere.entry(blocker.id.clone()).or_insert(blocker);
+    }
+
+    pub fn blocks_an_absent_task(&mut self, id: &str, absent: &str) {
+        let message = format!("{absent}, which is not in the list, waits for {id}");
+        self.skipped.push(Skipped::new(SkipKind::Dependency, absent, Reason::MissingTarget, message).to(id));
     }
 
     pub fn push(&mut self, mut parsed: ParsedTask) -> Result<(), ParseError> {
@@ -96,14 +136,16 @@ impl TaskListBuilder {
     }
 
     pub fn finish(self, namespace: Option<String>, duplicates: Duplicates) -> Result<TaskList, ParseError> {
-        let Self { file, format, mut parsed_tasks, tally, skipped, warnings, .. } = self;
-        let mut list = TaskList { format, namespace, tasks: vec![], tally, skipped, warnings };
+        let Self { file, format, mut parsed_tasks, elsewhere, tally, skipped, warnings, .. } = self;
+        let mut list = TaskList { namespace, tally, skipped, warnings, ..TaskList::empty(format) };
         duplicates.settle(&mut parsed_tasks, &mut list);
+        held_back::keep_blockers(&mut parsed_tasks, elsewhere, &mut list);
         let places: HashMap<&str, usize> = parsed_tasks.iter().map(|parsed| &*parsed.task.id).zip(0..).collect();
         let mut links: Vec<Links> =
             parsed_tasks.iter().map(|parsed| Links::of(parsed, &parsed_tasks, &places, &mut list)).collect();
         cycles::break_all(&parsed_tasks, &mut links, &mut list).map_err(|cause| cause.in_file(&file))?;
         warn_of_statuses(&parsed_tasks, &links, &mut list.warnings);
+        held_back::defer(&mut parsed_tasks, &links, &mut list.warnings);
 
         let ids: Vec<String> = parsed_tasks.iter().map(|parsed| parsed.task.id.clone()).collect();
         let id = |place: usize| ids[place].clone();
@@ -111,6 +153,7 @@ impl TaskListBuilder {
         for (ParsedTask { task, skip, .. }, links) in parsed_tasks.into_iter().zip(links) {
             if let Some((reason, message)) = skip {
                 list.skipped.push(Skipped::new(SkipKind::Item, task.shown(), reason, message));
+                list.deleted.extend((reason == Reason::Deleted).then_some((task.id, task.updated)));
                 continue;
             }
             list.tally.implied += links.implied.len();
@@ -144,6 +187,7 @@ fn tidy(task: &mut Task) {
     if let Status::Other(status) = &task.status {
         task.labels.push(status.clone());
     }
+    task.refs.retain(|link| !link.is_empty());
     task.labels.retain(|label| !label.trim().is_empty());
     task.labels.sort_unstable();
     task.labels.dedup();

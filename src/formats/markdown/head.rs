@@ -2,6 +2,8 @@
 
 use crate::formats::text::strip_prefix_ignoring_case;
 
+const OPTIONAL: &str = "optional";
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Id<'a> {
     pub written: &'a str,
@@ -105,10 +107,14 @@ impl<'a> Head<'a> {
         head
     }
 
+    pub fn is_optional(&self) -> bool {
+        self.labels.iter().any(|label| label == OPTIONAL)
+    }
+
     /// Takes each leading `[P]`, `[label]`, `(work-type)` and the star of an optional task.
     fn take_markers(&mut self, mut text: &'a str) -> &'a str {
         if let Some(rest) = text.strip_prefix('*').filter(|rest| rest.starts_with(char::is_whitespace)) {
-            self.labels.push("optional".into());
+            self.labels.push(OPTIONAL.into());
             text = rest;
         }
         loop {
@@ -124,7 +130,7 @@ impl<'a> Head<'a> {
             }
             match &*word.to_ascii_lowercase() {
                 "p" | "parallel" => self.is_parallel = true,
-                "optional" => self.labels.push("optional".into()),
+                "optional" => self.labels.push(OPTIONAL.into()),
                 _ if closing == ']' => self.labels.push(word.to_owned()),
                 work_type if work_type.len() > 1 && self.work_type.is_none() => self.work_type = Some(work_type.into()),
                 _ => return text,

@@ -111,13 +111,19 @@ fn bullet(text: &str) -> &str {
 
 pub fn checkbox(text: &str) -> Option<Kind<'_>> {
     let (mark, rest) = bullet(text).strip_prefix('[')?.split_once(']')?;
-    let status = match mark.trim() {
-        "" => Status::Open,
-        "x" | "X" | "✓" | "✔" => Status::Done,
-        "-" | "~" | "/" => Status::Other("in_progress".into()),
+    let mark = mark.trim().trim_end_matches('\u{fe0f}');
+    // Without a bullet, `[1]` is a footnote. A longer word is a tag, unless it is one of these.
+    let is_mark = bullet(text).len() < text.len()
+        && (mark.chars().nth(1).is_none() || (mark.chars().nth(3).is_none() && !mark.contains(char::is_alphanumeric)));
+    let status = match &*mark.to_lowercase() {
+        "" | "todo" => Status::Open,
+        "x" | "✓" | "✔" | "✅" | "☑" | "√" | "done" => Status::Done,
+        "-" | "~" | "/" | "wip" => Status::Other("in_progress".into()),
+        "blocked" | "deferred" => Status::Other(mark.to_lowercase()),
+        _ if is_mark && !rest.starts_with('[') => Status::Other(format!("[{mark}]")),
         _ => return None,
     };
-    let is_link = rest.starts_with(':') || rest.starts_with('(') && !mark.trim().is_empty();
+    let is_link = rest.starts_with(':') || rest.starts_with('(') && !mark.is_empty();
     (!is_link).then(|| Kind::Checkbox { status, text: rest.trim_start() })
 }
 

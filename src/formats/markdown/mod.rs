@@ -1,10 +1,12 @@
-//! Markdown task lists: plain checkboxes, spec-kit, Kiro, and the tasks of a plan.
+//! Markdown task lists: plain checkboxes, spec-kit, Kiro, OpenSpec, and the tasks of a plan.
 
 mod depends;
 mod head;
 pub(super) mod lines;
 mod order;
 pub(super) mod outline;
+mod sections;
+mod waves;
 
 use std::collections::HashMap;
 
@@ -13,6 +15,7 @@ use sha2::{Digest, Sha256};
 use self::lines::{Kind, heading_words};
 use self::order::Order;
 use self::outline::{Outline, OutlineEntry};
+pub use self::sections::without_section;
 use super::graph::{Duplicates, ParsedTask, TaskListBuilder};
 use super::{
     Cause, Format, ParseError, Reason, SkipKind, Skipped, Task, TaskList, TextFile, Warning, WarningCode, limits,
@@ -20,7 +23,7 @@ use super::{
 
 pub fn read(file: &TextFile, ordered: bool) -> Result<TaskList, ParseError> {
     let lines = lines::scan(file);
-    let Outline { format, entries, checklist } =
+    let Outline { format, entries, sections, checklist } =
         Outline::of(&lines).map_err(|(cause, line)| cause.at(&file.name, line))?;
     if entries.is_empty() {
         return Err(Cause::NoTasks.in_file(&file.name));
@@ -43,7 +46,13 @@ pub fn read(file: &TextFile, ordered: bool) -> Result<TaskList, ParseError> {
 
     let (mut ids, names) = identify(&entries, &mut builder.warnings);
     let (stated, missing) = stated(&entries, &ids).map_err(|cause| cause.in_file(&file.name))?;
-    let Order { after, gates } = if ordered { order::imply(&entries, &stated) } else { Order::default() };
+    let order = match waves::read(&file.name, &lines, &ids, &mut builder.warnings) {
+        Some(waves) => waves::imply(&entries, &waves, ordered),
+        None if ordered => order::imply(&entries, &stated, format == Format::SpecKit),
+        None => Ok(Order::default()),
+    };
+    let Order { after, gates, .. } = order.map_err(|cause| cause.in_file(&file.name))?;
+    let headings = sections::of(&entries, &sections);
     let mut gate_of = vec![None; entries.len()];
     for members in &gates {
         members.iter().for_each(|member| gate_of[*member] = Some(ids.len()));
@@ -51,14 +60,16 @@ pub fn read(file: &TextFile, ordered: bool) -> Result<TaskList, ParseError> {
     }
     let id = |place: &usize| ids[*place].clone();
     for (((place, entry), name), missing) in entries.iter().enumerate().zip(names).zip(missing) {
+        // Without a number, the heading is all that tells two tasks of one title apart in a list.
+        let subject = headings[place].last().filter(|_| name.is_none()).map(|heading| (*heading).to_owned());
         let task = Task {
             id: id(&place),
             name,
             title: entry.head.title.to_owned(),
-            description: dedent(&entry.notes),
+            description: sections::with_section(dedent(&entry.notes), &headings[place]),
             status: entry.status.clone(),
             priority: entry.section.priority,
-            labels: entry.head.labels.clone(),
+            labels: entry.head.labels.iter().cloned().chain(subject).collect(),
             work_type: entry.head.work_type.clone(),
             after: stated[place].iter().map(id).chain(missing).collect(),
             ..Task::default()

@@ -28,9 +28,16 @@ pub struct OutlineEntry<'a> {
 pub struct Section<'a> {
     /// Tells sections apart.
     pub line: usize,
-    heading: &'a str,
+    pub heading: &'a str,
     pub priority: i32,
-    level: usize,
+    pub level: usize,
+    /// Its place among the outline's sections, and that of the one around it.
+    pub place: Option<usize>,
+    pub outer: Option<usize>,
+    /// The line of the heading above it that starts with "Phase", or else of the outermost one below the title.
+    pub phase: usize,
+    /// Its heading is an entry too.
+    pub is_group: bool,
     holds_criteria: bool,
 }
 
@@ -45,6 +52,7 @@ impl Section<'_> {
 pub struct Outline<'a> {
     pub format: Format,
     pub entries: Vec<OutlineEntry<'a>>,
+    pub sections: Vec<Section<'a>>,
     /// Checkboxes that are no tasks, each with its line.
     pub checklist: Vec<(usize, &'a str)>,
 }
@@ -122,7 +130,7 @@ impl<'a> Outline<'a> {
     /// A refusal comes with its line.
     pub fn of(lines: &[Line<'a>]) -> Result<Self, (Cause, usize)> {
         let style = CheckboxStyle::of(lines);
-        let outline = Self { format: style.format, entries: vec![], checklist: vec![] };
+        let outline = Self { format: style.format, entries: vec![], sections: vec![], checklist: vec![] };
         let mut reader = Reader { style, outline, sections: vec![], open: vec![], parents: HashMap::new() };
         let mut after_blank = false;
         for line in lines {
@@ -183,15 +191,21 @@ impl<'a> Reader<'a> {
         let rank = text
             .split(|c: char| !c.is_ascii_alphanumeric())
             .find(|word| matches!(word.as_bytes(), [b'P' | b'p', digit] if digit.is_ascii_digit()));
-        self.sections.push(Section {
+        let head = Head::parse(text, self.numbers());
+        let section = Section {
             line: line.number,
             heading: text,
             priority: rank.and_then(values::priority).unwrap_or(outer.priority),
             level,
+            place: Some(self.outline.sections.len()),
+            outer: outer.place,
+            phase: if outer.level > 1 && !heading_words(text).starts_with("phase") { outer.phase } else { line.number },
+            is_group: head.id.as_ref().is_some_and(|id| self.style.groups.remove(&id.canonical)),
             holds_criteria: outer.holds_criteria || CRITERIA.contains(&&*heading_words(text)),
-        });
-        let head = Head::parse(text, self.numbers());
-        if head.id.as_ref().is_some_and(|id| self.style.groups.remove(&id.canonical)) {
+        };
+        self.sections.push(section);
+        self.outline.sections.push(section);
+        if section.is_group {
             let place = self.add(head, Status::Open, true);
             self.open.push(Open::Heading { place, level });
         }

@@ -6,7 +6,10 @@ fn spec_kit_runs_in_order_with_parallel_neighbours() {
     assert_eq!(list.format, Format::SpecKit);
     assert_eq!(graph(&list), ["T001", "T002<T001", "T003<T001", "T004<T002,T003", "T005<T002,T003", "T006<T004,T005"]);
     let lid = &list.tasks[2];
-    assert_eq!((&*lid.title, &*lid.description), ("Press the lid", "- Use the small press\n- [ ] hinge fits"));
+    assert_eq!(
+        (&*lid.title, &*lid.description),
+        ("Press the lid", "- Use the small press\n- [ ] hinge fits\n\nSection: Phase 1: Setup")
+    );
     assert_eq!(lid.labels, ["US1"]);
     assert_eq!((lid.priority, list.tasks[3].priority), (0, 1));
     assert_eq!((list.tally.done, list.tally.open, list.tally.blocking, list.tally.implied), (1, 5, 0, 8));
@@ -41,7 +44,7 @@ fn kiro_numbers_give_the_parent() {
          ## 2. Roof\n- [ ] 2.1 (P) Tile\n- [ ]* 2.2 (P) Paint\n- [ ] 2.3* Polish\n## 3. Notes\n",
     );
     assert_eq!(list.format, Format::Kiro);
-    assert_eq!(graph(&list), ["1", "1.9^1", "1.10<1.9^1", "2<1", "2.1^2", "2.2^2", "2.3<2.1,2.2^2"]);
+    assert_eq!(graph(&list), ["1", "1.9^1", "1.10<1.9^1", "2<1,1.10", "2.1^2", "2.2^2", "2.3<2.1,2.2^2"]);
     assert_eq!([&list.tasks[5].labels, &list.tasks[6].labels], [&["optional"]; 2]);
     assert_eq!((list.tally.tasks, list.tally.groups, list.tally.other), (6, 1, 1));
     assert_eq!(warnings(&list), [WarningCode::OtherStatus, WarningCode::OpenUnderDoneParent]);
@@ -54,6 +57,29 @@ fn a_plain_list_nests_by_indent_and_keeps_its_words() {
     );
     assert_eq!(graph(&list), ["Pack", "Passport^Pack", "1.5 litres<Passport^Pack", "[Map](https://example.com)<Pack"]);
     assert_eq!(list.tasks[1].work_type.as_deref(), Some("docs"));
+}
+
+#[test]
+fn any_mark_in_a_checkbox_is_a_task_and_a_link_is_none() {
+    let list = list("- [?] A\n- [>] B\n- [!!] C\n- [✅] D\n- [WIP] E\n- [a](x)\n- [1][x]\n- [Docs] x\n\n[1] Note\n");
+    let other = |word: &str| Status::Other(word.into());
+    let statuses: Vec<_> = list.tasks.iter().map(|task| task.status.clone()).collect();
+    assert_eq!(statuses, [other("[?]"), other("[>]"), other("[!!]"), Status::Done, other("in_progress")]);
+}
+
+#[test]
+fn headings_come_along_and_the_title_does_not() {
+    let said = |text| list(text).tasks.into_iter().map(|task| (task.description, task.labels)).collect::<Vec<_>>();
+    let under = |description: &str, label: &str| (description.to_owned(), vec![label.to_owned()]);
+    assert_eq!(
+        said("# Shop\n## Billing\n- [ ] Test\n  Twice\n### **Tax**\n- [ ] Test\n"),
+        [under("Twice\n\nSection: Billing", "Billing"), under("Section: Billing > Tax", "Tax")]
+    );
+    assert_eq!(
+        said("# Shop\n- [ ] A\n# Blog\n- [ ] B\n"),
+        [under("Section: Shop", "Shop"), under("Section: Blog", "Blog")]
+    );
+    assert_eq!(said("# Shop\n## Tasks\n- [ ] A\n"), [Default::default()]);
 }
 
 #[test]

@@ -1,12 +1,15 @@
+mod issues;
 mod markdown;
+mod order;
 mod plans;
 mod properties;
+mod tables;
 mod trackers;
 
 use super::*;
 
 fn try_list(text: &str) -> Result<TaskList, ParseError> {
-    match read(&TextFile::new("list", text), true)? {
+    match read(&TextFile::new("list", text), &Options::default())? {
         Document::List(list) | Document::Planr(list, _) => Ok(list),
         Document::Package(_) => panic!("a package is no list"),
     }

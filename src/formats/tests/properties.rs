@@ -76,7 +76,10 @@ fn mutated_files_give_a_sound_list_or_an_error() {
     let mut read_well = 0;
     for seed in 0..4000 {
         let mut rng = Rng::with_seed(seed);
-        let mut text = [SPEC_KIT, kiro, TASK_MASTER, PLANR, BACKLOG_TASK, &beads][rng.usize(..6)].to_owned();
+        let mut text =
+            [SPEC_KIT, kiro, TASK_MASTER, PLANR, BACKLOG_TASK, &beads, order::WAVES, tables::JIRA, issues::GH]
+                [rng.usize(..9)]
+            .to_owned();
         for _ in 0..rng.usize(1..8) {
             let start = text.floor_char_boundary(rng.usize(..=text.len()));
             let end = text.floor_char_boundary(start + rng.usize(..4));

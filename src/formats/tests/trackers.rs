@@ -84,7 +84,9 @@ fn task_master_numbers_count_within_their_parent_and_tag() {
 #[test]
 fn a_backlog_folder_loads_around_a_broken_file() {
     let file = |name: &str, yaml: &str| Ok(TextFile::new(name, format!("---\n{yaml}\n---\n")));
-    let broken = || file("broken.md", "id: SHED-3\ntitle: Paint\nassignee: [@kim]");
+    let read_folder =
+        |files: Vec<_>| backlog::read("tasks", files.into_iter().map(|it| (backlog::Shelf::Tasks, it)).collect(), &[]);
+    let broken = || file("broken.md", "id: SHED-3\ntitle: Paint\nassignee: [kim");
     let files = vec![
         Ok(TextFile::new("door.md", BACKLOG_TASK)),
         file("new.md", "id: SHED-1\ntitle: Floor\nstatus: Done\nupdated_date: 2026-03-05\nlabels:"),
@@ -93,8 +95,8 @@ fn a_backlog_folder_loads_around_a_broken_file() {
         broken(),
         Ok(TextFile::new("readme.md", "# Tasks\n```\n---\nid: x\n---\n```\n")),
     ];
-    let list = read_folder("tasks", files).unwrap();
-    assert_eq!(graph(&list), ["SHED-2.10<SHED-1^SHED-2", "SHED-1", "SHED-2"]);
+    let list = read_folder(files).unwrap();
+    assert_eq!(graph(&list), ["SHED-2.10<SHED-1,task-9^SHED-2", "SHED-1", "SHED-2", "task-9"]);
     let door = &list.tasks[0];
     assert_eq!(
         (&*door.id, &*door.title, &*door.description, door.priority),
@@ -102,14 +104,52 @@ fn a_backlog_folder_loads_around_a_broken_file() {
     );
     assert_eq!(door.created, Some(time::macros::datetime!(2026-03-04 05:06 UTC)));
     let reasons: Vec<Reason> = list.skipped.iter().map(|skipped| skipped.reason).collect();
-    assert_eq!(reasons, [Reason::Unreadable, Reason::NotATask, Reason::Duplicate, Reason::MissingTarget]);
+    assert_eq!(reasons, [Reason::Unreadable, Reason::NotATask, Reason::Duplicate]);
     assert!(list.skipped[0].message.starts_with("broken.md:4: the front matter"), "{}", list.skipped[0].message);
-    assert_eq!(read_folder("tasks", vec![broken()]).unwrap_err().file, "broken.md");
+    assert_eq!(read_folder(vec![broken()]).unwrap_err().file, "broken.md");
+}
+
+#[test]
+fn a_backlog_handle_needs_no_quotes() {
+    for field in
+        ["assignee: @kim", "assignee: [@kim, '@lee']", "assignee:\n  - @kim", "reporter: @lee\nassignee: '@kim'"]
+    {
+        let list =
+            list(&format!("---\nid: task-1\ntitle: Mail a@b\nstatus: To Do\ndue_date: 2027-02-03\n{field}\n---\n"));
+        let task = &list.tasks[0];
+        assert_eq!((&*task.title, task.assignee.as_deref()), ("Mail a@b", Some("@kim")), "{field}");
+        assert_eq!(task.due, Some(time::macros::date!(2027 - 02 - 03)));
+    }
+}
+
+#[test]
+fn what_beads_would_not_offer_is_deferred() {
+    let with = |line: String, field: &str| line.replacen('{', &format!("{{{field},"), 1);
+    let lines = [
+        with(issue("gate", "open", &[]), r#""issue_type":"gate""#),
+        with(issue("molecule", "open", &[]), r#""issue_type":"molecule""#),
+        issue("step", "open", &[("parent-child", "molecule"), ("conditional-blocks", "gate")]),
+        with(issue("flagged", "open", &[]), r#""pinned":true"#),
+        issue("pinned", "pinned", &[]),
+        issue("iced", "deferred", &[]),
+        issue("part", "open", &[("parent-child", "iced")]),
+        with(issue("mail", "open", &[]), r#""issue_type":"message""#),
+        issue("reply", "blocked", &[("blocks", "mail")]),
+        with(issue("later", "open", &[]), r#""defer_until":"2030-05-06T07:00:00Z""#),
+    ];
+    let list = list(&lines.concat());
+    let parked: Vec<_> =
+        list.tasks.iter().filter(|task| task.deferred == Some(INDEFINITELY)).map(Task::shown).collect();
+    assert_eq!(parked, ["gate", "flagged", "pinned", "iced", "part", "mail"]);
+    assert_eq!([&graph(&list)[2], &graph(&list)[8]], ["step<gate^molecule", "reply<mail"]);
+    assert_eq!(list.tasks[9].deferred, Some(time::macros::date!(2030 - 05 - 06)));
 }
 
 #[test]
 fn a_planr_package_brings_its_memory_and_plans() {
-    let Ok(Document::Planr(list, extras)) = read(&TextFile::new("package", PLANR), true) else { panic!("not read") };
+    let Ok(Document::Planr(list, extras)) = read(&TextFile::new("package", PLANR), &Options::default()) else {
+        panic!("not read")
+    };
     assert_eq!(graph(&list), ["i-a", "i-r", "i-b<i-a"]);
     assert_eq!((list.namespace.as_deref(), list.tasks[1].reviews.as_deref()), (Some("planr:p-1"), Some("i-a")));
     assert_eq!(extras.logs[0].created_at, Some(time::macros::datetime!(2026-03-04 05:06:07 UTC)));
@@ -124,7 +164,10 @@ fn our_package_reads_back_from_json_and_from_markdown() {
     let records = vec![package::PackedRecord { path: "p".into(), text: text.clone() }];
     let mut package = package::Package { version: 1, template: Default::default(), map: Default::default(), records };
     for written in [package.to_json(), package.to_markdown(&text)] {
-        assert_eq!(read(&TextFile::new("p", written.unwrap()), true), Ok(Document::Package(package.clone())));
+        assert_eq!(
+            read(&TextFile::new("p", written.unwrap()), &Options::default()),
+            Ok(Document::Package(package.clone()))
+        );
     }
     package.version = 2;
     assert_eq!(try_list(&package.to_json().unwrap()).unwrap_err().cause, Cause::NewerPackage(2));

@@ -39,6 +39,8 @@ body! {
         alias: Option<String>,
         /// When its source says that it was made.
         created: Option<Timestamp>,
+        /// When its source says that it last changed. Of two versions from one source, the later one counts.
+        updated: Option<Timestamp>,
         /// Its place among items made together.
         position: u32,
         /// On a review: the item under review.

@@ -49,7 +49,7 @@ impl Reshaped {
 pub struct Breakdown {
     /// The item to split
     pub item: String,
-    /// The children's titles: one value with commas or lines between them, or one value each
+    /// The children's titles: one a line or one a value; a single line is split at its commas
     #[arg(long, required = true, value_name = "TITLES")]
     pub into: Vec<String>,
     /// Let the children run side by side
@@ -198,7 +198,7 @@ fn redirect(tx: &mut Tx, dependents: &[MapItem], old: Key, new: Key) -> Result<(
 fn titles(given: &[String]) -> Result<Vec<String>> {
     let titles: Vec<_> = match given {
         [one] => one.split(if one.trim().contains('\n') { '\n' } else { ',' }).collect(),
-        each => each.iter().map(String::as_str).collect(),
+        each => each.iter().flat_map(|value| value.lines()).collect(),
     };
     let titles: Vec<_> = titles.into_iter().filter(|title| !title.trim().is_empty()).collect();
     if titles.is_empty() {

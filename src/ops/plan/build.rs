@@ -65,7 +65,8 @@ impl Operation for BuildFromFile {
     type Reply = Built;
 
     fn run(self, session: &Session) -> Result<Built> {
-        let Source { document: Document::List(list), origin } = Source::read(session, &self.0, true)? else {
+        let Source { document: Document::List(list), origin } = Source::read(session, &self.0, Default::default())?
+        else {
             let file = self.0.to_string_lossy();
             return Err(Error::bad_request(format!("{file} is a package"))
                 .hint(format!("import --preview -- {}", quoted(&file))));

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
-use crate::formats::{Format, Task, TaskList, Warning, WarningCode};
+use time::OffsetDateTime;
+
+use crate::formats::{Format, PLACEHOLDER_LABEL, Task, TaskList, Warning, WarningCode, without_section};
 use crate::model::History;
 use crate::model::record::{Cancel, Close, Land, Pick, Record, Reopen, Spec, Submit, Verdict};
 use crate::ops::prelude::*;
@@ -38,13 +40,21 @@ pub(super) fn is_derived(record: &Record) -> bool {
 impl Known {
     fn load(map: &Map, key: Key) -> Result<Option<Self>> {
         let history = map.history(key)?;
-        let spec = history.all::<Spec>().next_back().map(|(_, spec)| spec.clone());
+        let spec = history.all::<Spec>().map(|(_, spec)| spec).max_by_key(|spec| spec.updated).cloned();
         Ok(spec.map(|spec| Self { key, spec, history }))
     }
 
     /// Its list may still have the text that was removed here.
     pub fn is_redacted(&self) -> bool {
         self.history.all::<Spec>().any(|(record, _)| record.header.stands_for.is_some())
+    }
+
+    /// Whether a version of it from this time comes from an older export than the one that is here.
+    pub fn is_newer_than(&self, updated: Option<OffsetDateTime>) -> bool {
+        let Some((here, there)) = self.spec.updated.zip(updated.map(Timestamp::from)) else { return false };
+        // A spreadsheet drops the seconds of a time, or all but its day.
+        let is_rounded = [60_000, 86_400_000].iter().any(|unit| here.millis() / unit * unit == there.millis());
+        there < here && !is_rounded
     }
 
     /// Someone here holds it, or has ended or reopened it.
@@ -126,20 +136,20 @@ fn recognize(
     place: &str,
     warnings: &mut Vec<Warning>,
 ) -> Result<String> {
-    let titles: HashSet<&str> = list.tasks.iter().map(|task| &*task.title).collect();
+    let tasks = || list.tasks.iter().filter(|task| !task.is_placeholder);
+    let titles: HashSet<&str> = tasks().map(|task| &*task.title).collect();
     let mut namespace = place.to_owned();
     for number in 2.. {
-        let earlier = load(map, keys_where(map, of_list(&namespace))?)?;
+        let mut earlier = load(map, keys_where(map, of_list(&namespace))?)?;
+        earlier.retain(|_, known| !known.spec.labels.iter().any(|label| label == PLACEHOLDER_LABEL));
         let same_id = |task: &Task| earlier.get(&key_of(&namespace, &task.id));
         let is_reworded =
             |task: &Task| same_id(task).is_some_and(|known| known.is_redacted() || is_alike(task, &known.spec));
         // A tracker's tasks can be imported a few at a time.
-        let is_addition = !list.format.is_whole_list() && list.tasks.iter().all(|task| same_id(task).is_none());
+        let is_addition = !list.format.is_whole_list() && tasks().all(|task| same_id(task).is_none());
         if earlier.is_empty() {
             break;
-        } else if is_addition
-            || earlier.values().any(|it| titles.contains(&*it.spec.title))
-            || list.tasks.iter().any(is_reworded)
+        } else if is_addition || earlier.values().any(|it| titles.contains(&*it.spec.title)) || tasks().any(is_reworded)
         {
             return Ok(namespace);
         }
@@ -178,8 +188,9 @@ fn moved_from(session: &Session, map: &Map, titles: &HashSet<&str>) -> Result<Op
 fn is_alike(task: &Task, spec: &Spec) -> bool {
     let words = |title: &str| title.split_whitespace().map(str::to_lowercase).collect::<HashSet<_>>();
     let (new, old) = (words(&task.title), words(&spec.title));
+    let notes = without_section(&task.description);
     (2 * new.intersection(&old).count()) as f32 >= REWORDED * (new.len() + old.len()) as f32
-        || (!task.description.is_empty() && task.description == spec.description)
+        || (!notes.is_empty() && notes == without_section(&spec.description))
 }
 
 /// Gives each task the key of the item that it was before: by its title first, since numbers shift when a task is

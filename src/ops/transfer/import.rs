@@ -5,18 +5,29 @@ use std::path::PathBuf;
 use super::{Amounts, ImportReport, Origin, Progress, Source, TaskImport, UNWATCHED, package, template};
 use crate::error::quoted;
 use crate::formats::planr::Extras;
-use crate::formats::{Document, Skipped};
+use crate::formats::{Document, Options, Skipped, TaskList};
+use crate::model::dates::DateOrder;
 use crate::ops::input::{self, Intent, Mode};
 use crate::ops::prelude::*;
 
+const FORGE: &str = "the forge";
+
 /// Bring in a task list from another tool, or a package
 ///
-/// Reads beads, Markdown checklists, spec-kit, Kiro, Task Master, Backlog.md, and packages of Planr and of this
-/// program. Importing a list again brings in what has changed in it, and undoes no work done here.
+/// Reads the issues of GitHub and Gitea, CSV from Jira, Linear or a spreadsheet, beads, Markdown checklists, spec-kit,
+/// Kiro, OpenSpec, Task Master, Backlog.md, and packages of Planr and of this program. Importing a list again brings in
+/// what has changed in it, and undoes no work done here.
 #[derive(Debug, Default, Args)]
 pub struct Import {
     /// A file or a folder; - for standard input
-    pub file: PathBuf,
+    #[arg(required_unless_present = "forge")]
+    pub file: Option<PathBuf>,
+    /// Read this repository's issues from GitHub, Gitea or Forgejo
+    #[arg(long, conflicts_with_all = ["file", "parallel", "restore", "date_order"])]
+    pub forge: bool,
+    /// With --forge: only issues that have this label; may be repeated
+    #[arg(long = "label", value_name = "LABEL", requires = "forge", conflicts_with = "file")]
+    pub labels: Vec<String>,
     #[command(flatten)]
     pub intent: Intent,
     /// Keep it apart from other lists under this name; of a package, make a fresh copy with every item open
@@ -25,6 +36,9 @@ pub struct Import {
     /// Let Markdown tasks wait only for what they name, and not for those written before them
     #[arg(long)]
     pub parallel: bool,
+    /// Whether a date like 03/04/2027 in a CSV file has its day or its month first
+    #[arg(long, value_name = "ORDER")]
+    pub date_order: Option<DateOrder>,
     /// Trust a package as your own backup: bring back its held picks and assignments too
     #[arg(long, conflicts_with = "name")]
     pub restore: bool,
@@ -59,16 +73,23 @@ impl Operation for Import {
     type Reply = Imported;
 
     fn run(self, session: &Session) -> Result<Imported> {
-        self.run_watched(session, UNWATCHED)
+        self.run_watched(session, &|_| Err(Error::bad_request("name a file to import")), UNWATCHED)
     }
 }
 
+/// Reads the issues that have all of these labels. The forge's client is in a layer above this one.
+pub type ReadIssues<'a> = &'a dyn Fn(&[String]) -> Result<TaskList>;
+
 impl Import {
-    pub fn run_watched(self, session: &Session, progress: Progress) -> Result<Imported> {
+    pub fn run_watched(self, session: &Session, issues: ReadIssues, progress: Progress) -> Result<Imported> {
         let mode = self.intent.mode()?;
         let name = self.name.as_deref().map(|name| input::line("name", name)).transpose()?;
         progress("Reading", 0, None);
-        let Source { mut document, origin } = Source::read(session, &self.file, !self.parallel)?;
+        let options = Options { parallel: self.parallel, date_order: self.date_order, ..Options::default() };
+        let Source { mut document, origin } = match &self.file {
+            Some(file) => Source::read(session, file, options)?,
+            None => Source { document: Document::List(issues(&self.labels)?), origin: Origin::Place(FORGE.to_owned()) },
+        };
         let action = match &origin {
             Origin::Place(place) if !place.is_empty() => format!("imported from {place}"),
             _ => "imported".to_owned(),
@@ -97,15 +118,25 @@ impl Import {
         };
         let (would_create, would_skip) = is_preview.then(|| (report.created.clone(), report.skipped.clone())).unzip();
         let report = FullReport { report, requires_confirm: is_preview, would_create, would_skip };
-        Ok(Imported { file: self.file.to_string_lossy().into_owned(), mode, changed, report, remaining, next })
+        let file = self.file.map_or(FORGE.to_owned(), |file| file.to_string_lossy().into_owned());
+        Ok(Imported { file, mode, changed, report, remaining, next })
     }
 
     fn confirming(&self) -> String {
-        let file = self.file.to_string_lossy();
+        let file = self.file.as_ref().map(|file| file.to_string_lossy());
         let mut words = vec!["import --confirm".to_owned()];
         words.extend(self.name.as_deref().map(|name| format!("--as={}", quoted(name))));
-        let flags = [(self.parallel, "--parallel"), (self.restore, "--restore"), (file.starts_with('-'), "--")];
+        words.extend(self.labels.iter().map(|label| format!("--label={}", quoted(label))));
+        let flags = [
+            (self.forge, "--forge"),
+            (self.parallel, "--parallel"),
+            (self.restore, "--restore"),
+            (self.date_order == Some(DateOrder::DayFirst), "--date-order dmy"),
+            (self.date_order == Some(DateOrder::MonthFirst), "--date-order mdy"),
+            (file.as_ref().is_some_and(|file| file.starts_with('-')), "--"),
+        ];
         words.extend(flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| (*flag).to_owned()));
-        command(format!("{} {}", words.join(" "), quoted(&file)))
+        words.extend(file.map(|file| quoted(&file).to_string()));
+        command(words.join(" "))
     }
 }

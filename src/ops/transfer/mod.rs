@@ -1,5 +1,6 @@
 //! Moving work in and out: task lists of other tools, and packages.
 
+mod backlog_folder;
 mod export;
 mod extras;
 mod identity;

@@ -8,6 +8,7 @@ use crate::ops::guard;
 use crate::ops::prelude::*;
 
 const COMMENT_TAG: &str = "comment";
+const MEMORY_TAG: &str = "memory";
 
 pub(super) struct PendingImport {
     pub files: Vec<RecordFile>,
@@ -21,6 +22,14 @@ impl PendingImport {
     }
 
     pub fn create(&mut self, key: Key, task: &Task, spec: Spec) -> Result<()> {
+        if task.is_placeholder && !task.status.is_settled() {
+            let message = format!(
+                "{} is not in the list, but others wait for it; import it, or close the deferred item {} that stands for it",
+                task.shown(),
+                key.id(&task.title)
+            );
+            self.report.warnings.push(Warning::about(task.shown(), WarningCode::Placeholder, message));
+        }
         self.report.created.items += 1;
         self.report.created.links += spec.after.len() + spec.related.len() + usize::from(spec.reviews.is_some());
         self.put(key, Header::derived(1), spec)?;
@@ -29,17 +38,29 @@ impl PendingImport {
 
     /// Writes only what the list has changed since its last import, so that all else stays as it is here.
     pub fn revise(&mut self, map: &Map, task: &Task, known: &Known, spec: Spec) -> Result<()> {
-        let (key, seq, before) = (known.key, next_seq(known), self.files.len());
+        let (key, seq) = (known.key, next_seq(known));
         let skip =
             |reason, why: &str| Skipped::new(SkipKind::Item, task.shown(), reason, format!("{} {why}", task.shown()));
         let is_own = known.spec.origin == spec.origin;
         let is_redacted = known.is_redacted();
-        let spec = Spec { position: known.spec.position, ..spec };
+        // A mention of a task can tell that it has ended, and no more.
+        if task.is_placeholder && (!task.status.is_settled() || listed_status(known).is_settled()) {
+            return Ok(());
+        }
+        let spec = if task.is_placeholder { known.spec.clone() } else { spec };
+        let spec = Spec { position: known.spec.position, updated: spec.updated.max(known.spec.updated), ..spec };
+        let status = if task.status.is_settled() { &task.status } else { &Listed::Open };
+        let is_reworded = is_own && !is_redacted && Spec { updated: known.spec.updated, ..spec.clone() } != known.spec;
+        let is_moved = is_own && *status != listed_status(known);
+        if (is_reworded || is_moved) && known.is_newer_than(task.updated) {
+            self.report.skipped.push(skip(Reason::Outdated, "was imported from a newer export, and stays as it is"));
+            return Ok(());
+        }
         if is_own && !is_redacted && spec != known.spec {
             self.put(key, Header::derived(seq), spec)?;
         }
-        let status = if task.status.is_settled() { &task.status } else { &Listed::Open };
-        if is_own && *status != listed_status(known) {
+        let before = self.files.len();
+        if is_moved {
             let is_kept = known.is_worked_on() || (status.is_settled() && is_gated_here(map, known)?);
             if !is_kept {
                 let replaces = [known.history.live_ids::<Close>(), known.history.live_ids::<Cancel>()].concat();
@@ -60,7 +81,7 @@ impl PendingImport {
                 format!("the text of {key} was redacted here"),
             ));
         }
-        if self.files.len() > before {
+        if is_reworded || self.files.len() > before {
             self.report.updated.push(key.id(&task.title));
         } else if !is_redacted {
             self.report.skipped.push(skip(Reason::AlreadyImported, "is in the map already"));
@@ -81,6 +102,13 @@ impl PendingImport {
             let context = Context { tag: COMMENT_TAG.to_owned(), content: comment.text.clone(), annotation: None };
             self.put(key, extras::quoted_header(&comment.author, comment.at), context)?;
         }
+        Ok(())
+    }
+
+    pub fn remember(&mut self, namespace: &str, name: &str, text: &str) -> Result<()> {
+        let subject = Subject::new(Area::Journal, Key::derived(&["memory", namespace, name]));
+        let context = Context { tag: MEMORY_TAG.to_owned(), content: text.to_owned(), annotation: None };
+        self.files.push(RecordFile::new(subject, &Header::derived(1), &context.into())?);
         Ok(())
     }
 }

@@ -5,7 +5,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::Origin;
-use crate::formats::{self, Cause, Document, TextFile, limits};
+use super::backlog_folder::{BacklogFolder, task_files};
+use crate::error::quoted;
+use crate::formats::backlog::{self, Shelf};
+use crate::formats::{self, Document, Format, Options, TextFile, limits};
 use crate::ops::prelude::*;
 
 /// Where other tools keep their list, below a project's folder or their own.
@@ -18,6 +21,8 @@ const USUAL_FILES: [&str; 6] = [
     "tasks.md",
 ];
 
+const OPENSPEC_CHANGES: &str = "openspec/changes";
+
 pub struct Source {
     pub document: Document,
     /// Its place, as every clone would name it.
@@ -25,18 +30,51 @@ pub struct Source {
 }
 
 impl Source {
-    /// With `ordered`, Markdown tasks wait for those written before them.
-    pub fn read(session: &Session, path: &Path, ordered: bool) -> Result<Self> {
+    pub fn read(session: &Session, path: &Path, mut options: Options) -> Result<Self> {
+        if let Some(repo) = session.users_repo() {
+            options.home_urls =
+                repo.home_remote().map(|it| it.url).into_iter().chain(repo.config("planr.forgeUrl")).collect();
+        }
         if path == Path::new("-") {
             let file = decode("standard input", io::stdin())?;
-            return Ok(Self { document: formats::read(&file, ordered)?, origin: Origin::Place(file.name) });
+            return Ok(Self { document: formats::read(&file, &options)?, origin: Origin::Place(file.name) });
         }
-        let path = &USUAL_FILES.iter().map(|name| path.join(name)).find(|it| it.is_file()).unwrap_or(path.to_owned());
-        let document = match path.is_dir() {
-            true => Document::List(formats::read_folder(&path.to_string_lossy(), task_files(path)?)?),
-            false => formats::read(&text_file(path)?, ordered)?,
+        let path = &list_within(path)?;
+        let backlog = if path.is_dir() { BacklogFolder::find(path)? } else { BacklogFolder::around(path)? };
+        options.statuses = backlog.as_ref().map(BacklogFolder::statuses).transpose()?.unwrap_or_default();
+        let mut document = if path.is_dir() {
+            let shelves = backlog.map_or_else(|| vec![(path.clone(), Shelf::Tasks)], |it| it.shelves());
+            Document::List(backlog::read(&path.to_string_lossy(), task_files(path, &shelves)?, &options.statuses)?)
+        } else {
+            formats::read(&text_file(path)?, &options)?
         };
+        // Only its place tells OpenSpec's list from others of the same shape.
+        if let Document::List(list) = &mut document
+            && matches!(list.format, Format::Kiro | Format::Markdown | Format::SpecKit)
+            && dunce::canonicalize(path).is_ok_and(|path| path.ancestors().any(|it| it.ends_with(OPENSPEC_CHANGES)))
+        {
+            list.format = Format::OpenSpec;
+        }
         Ok(Self { document, origin: Origin::Place(place(session, path)) })
+    }
+}
+
+/// The one list in a tool's folder, or else `named` itself.
+fn list_within(named: &Path) -> Result<PathBuf> {
+    if let Some(file) = USUAL_FILES.iter().map(|name| named.join(name)).find(|it| it.is_file()) {
+        return Ok(file);
+    }
+    let folders = [named.join(OPENSPEC_CHANGES), named.join("changes"), named.to_owned()];
+    let changes = folders.iter().filter(|it| it.ends_with(OPENSPEC_CHANGES)).find_map(|it| it.read_dir().ok());
+    let mut lists: Vec<_> = changes.into_iter().flatten().flatten().map(|it| it.path().join("tasks.md")).collect();
+    lists.retain(|list| list.is_file());
+    lists.sort();
+    match &lists[..] {
+        [] => Ok(named.to_owned()),
+        _ if BacklogFolder::find(named)?.is_some() => Ok(named.to_owned()),
+        [only] => Ok(only.clone()),
+        [first, ..] => Err(Error::bad_request(format!("OpenSpec has {} changes here; name one of them", lists.len()))
+            .hint(format!("import --preview -- {}", quoted(&first.to_string_lossy())))),
     }
 }
 
@@ -47,7 +85,7 @@ fn place(session: &Session, path: &Path) -> String {
     relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
-fn text_file(path: &Path) -> Result<TextFile> {
+pub(super) fn text_file(path: &Path) -> Result<TextFile> {
     let name = path.to_string_lossy();
     let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
     match path.extension().is_some_and(|extension| extension == "gz") {
@@ -62,30 +100,7 @@ fn decode(name: &str, reader: impl Read) -> Result<TextFile> {
     Ok(TextFile::decode(name, bytes)?)
 }
 
-fn unreadable(name: &str, error: &io::Error) -> Error {
+pub(super) fn unreadable(name: &str, error: &io::Error) -> Error {
     let code = if error.kind() == io::ErrorKind::NotFound { Code::NotFound } else { Code::BadRequest };
     Error::new(code, format!("cannot read {name}: {error}"))
-}
-
-/// The Markdown files of a Backlog.md folder, which keeps finished tasks beside the others.
-fn task_files(named: &Path) -> Result<Vec<Result<TextFile, formats::ParseError>>> {
-    let backlog = [named.join("backlog"), named.to_owned()].into_iter().find(|it| it.join("tasks").is_dir());
-    let folders = backlog.map_or(vec![named.to_owned()], |it| vec![it.join("tasks"), it.join("completed")]);
-    let mut paths = Vec::new();
-    for folder in folders.iter().filter(|folder| folder.is_dir()) {
-        let listed =
-            folder.read_dir().and_then(|entries| entries.map(|it| Ok(it?.path())).collect::<io::Result<Vec<_>>>());
-        paths.extend(listed.map_err(|error| unreadable(&folder.to_string_lossy(), &error))?);
-    }
-    paths.retain(|path| path.is_file() && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("md")));
-    paths.sort();
-    if paths.iter().filter_map(|path| path.metadata().ok()).map(|it| it.len()).sum::<u64>() > limits::BYTES as u64 {
-        return Err(Cause::TooLarge.in_file(&named.to_string_lossy()).into());
-    }
-    let read = |path: &PathBuf| {
-        let name = path.to_string_lossy();
-        let bytes = std::fs::read(path).map_err(|error| Cause::Syntax(error.to_string()).in_file(&name))?;
-        TextFile::decode(&name, bytes)
-    };
-    Ok(paths.iter().map(read).collect())
 }

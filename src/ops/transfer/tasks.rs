@@ -6,7 +6,8 @@ use super::identity::{self, Matched};
 use super::pending_import::{PendingImport, is_ended_here, is_gated_here, listed_status, next_seq};
 use super::{ImportReport, Origin, Progress, extras};
 use crate::formats::planr::Extras;
-use crate::formats::{Reason, SkipKind, Skipped, Task, TaskList, Warning, WarningCode};
+use crate::formats::{INDEFINITELY, Reason, SkipKind, Skipped, Task, TaskList, Warning, WarningCode};
+use crate::model::Person;
 use crate::model::record::*;
 use crate::ops::prelude::*;
 use crate::ops::rules;
@@ -56,6 +57,9 @@ impl TaskImport<'_> {
             };
             drafted.and_then(|()| pending.comment(*key, task)).map_err(|error| error.during(task.shown()))?;
         }
+        for (name, text) in &list.memories {
+            pending.remember(&matched.namespace, name, text).map_err(|error| error.during(name))?;
+        }
         self.remove_what_is_gone(tx, &matched, &mut pending)?;
 
         let PendingImport { files: mut drafted, mut report } = pending;
@@ -104,6 +108,14 @@ impl TaskImport<'_> {
             origin: Some(matched.namespace.clone()),
             alias: task.name.clone(),
             created: task.created.map(Timestamp::from),
+            updated: task.updated.map(Timestamp::from),
+            closes: task.closes.iter().cloned().collect(),
+            assignee: task.assignee.as_deref().and_then(Person::named),
+            due: task.due.and_then(|day| day.to_string().parse().ok()),
+            deferred_until: task.deferred.map(|day| match day {
+                INDEFINITELY => Timestamp::from_millis(i64::MAX),
+                day => day.midnight().assume_utc().into(),
+            }),
             // A dated task is the same record wherever in the file it stands.
             position: if task.created.is_some() { 0 } else { position },
             ..Spec::default()
@@ -136,9 +148,13 @@ impl TaskImport<'_> {
     }
 
     fn remove_what_is_gone(&self, map: &Map, matched: &Matched, pending: &mut PendingImport) -> Result<()> {
-        let deleted = self.list.skipped.iter().filter(|skip| skip.reason == Reason::Deleted);
-        let deleted =
-            identity::load(map, deleted.map(|skip| identity::key_of(&matched.namespace, &skip.id)).collect())?;
+        let deleted_at: HashMap<Key, _> =
+            self.list.deleted.iter().map(|(id, at)| (identity::key_of(&matched.namespace, id), *at)).collect();
+        let deleted = identity::load(map, deleted_at.keys().copied().collect())?;
+        // A whole list that is behind on some task may also be from before another was added.
+        let is_behind =
+            |(task, key): (&Task, &Key)| matched.known.get(key).is_some_and(|it| it.is_newer_than(task.updated));
+        let is_older = self.list.tasks.iter().zip(&matched.keys).any(is_behind);
         let listed: HashSet<_> = matched.keys.iter().collect();
         let names: HashSet<_> = self.list.tasks.iter().filter_map(|task| task.name.as_ref()).collect();
         for known in matched.known.values().chain(deleted.values()) {
@@ -152,9 +168,20 @@ impl TaskImport<'_> {
             if !is_gone || listed_status(known).is_settled() || is_ended_here(map, known)? {
                 continue;
             }
-            if known.is_worked_on() || is_gated_here(map, known)? {
+            let deleted_at = deleted_at.get(&known.key);
+            if deleted_at.map_or(is_older, |at| known.is_newer_than(*at)) {
+                let id = map.id(known.key)?;
+                let message = format!("{id} was imported from a newer export, and stays");
+                pending.report.skipped.push(Skipped::new(SkipKind::Item, &id, Reason::Outdated, message));
+            } else if known.is_worked_on() || is_gated_here(map, known)? {
                 pending.keep_work(map, known, "is gone from its list")?;
             } else {
+                // The time of a deletion keeps an older export from bringing the task back.
+                let updated = deleted_at.copied().flatten().map(Timestamp::from);
+                if updated > known.spec.updated && !known.is_redacted() {
+                    pending.put(known.key, Header::derived(seq), Spec { updated, ..known.spec.clone() })?;
+                    seq = seq.saturating_add(1);
+                }
                 let cancel = Cancel { reason: "it is gone from its list".to_owned(), imported: true };
                 pending.put(known.key, Header::derived(seq), cancel)?;
                 pending.report.removed.push(map.id(known.key)?);

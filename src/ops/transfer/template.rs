@@ -38,5 +38,5 @@ pub(super) fn tasks(package: &Package, progress: Progress) -> TaskList {
     };
     let tally = Tally { tasks: items.len() + others.len(), open: items.len(), other: others.len(), ..Tally::default() };
     let tasks = items.into_iter().map(task).collect();
-    TaskList { format: Format::GitPlanr, namespace: None, tasks, tally, skipped, warnings: Vec::new() }
+    TaskList { tasks, tally, skipped, ..TaskList::empty(Format::GitPlanr) }
 }

@@ -10,8 +10,9 @@ use ureq::http::Method;
 use super::checks::{CheckReport, Required};
 use super::error::if_visible;
 use super::host::{Host, Rules};
-use super::http::{Api, escape};
+use super::http::{Api, MAX_PAGES, escape};
 use super::{Error, Mergeability, Result, merge, wire};
+use crate::formats::issues::Issue;
 
 /// After any push to either branch, a pull request is "not mergeable" until a trial merge has run.
 const TRIAL_MERGE_WAITS: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
@@ -80,6 +81,18 @@ impl Host for Gitea {
         }
         comments.extend(api.get::<Vec<_>>(&format!("/issues/{number}/comments"))?);
         Ok(comments)
+    }
+
+    /// This list tells neither its total nor its next page, and is absent where dependencies are turned off.
+    fn blockers(&self, api: &Api, number: u64, _: &Issue) -> Result<Vec<Issue>> {
+        let mut blockers = Vec::new();
+        for page in 1..=MAX_PAGES {
+            match if_visible(api.get::<Vec<Issue>>(&format!("/issues/{number}/dependencies?limit=50&page={page}")))? {
+                Some(more) if !more.is_empty() => blockers.extend(more),
+                _ => break,
+            }
+        }
+        Ok(blockers)
     }
 
     fn may_write(&self, api: &Api, login: &str) -> Result<bool> {

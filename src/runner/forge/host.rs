@@ -3,6 +3,7 @@
 use super::checks::{CheckReport, Required};
 use super::http::Api;
 use super::{CheckRun, Limits, MergeMethod, Mergeability, Result, merge, wire};
+use crate::formats::issues::Issue;
 
 pub trait Host: Send + Sync {
     fn rules(&self, api: &Api, target: &str) -> Result<Rules>;
@@ -27,6 +28,9 @@ pub trait Host: Send + Sync {
 
     /// The comments in the conversation and on lines.
     fn comments(&self, api: &Api, number: u64, reviews: &[wire::Review]) -> Result<Vec<wire::Comment>>;
+
+    /// The issues that the issue `number` waits for.
+    fn blockers(&self, api: &Api, number: u64, issue: &Issue) -> Result<Vec<Issue>>;
 
     /// False also where the host will not say.
     fn may_write(&self, api: &Api, login: &str) -> Result<bool>;

@@ -17,7 +17,7 @@ use super::{Error, Result, Settings};
 const MAX_REDIRECTS: usize = 5;
 /// Gitea sends fewer if its own limit is lower.
 const PAGE_SIZE: usize = 100;
-const MAX_PAGES: usize = 500;
+pub const MAX_PAGES: usize = 500;
 const MAX_CACHED_BYTES: usize = 32 << 20;
 
 /// Makes a name safe as one segment of a path or one value of a query.

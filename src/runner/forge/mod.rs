@@ -9,6 +9,7 @@ mod gitea;
 mod github;
 mod host;
 mod http;
+mod issues;
 mod merge;
 mod preflight;
 mod pull;

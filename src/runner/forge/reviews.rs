@@ -21,7 +21,7 @@ impl<'a> Writers<'a> {
         Self { ask: Box::new(ask), known: BTreeMap::new() }
     }
 
-    fn include(&mut self, login: &str) -> Result<bool> {
+    pub fn include(&mut self, login: &str) -> Result<bool> {
         if !self.known.contains_key(login) {
             self.known.insert(login.into(), (self.ask)(login)?);
         }

@@ -164,7 +164,7 @@ fn mcp() {
 #[test]
 fn moving_in() {
     let [here] = team(["ann"]);
-    here.write(".beads/issues.jsonl", r#"{"id": "bd-42", "title": "Dig", "status": "closed"}"#);
+    here.write("issues.jsonl", r#"{"id": "bd-42", "title": "Dig", "status": "closed"}"#);
     Script::of("docs/moving-in.md").run(&here);
     assert_eq!(here.world.clone_as("bob").status("bd-42"), "closed");
     assert_eq!(totals(&here), (1, 2));

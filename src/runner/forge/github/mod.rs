@@ -16,6 +16,7 @@ use super::error::if_visible;
 use super::host::{Host, Rules};
 use super::http::{Api, escape};
 use super::{CheckRun, Limits, Mergeability, Result, merge, wire};
+use crate::formats::issues::Issue;
 
 #[derive(Default)]
 pub struct GitHub {
@@ -60,6 +61,15 @@ impl Host for GitHub {
         let mut comments = api.list(&format!("/pulls/{number}/comments"))?;
         comments.extend(api.list(&format!("/issues/{number}/comments"))?);
         Ok(comments)
+    }
+
+    fn blockers(&self, api: &Api, number: u64, issue: &Issue) -> Result<Vec<Issue>> {
+        match &issue.issue_dependencies_summary {
+            Some(counts) if counts.total_blocked_by > 0 => {
+                api.list(&format!("/issues/{number}/dependencies/blocked_by"))
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 
     fn may_write(&self, api: &Api, login: &str) -> Result<bool> {

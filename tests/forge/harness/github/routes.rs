@@ -46,6 +46,9 @@ pub fn answer(model: &mut Model, call: &Call) -> Canned {
         }
         ("GET", ["issues", _, "events"], Some(_)) => model.list(call.path).into(),
         ("GET", ["pulls", _, "commits"], Some(number)) => model.commits(number).into_iter().map(commit).collect(),
+        ("GET", ["issues"] | ["issues", _, "comments"] | ["issues", _, "dependencies", "blocked_by"], None) => {
+            model.list(call.path).into()
+        }
         ("GET", ["pulls"], _) => open_pulls(model, call.query),
         ("GET", ["pulls", _], Some(number)) => model.detail(number),
         ("GET", ["pulls", _, "reviews"] | ["pulls" | "issues", _, "comments"], Some(_)) => model.list(call.path).into(),
