@@ -64,7 +64,6 @@ fn questions_answers_findings_and_rebuttals_are_kept_in_order() {
     // The reviewer's answer cost no turn of the maker.
     assert_eq!(project.turns("maker"), 3);
     let prompt = std::fs::read_to_string(project.path("prompt")).unwrap();
-    println!("{prompt}");
     let places = all.map(|line| prompt.find(line.split_once(": ").unwrap().1).unwrap());
     assert!(places.is_sorted(), "{prompt}");
     assert_eq!(said(&project.json(&["trace", "item", "a-"])["conversation"]).len(), 7);

@@ -43,13 +43,13 @@ fn makers_reviewers_and_picks_know_what_the_map_knows() {
 
     for turn in ["maker-b-1", "reviewer-b-1"] {
         let (task, prompt) = (project.task(turn), prompt(&project, turn));
-        println!("{prompt}");
         assert_eq!((&task["brief"], &task["acceptance"]), (&picked["brief"], &picked["acceptance"]));
         assert_eq!(
             (&task["context"][0]["kind"], &task["context"][0]["item"]),
             (&json!("prerequisite"), &json!(project.id("a")))
         );
-        for known in [BRIEF, "No package is added.", "Mind the stripes", "live in pen.txt", "It is done. Made a blue"] {
+        for known in [BRIEF, "No package is added.", "Mind the stripes", "live in pen.txt", "What it did: Made a blue"]
+        {
             assert!(task.to_string().contains(known) && prompt.matches(known).count() == 1, "{known}: {prompt}");
         }
         assert!(!prompt.contains("trivia") && task["omitted"].is_null(), "{prompt}");
@@ -103,12 +103,13 @@ fn a_prerequisite_that_has_not_landed_is_told_as_such_also_at_a_conflict() {
     planned(&project, BRIEF);
     project.json(&["assign", "a-", "b-"]);
     project.run();
-    assert!(prompt(&project, "maker-b-1").contains("It has not landed yet, and may still change. Draft a1"));
+    assert!(
+        prompt(&project, "maker-b-1").contains("It has not landed yet, and may still change.\nWhat it did: Draft a1")
+    );
 
     project.json(&["revise", "a-", "--message", "Again"]);
     project.run();
     let task = project.task("maker-b-2");
-    println!("{}", prompt(&project, "maker-b-2"));
     assert!(task["reason"] == "catch_up" && task["feedback"][1].as_str().unwrap().contains("Draft a2"), "{task}");
 }
 

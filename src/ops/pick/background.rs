@@ -239,8 +239,8 @@ impl Fact {
             status if status.is_settled() => "It is done.",
             _ => "It has not landed yet, and may still change.",
         };
-        let did = summary.or_else(|| logs.first().map(told)).unwrap_or_default();
-        let text = format!("{}\n{state} {did}", item.title).trim_end().to_owned();
+        let did = summary.or_else(|| logs.first().map(told)).map(|did| format!("\nWhat it did: {did}"));
+        let text = format!("{}\n{state}{}", item.title, did.unwrap_or_default());
         (Self { kind: "prerequisite".into(), item: Some(item.id), text }, false)
     }
 }

@@ -7,6 +7,8 @@ use crate::model::outcome::{Commit, Critic, Step};
 use crate::runner::forge::{FailedCheck, Remark};
 
 const MAX_REMARKS: usize = 50;
+/// Room for a person's remarks in one record, which is more than GitHub allows for one. Further ones follow later.
+const REMARK_BYTES: usize = 500_000;
 const MAX_CHECKS: usize = 20;
 /// The jobs of a matrix mostly fail alike.
 const MAX_OUTPUTS: usize = 3;
@@ -14,7 +16,13 @@ const OUTPUT_BYTES: usize = 6000;
 
 /// A person's word renews the count of revisions. A bot's spends one, or it could keep a maker busy for ever.
 pub(super) fn sent_back_by(remarks: &[&Remark], commit: Commit) -> Step {
-    let remarks = &remarks[..remarks.len().min(MAX_REMARKS)];
+    let mut bytes = 0;
+    let has_room = |remark: &&&Remark| {
+        let has_room = bytes < REMARK_BYTES;
+        bytes += remark.body.len();
+        has_room
+    };
+    let remarks = Vec::from_iter(remarks.iter().take(MAX_REMARKS).take_while(has_room));
     let source = if remarks.iter().all(|remark| remark.is_bots) { Critic::Reviewer } else { Critic::Person };
     let (feedback, remarks) = remarks.iter().map(|remark| (quote(remark), remark.id.clone())).unzip();
     Step::SentBack { commit, source, feedback, remarks }
@@ -23,7 +31,10 @@ pub(super) fn sent_back_by(remarks: &[&Remark], commit: Commit) -> Step {
 fn quote(remark: &Remark) -> String {
     let line = remark.line.map(|line| format!(":{line}")).unwrap_or_default();
     let place = remark.path.as_ref().map(|path| format!(" on {path}{line}")).unwrap_or_default();
-    clip(&format!("{}{place}: {}", remark.author, remark.body), TEXT_LIMIT / 2)
+    clip(
+        &format!("{}{place}: {}", remark.author, remark.body),
+        if remark.is_bots { TEXT_LIMIT / 2 } else { REMARK_BYTES },
+    )
 }
 
 impl Job<'_> {
@@ -58,5 +69,22 @@ fn last_lines(text: &str) -> &str {
     match text.len().checked_sub(OUTPUT_BYTES).map(|cut| &text[text.ceil_char_boundary(cut)..]) {
         Some(end) => end.split_once('\n').map_or(end, |(_, whole_lines)| whole_lines),
         None => text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runner::forge::ReviewState;
+
+    #[test]
+    fn a_persons_remarks_are_passed_on_whole_and_as_many_as_a_record_holds() {
+        let (id, author, url) = Default::default();
+        let (body, review_state) = ("語".repeat(65_536), ReviewState::Approves);
+        let remark = Remark { id, author, is_bots: false, review_state, body, path: None, line: None, url };
+        let step = sent_back_by(&[&remark; 50], "a".repeat(40).try_into().unwrap());
+        let Step::SentBack { feedback, remarks, .. } = step else { panic!("{step:?}") };
+        assert_eq!((feedback.len(), remarks.len()), (3, 3));
+        assert!(feedback.iter().all(|point| point.ends_with(&remark.body)));
     }
 }

@@ -204,7 +204,9 @@ impl<'a> Job<'a> {
             planr: &this_program()?,
             db: config.db.as_deref(),
         })?;
-        if report.cost_usd.is_some() || report.tokens.is_some() || self.input.budget.is_some() {
+        // An interrupted program reports its cost with its next turn, so its silence is no cause for a warning.
+        let owes_its_cost = self.input.budget.is_some() && report.ending != Ending::Stopped;
+        if report.cost_usd.is_some() || report.tokens.is_some() || owes_its_cost {
             self.step(Step::Spent { usd: report.cost_usd, tokens: report.tokens });
         }
         let crashed = |why: String| Step::Crashed { why: clip(&why, TEXT_LIMIT) };
