@@ -108,7 +108,11 @@ fn a_form_calls_its_operation_and_a_page_says_when_no_runner_is_active() {
     assert!(apply("").body.contains("Keep one or more"));
     apply("&keep=2").ok();
     let page = person.get(&path).page();
-    assert!(page.contains("No runner is active") && page.contains("Waiting for an agent") && !page.contains("Greet in Italian"));
+    assert!(
+        page.contains("No runner is active")
+            && page.contains("Waiting for an agent")
+            && !page.contains("Greet in Italian")
+    );
     let _runner = Server::with(&place, &["--run"]);
     let page = crate::support::eventually("it to land", || {
         Some(person.get(&path).page()).filter(|it| it.contains("Landed on main"))

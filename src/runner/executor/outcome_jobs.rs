@@ -99,7 +99,7 @@ impl<'a> OutcomeJobs<'a> {
         }
         (self.seen, self.again) = (None, None);
         for key in ended {
-            self.finish(key, Some(&target.current.rules).filter(|_| target.obstacle.is_none()))?;
+            self.finish(key, target.obstacle.is_none().then_some(&target.current.rules))?;
         }
         for (key, job) in &self.running {
             let AppliedOutcome { standing, lease, .. } = self.store.read(|map| AppliedOutcome::read(map, *key))?;
