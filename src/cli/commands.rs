@@ -4,9 +4,9 @@ use clap::Subcommand;
 
 use super::app::App;
 use super::groups::*;
-use super::outcome;
+use super::{everyday, outcome};
 use crate::error::Result;
-use crate::ops::{finish, inbox, search, sync};
+use crate::ops::{inbox, item, search, status, sync};
 
 // Deferred, so that a run builds the arguments of its own command alone.
 #[derive(Subcommand)]
@@ -15,13 +15,27 @@ use crate::ops::{finish, inbox, search, sync};
 pub enum Command {
     /// Start a map in this repository, or join the one on its remote
     Init(super::clients::Init),
+    /// Show what needs you, what is moving, what ended, and what it cost
+    Status(status::ShowStatus),
+    /// Add an item
+    Add(everyday::Add),
+    /// List open items; filter, search and sort them
+    List(everyday::List),
+    /// Show an item with its comments
+    Show(item::ShowItem),
+    /// Change items; with no option, one item in git's editor
+    Edit(item::UpdateItem),
+    /// Comment on an item
+    Comment(everyday::Comment),
+    /// Take back your last write, or an earlier one
+    Undo(item::Undo),
     /// Take the next ready item; hold, pause or release a pick
     Pick(Pick),
     /// Log what you did, then close the item or send it to review
     Done(super::done::Done),
-    /// Close an item whose children, reviews and approval are settled
-    Close(finish::CloseItem),
-    /// Create, show, list and reshape items
+    /// Close an item that is done, or is a duplicate
+    Close(everyday::Close),
+    /// Cancel, reopen, split and reshape items
     Item(Item),
     /// Make one item wait for another
     Link(Link),
@@ -131,9 +145,16 @@ impl Command {
     pub fn run(self, app: &App) -> Result<()> {
         match self {
             Self::Init(request) => request.run(app),
+            Self::Status(request) => app.answer(request),
+            Self::Add(request) => request.run(app),
+            Self::List(request) => request.run(app),
+            Self::Show(request) => app.answer(request),
+            Self::Edit(request) => everyday::edit(app, request),
+            Self::Comment(request) => request.run(app),
+            Self::Undo(request) => app.answer(request),
             Self::Pick(group) => group.run(app),
             Self::Done(request) => request.run(app),
-            Self::Close(request) => app.answer(request),
+            Self::Close(request) => request.run(app),
             Self::Item(group) => group.run(app),
             Self::Link(group) => group.run(app),
             Self::Map(group) => group.run(app),

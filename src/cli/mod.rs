@@ -6,12 +6,16 @@ mod commands;
 mod confined;
 mod diagnostics;
 mod done;
+mod draft;
+mod everyday;
 mod groups;
+mod help;
 mod hook;
 pub mod live;
 mod log_file;
 mod manual;
 mod outcome;
+mod piped_text;
 mod plans;
 mod render;
 pub mod screen;
@@ -32,12 +36,14 @@ use crate::error::{Error, quoted, set_program};
 /// Plans, a task graph and reviews kept in git, for many coding agents on one repository
 #[derive(Parser)]
 #[command(name = "git-planr", version, max_term_width = 100)]
-#[command(after_help = "Start with `git planr init`. An agent's loop is `pick`, work, `done`.")]
+#[command(
+    after_help = "Start with `git planr init`. With no command it shows `status`, and `git planr help <command>` explains one.\nAn agent's loop is `pick`, work, `done`."
+)]
 struct Cli {
     #[command(flatten)]
     global: Global,
     #[command(subcommand)]
-    command: commands::Command,
+    command: Option<commands::Command>,
 }
 
 #[derive(Args, Default)]
@@ -66,10 +72,14 @@ pub fn main() -> ExitCode {
     let has_flag = |flag: &str| arguments.iter().take_while(|it| *it != "--").any(|it| it == flag);
     let color = if has_flag("--no-color") { clap::ColorChoice::Never } else { clap::ColorChoice::Auto };
 
-    let matches = definition().bin_name(program).color(color).try_get_matches_from(&arguments);
-    let operation = matches.as_ref().map(confined::operation).unwrap_or_default();
-    let cli = match matches.and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
-        Ok(cli) => cli,
+    let parse = |arguments: &[OsString]| {
+        let wants_help = ["-h", "--help", "help"].into_iter().any(has_flag);
+        let definition = if wants_help { help::grouped(definition()) } else { definition() };
+        let matches = definition.bin_name(program).color(color).try_get_matches_from(arguments)?;
+        Cli::from_arg_matches(&matches).map(|cli| (cli, matches))
+    };
+    let (cli, matches) = match parse(&arguments) {
+        Ok(parsed) => parsed,
         Err(misuse) if misuse.use_stderr() && has_flag("--json") => {
             let text = misuse.render().to_string();
             let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
@@ -84,8 +94,17 @@ pub fn main() -> ExitCode {
 
     diagnostics::start();
     let app = App::new(cli.global);
-    let runs_here = confined::runs_here(&app, &operation, &arguments);
-    if let Err(error) = runs_here.and_then(|runs_here| if runs_here { cli.command.run(&app) } else { Ok(()) }) {
+    let run = || {
+        if !confined::runs_here(&app, everyday::operation_of(&confined::operation(&matches)), &arguments)? {
+            return Ok(());
+        }
+        let command = match piped_text::filled_in(&matches, &arguments)? {
+            Some(arguments) => parse(&arguments).map_err(|misuse| Error::bad_request(misuse.to_string()))?.0.command,
+            None => cli.command,
+        };
+        command.unwrap_or_else(|| commands::Command::Status(Default::default())).run(&app)
+    };
+    if let Err(error) = run() {
         // Nobody reads the standard error of a detached planner.
         tracing::error!(code = ?error.code, cause = error.message, "failed");
         app.fail(&error);

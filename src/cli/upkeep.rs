@@ -153,7 +153,7 @@ impl Render for Reasons {
             screen.item(&reason.item);
             screen.block("  ", &clip(&reason.item.description, 400));
             if let Some(log) = &reason.last_log {
-                screen.dim(format_args!("  {}, {}: ", log.worker_id, ago(log.created_at))).line(&log.summary);
+                screen.dim(format_args!("  {}, {}: ", log.worker_name, ago(log.created_at))).line(&log.summary);
             }
             reason
                 .commits

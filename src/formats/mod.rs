@@ -8,6 +8,7 @@ mod detect;
 mod error;
 mod graph;
 pub mod issues;
+mod item_form;
 pub mod limits;
 mod list;
 mod markdown;
@@ -26,6 +27,7 @@ mod values;
 
 pub use detect::{Document, read};
 pub use error::{Cause, ParseError};
+pub use item_form::ItemForm;
 pub use list::{Comment, Format, INDEFINITELY, PLACEHOLDER_LABEL, Status, Task, TaskList};
 pub use markdown::without_section;
 pub use options::Options;

@@ -17,6 +17,13 @@ const UNLISTED: &[&str] = &[
     "author",
     "offline",
     "peek",
+    "also",
+    "mine",
+    "overdue",
+    "sort",
+    "defer",
+    "remove_labels",
+    "event",
 ];
 
 /// The schema of an operation's request.

@@ -33,6 +33,7 @@ pub const TOOLS: &[Tool] = &[
         about: "The task graph as a whole. inbox is what waits for a person.",
         actions: &[
             ("status", "map.status"),
+            ("recap", "status"),
             ("search", "search"),
             ("lane", "map.lane"),
             ("pressure", "map.pressure"),
@@ -58,6 +59,8 @@ pub const TOOLS: &[Tool] = &[
             ("insert", "item.insert"),
             ("replan", "item.replan"),
             ("cancel", "item.cancel"),
+            ("duplicate", "item.duplicate"),
+            ("undo", "undo"),
             ("fail", "item.fail"),
             ("reopen", "item.reopen"),
             ("link", "link.add"),

@@ -25,6 +25,8 @@ const DATE_LAYOUTS: &[&str] = &[
     "%a %b %d %Y",
 ];
 const TIME_LAYOUTS: &[&str] = &["%H:%M", "%H:%M:%S", "%H:%M:%S%.f", "%I:%M %p", "%I:%M:%S %p"];
+/// The end of a deferral that has no day.
+const SOMEDAY: &str = "someday";
 const WEEKDAYS: [(&str, Weekday); 7] = [
     ("monday", Weekday::Monday),
     ("tuesday", Weekday::Tuesday),
@@ -93,6 +95,9 @@ impl Calendar {
 
     /// `3d` and `friday` lie ahead. A day stands for its start.
     pub fn until(&self, text: &str) -> Result<Timestamp, String> {
+        if text.trim().eq_ignore_ascii_case(SOMEDAY) {
+            return Ok(Timestamp::from_millis(i64::MAX));
+        }
         self.read(text, 1).map(|it| moment(&it))
     }
 
@@ -104,6 +109,9 @@ impl Calendar {
     /// Such as `2027-01-05 14:30`, or the date alone for the start of a day.
     pub fn spell(&self, at: Timestamp) -> String {
         let at = zoned(at, self.0.time_zone().clone());
+        if at.year() == 9999 {
+            return SOMEDAY.to_owned();
+        }
         at.strftime(if at.time() == Time::midnight() { "%Y-%m-%d" } else { "%Y-%m-%d %H:%M" }).to_string()
     }
 

@@ -44,6 +44,8 @@ pub struct Item {
 pub struct Hold {
     pub pick: RecordId,
     pub worker: String,
+    /// The worker as people know it.
+    pub name: String,
     pub confirmed: bool,
     pub lease_seconds: u32,
     pub head: Option<String>,
@@ -105,6 +107,10 @@ impl Item {
         self.hold.as_ref().map(|hold| hold.worker.as_str())
     }
 
+    pub fn worker_name(&self) -> Option<&str> {
+        self.hold.as_ref().map(|hold| hold.name.as_str())
+    }
+
     pub fn awaits_approval(&self) -> bool {
         self.approval.as_ref().is_some_and(|approval| approval.status != Decision::Approved)
     }
@@ -132,6 +138,7 @@ impl Hold {
         Some(Self {
             pick: record.id,
             worker: record.by().to_owned(),
+            name: record.writer_name().to_owned(),
             confirmed: pick.confirmed,
             lease_seconds: pick.lease_seconds,
             head: pick.head.clone(),

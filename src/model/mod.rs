@@ -26,7 +26,7 @@ pub use key::{Key, slug};
 pub use lease::Lease;
 pub use person::Person;
 pub use status::{Counts, Status};
-pub use text::{clip, counted};
+pub use text::{are_nearly_alike, clip, counted, spaced, title_words};
 pub use timestamp::Timestamp;
 
 /// Serializes a type as the text of its `Display` and `FromStr`.

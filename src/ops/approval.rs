@@ -172,7 +172,7 @@ impl Operation for Deny {
 impl Answer {
     fn as_record(&self, session: &Session, status: Decision) -> Result<Approval> {
         session.require_person("an approval")?;
-        let person = Some(input::line("name", self.by.as_deref().unwrap_or(session.worker()))?);
+        let person = Some(input::line("name", self.by.as_deref().unwrap_or(session.store.name_of(session.worker())))?);
         Ok(Approval { status, person, comment: input::optional(self.comment.as_deref()), commit: None })
     }
 }

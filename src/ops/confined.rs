@@ -37,6 +37,7 @@ const READING: &[&str] = &[
     "prime",
     "project.show",
     "search",
+    "status",
     "story.list",
     "story.show",
     "trace.item",

@@ -1,10 +1,13 @@
 //! Events, which are the records themselves told in a line each.
 
-use super::input::{Page, Paging};
+use serde_json::Value;
+
+use super::input::{self, Page, Paging};
 use super::prelude::*;
 use super::view::{clip, item_id};
 use crate::model::outcome::Talk;
-use crate::model::record::{Area, Body, Record, RecordId};
+use crate::model::record::{Area, Body, Edit, Field, Record, RecordId};
+use crate::store::calendar;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Event {
@@ -16,13 +19,59 @@ pub struct Event {
     pub subject: Key,
     pub item_id: Option<String>,
     pub worker_id: String,
+    /// The git name of the person whose worker that is, or else its id.
+    pub worker_name: String,
     /// Null on a record that was derived from a plan or a list.
     pub at: Option<Timestamp>,
     pub summary: String,
+    /// On an edit: the field, and its values before and after.
+    #[serde(flatten)]
+    pub change: Option<FieldChange>,
+    /// The event that this one takes back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undoes: Option<RecordId>,
+}
+
+/// A value is null where the field held its default. A long text is cut.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct FieldChange {
+    pub field: Field,
+    pub old: Option<Value>,
+    pub new: Option<Value>,
+}
+
+impl FieldChange {
+    fn of(map: &Map, record: &Record, edit: &Edit) -> Result<Self> {
+        let before = map.history(record.subject)?.spec_before(record.header.seq).unwrap_or_default();
+        let shown = |value: Option<Value>| match value {
+            Some(Value::String(text)) if let (Field::Parent, Ok(key)) = (edit.field, text.parse()) => {
+                map.id(key).map(|id| Some(id.into()))
+            }
+            Some(Value::String(text)) => Ok(Some(clip(&text, 1000).into())),
+            value => Ok(value),
+        };
+        Ok(Self { field: edit.field, old: shown(before.value(edit.field))?, new: shown(edit.value.clone())? })
+    }
+
+    fn tell(&self) -> String {
+        let spell = |value: &Option<Value>| match value {
+            None if matches!(self.field, Field::Priority | Field::MaxRetries | Field::RetryDelayMs) => "0".to_owned(),
+            None => "nothing".to_owned(),
+            Some(Value::String(text)) if let (Field::DeferredUntil, Ok(at)) = (self.field, text.parse()) => {
+                calendar().spell(at)
+            }
+            Some(Value::String(text)) => format!("\"{}\"", clip(text, 110)),
+            Some(Value::Array(list)) => clip(&Vec::from_iter(list.iter().filter_map(Value::as_str)).join(", "), 110),
+            Some(other) => other.to_string(),
+        };
+        format!(" from {} to {}", spell(&self.old), spell(&self.new))
+    }
 }
 
 impl Event {
     pub fn of(map: &Map, record: &Record) -> Result<Self> {
+        let change = record.get::<Edit>().map(|edit| FieldChange::of(map, record, edit)).transpose()?;
+        let summary = tell(map, record)? + &change.as_ref().map(FieldChange::tell).unwrap_or_default();
         Ok(Self {
             id: record.id,
             kind: record.body.kind(),
@@ -30,8 +79,11 @@ impl Event {
             subject: record.subject.key,
             item_id: item_id(map, record.subject)?,
             worker_id: record.by().to_owned(),
+            worker_name: record.writer_name().to_owned(),
             at: record.header.at,
-            summary: clip(&tell(map, record)?, 300),
+            summary: clip(&summary, 300),
+            change,
+            undoes: record.header.undoes,
         })
     }
 }
@@ -90,9 +142,9 @@ pub struct ListEvents {
     /// Only those of this item
     #[arg(long)]
     pub item: Option<String>,
-    /// Only those from this time on, such as 2030-01-31T09:00:00Z
-    #[arg(long, value_name = "TIME")]
-    pub since: Option<Timestamp>,
+    /// Only those from this time on, such as yesterday, 12h or 2030-01-31T09:00:00Z
+    #[arg(long, value_name = "WHEN")]
+    pub since: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]
     pub page: Page,
@@ -109,9 +161,11 @@ impl Operation for ListEvents {
     type Reply = EventList;
 
     fn run(self, session: &Session) -> Result<EventList> {
+        let since = input::optional(self.since.as_deref()).map(|text| calendar().since(&text));
+        let since = since.transpose().map_err(Error::bad_request)?;
         session.read(|map| {
             let subject = self.item.as_deref().map(|name| map.find(name)).transpose()?.map(|entry| entry.key.into());
-            let filter = RecordFilter { subject, since: self.since, ..Default::default() };
+            let filter = RecordFilter { subject, since, ..Default::default() };
             let (records, paging) = self.page.of_records(map, filter)?;
             Ok(EventList { events: records.iter().map(|it| Event::of(map, it)).collect::<Result<_>>()?, paging })
         })

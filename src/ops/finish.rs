@@ -35,7 +35,7 @@ pub struct CloseItem {
     /// The item [default: the one that you hold]
     pub item: Option<String>,
     /// Why it can be closed
-    #[arg(long, allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true, default_value = "Closed")]
     pub summary: String,
     /// Only a part of it was done
     #[arg(long)]

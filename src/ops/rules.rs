@@ -19,7 +19,10 @@ pub fn ensure_free_for(worker: &str, entry: &MapItem) -> Result<()> {
 }
 
 pub fn held(entry: &MapItem) -> Error {
-    let (id, holder) = (entry.id(), entry.worker().unwrap_or_default());
+    let (id, worker) = (entry.id(), entry.worker().unwrap_or_default());
+    // It may be the caller's own name, on a worker in another worktree.
+    let name = entry.worker_name().filter(|name| *name != worker);
+    let holder = name.map_or(worker.to_owned(), |name| format!("{name} ({worker})"));
     Error::new(Code::Locked, format!("{id} is held by {holder}")).hint(format!("trace item {id}"))
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::outcome::deliver_mail;
 use super::prelude::*;
 use super::token::Grant;
-use super::{Caller, Role, conflicts, plan, project, rewrites, shareable};
+use super::{Caller, Role, conflicts, people, plan, project, rewrites, shareable};
 use crate::git::{Oid, Repo};
 use crate::model::counted;
 use crate::model::outcome::makers_name;
@@ -69,6 +69,7 @@ impl Session {
         };
         // The user's checkout is not a confined caller's, and its own is not to be trusted.
         let (users_repo, code) = if setting.is_confined { (users_repo.or(code), None) } else { (users_repo, code) };
+        let usual = usual_worker(code.as_ref().unwrap_or(&repo));
         let worker = match setting.worker.as_deref().map(str::trim).filter(|name| !name.is_empty()) {
             Some(name) if name.len() > MAX_WORKER_BYTES || name.contains(char::is_control) => {
                 return Err(Error::bad_request(format!(
@@ -76,12 +77,15 @@ impl Session {
                 )));
             }
             Some(name) => name.to_owned(),
-            None => usual_worker(code.as_ref().unwrap_or(&repo)),
+            None => usual.clone(),
         };
         // Under another name, a maker's notes would reach its reviewer as a person's words.
         let worker = setting.caller.own_item().map_or(worker, makers_name);
         let git_dir = users_repo.as_ref().or(code.as_ref()).unwrap_or(&repo).git_dir().to_owned();
-        let mut store = Store::new(repo).also_scrubbing(move || transcripts(&git_dir).unwrap_or_default());
+        let person = people::identity(users_repo.as_ref().or(code.as_ref()).unwrap_or(&repo));
+        let mut store = Store::new(repo)
+            .with_author(&usual, person)
+            .also_scrubbing(move || transcripts(&git_dir).unwrap_or_default());
         if setting.caller.is_runners_agent() {
             let repo = users_repo.as_ref().or(code.as_ref()).unwrap_or(store.repo());
             let mask = shareable::agents_mask(repo.clone(), store.is_shared());

@@ -49,7 +49,7 @@ impl Verdict {
     pub fn approvals(work_item: &WorkItem, work: &Work) -> Vec<Self> {
         let given = work_item.history.live::<Approval>().filter(|(_, it)| it.status == Decision::Approved);
         let given = given.filter(|_| !work_item.entry.awaits_approval()).map(|(record, approval)| {
-            let by = approval.person.as_deref().unwrap_or(record.by());
+            let by = approval.person.as_deref().unwrap_or(record.writer_name());
             Self::on(work, approval.commit.as_deref(), VerdictKind::Approval, Judgement::Complete, by, record.at())
         });
         given.collect()
@@ -70,7 +70,7 @@ impl Verdict {
                     (commit, VerdictKind::Review, Judgement::NotComplete, reviewer)
                 }
                 Step::Enqueued { commit, by_person: true } => {
-                    (commit, VerdictKind::Land, Judgement::Complete, record.by())
+                    (commit, VerdictKind::Land, Judgement::Complete, record.writer_name())
                 }
                 _ => continue,
             };

@@ -31,18 +31,19 @@ use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-pub use cache::{Hit, ItemFilter, Map, MapItem, Problem, RecordFilter, Row};
+pub use cache::{Hit, ItemFilter, Map, MapItem, Problem, RecordFilter, Row, Sort, Taker};
 pub use confirm::Confirmation;
 pub use home::{Home, MAP_REF, NOTES_REF};
 pub use hooks::{Hooks, Lfs, REFUSED_PUSH};
 pub use lock::Lock;
 pub use scrub::scrub_working_copies;
 pub use sync::Synced;
-pub use transaction::{Tx, now, random_key};
+pub use transaction::{Tx, calendar, now, random_key};
 
 use self::cache::Cache;
 use crate::error::Result;
 use crate::git::{Network, Oid, Repo};
+use crate::model::Person;
 use crate::model::record::{Area, RecordFile};
 
 /// One thread's access to a repository's map. Any number of them, in any processes, may work at once.
@@ -56,6 +57,8 @@ pub struct Store {
     idle: RefCell<Option<Cache>>,
     more_to_scrub: scrub::FileLister,
     mask: mask::Mask,
+    /// A worker, and the person whom its records name as their author.
+    author: Option<(String, Person)>,
 }
 
 impl Store {
@@ -69,7 +72,21 @@ impl Store {
             idle: RefCell::default(),
             more_to_scrub: Box::new(Vec::new),
             mask: mask::Mask::default(),
+            author: None,
         }
+    }
+
+    pub fn with_author(self, worker: &str, person: Option<Person>) -> Self {
+        Self { author: person.map(|person| (worker.to_owned(), person)), ..self }
+    }
+
+    fn author_of(&self, worker: &str) -> Option<&Person> {
+        self.author.as_ref().filter(|(own, _)| own == worker).map(|(_, person)| person)
+    }
+
+    /// The name that people will see on what `worker` writes here.
+    pub fn name_of<'a>(&'a self, worker: &'a str) -> &'a str {
+        self.author_of(worker).map_or(worker, Person::name)
     }
 
     pub fn repo(&self) -> &Repo {

@@ -7,13 +7,17 @@ use super::{MAP_REF, Map, Store};
 use crate::error::{Code, Error, Result, quoted};
 use crate::git::{Author, Batch, Oid, Repo};
 use crate::model::record::{Body, FORMAT, Header, Record, RecordFile, RecordId, RecordPath, Subject};
-use crate::model::{Key, Timestamp};
+use crate::model::{Calendar, Key, Person, Timestamp};
 
 /// Writers of one clone queue on a lock, so only something else that moves the ref costs a try.
 const TRIES: usize = 16;
 
 pub fn now() -> Timestamp {
     time::OffsetDateTime::now_utc().into()
+}
+
+pub fn calendar() -> Calendar {
+    Calendar::new(now(), jiff::tz::TimeZone::system())
 }
 
 pub fn random_key() -> Result<Key> {
@@ -25,6 +29,8 @@ pub struct Tx<'a> {
     map: &'a Map<'a>,
     mask: &'a Mask,
     by: &'a str,
+    author: Option<&'a Person>,
+    undoing: Option<RecordId>,
     now: Timestamp,
     confirmed: bool,
     files: Vec<RecordFile>,
@@ -60,6 +66,11 @@ impl Tx<'_> {
         self.offered
     }
 
+    /// What is put from now on takes this record back.
+    pub fn set_undoing(&mut self, record: Option<RecordId>) {
+        self.undoing = record;
+    }
+
     pub fn has_changes(&self) -> bool {
         !self.files.is_empty()
     }
@@ -92,14 +103,23 @@ impl Tx<'_> {
         if self.map.has_newer_records(subject)? {
             return Err(Error::invalid(format!("a newer git-planr wrote to {}; upgrade to change it", subject.key)));
         }
-        let header = Header { replaces, ..self.header(self.map.last_seq(subject)?.saturating_add(1))? };
+        let header =
+            Header { replaces, undoes: self.undoing, ..self.header(self.map.last_seq(subject)?.saturating_add(1))? };
         self.mask.apply(RecordFile::new(subject, &header, body)?)
     }
 
     /// A header that says who writes now, for a file to give to [`Self::put_files`].
     pub fn header(&self, seq: u32) -> Result<Header> {
         let nonce = random_key()?.to_string();
-        Ok(Header { format: FORMAT, seq, by: self.by.to_owned(), at: Some(self.now), nonce, ..Header::default() })
+        Ok(Header {
+            format: FORMAT,
+            seq,
+            by: self.by.to_owned(),
+            author: self.author.cloned(),
+            at: Some(self.now),
+            nonce,
+            ..Header::default()
+        })
     }
 
     /// Adds finished files, such as derived records, in one step. Those that the map has or has redacted are
@@ -144,12 +164,23 @@ pub(super) struct PendingWrite {
 impl PendingWrite {
     pub fn of<T>(
         map: &Map,
-        mask: &Mask,
+        store: &Store,
         by: &str,
         confirmed: bool,
         change: &mut impl FnMut(&mut Tx) -> Result<T>,
     ) -> Result<(T, Self)> {
-        let mut tx = Tx { map, mask, by, now: now(), confirmed, files: Vec::new(), offered: None, has_assumed: false };
+        let mut tx = Tx {
+            map,
+            mask: &store.mask,
+            by,
+            author: store.author_of(by),
+            undoing: None,
+            now: now(),
+            confirmed,
+            files: Vec::new(),
+            offered: None,
+            has_assumed: false,
+        };
         let reply = change(&mut tx)?;
         Ok((reply, Self { files: tx.files, by: by.to_owned(), at: tx.now, has_assumed: tx.has_assumed }))
     }
@@ -213,7 +244,7 @@ impl Store {
             for _ in 0..TRIES {
                 let tip = self.tip()?;
                 let map = cache.begin_write_at(&self.repo, tip)?;
-                let (reply, draft) = PendingWrite::of(&map, &self.mask, by, false, &mut change)?;
+                let (reply, draft) = PendingWrite::of(&map, self, by, false, &mut change)?;
                 if draft.files.is_empty() {
                     return Ok(reply);
                 }
@@ -250,7 +281,7 @@ impl Store {
             let _lock = self.write_lock();
             let tip = self.tip()?;
             let (reply, draft) =
-                PendingWrite::of(&cache.begin_write_at(&self.repo, tip)?, &self.mask, by, confirmed, change)?;
+                PendingWrite::of(&cache.begin_write_at(&self.repo, tip)?, self, by, confirmed, change)?;
             Ok((reply, draft, tip))
         })
     }

@@ -6,15 +6,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::question;
 use crate::cli::app::{App, read_text, unless_closed};
+use crate::cli::draft::{Draft, kept, save};
 use crate::cli::groups::Run;
-use crate::cli::screen::{BAD, Render, Screen};
-use crate::error::{Code, Error, Result, quoted};
-use crate::model::Key;
+use crate::cli::screen::{Render, Screen};
+use crate::error::{Result, quoted};
 use crate::ops::Operation;
 use crate::ops::outcome::{EditOutcome, OutcomeReply, ProposalText, ShowOutcome, ShowProposalText};
-use crate::whole_file;
 
 /// Reword, add, drop and reorder a plan's issues and acceptance criteria, in git's editor
 #[derive(Args)]
@@ -60,7 +58,7 @@ impl Run for Edit {
             Err(error) if !file.is_file() && !text.trim().is_empty() => {
                 let draft = drafts.join(format!("{}.md", crate::store::random_key()?));
                 save(&draft, &text)?;
-                Err(kept(error, &self.plan, &draft))
+                Err(kept(error, &draft, hint(&self.plan, &draft)))
             }
             Err(error) => Err(error),
         }
@@ -73,51 +71,19 @@ pub fn in_editor(app: &App, plan: &str) -> Result<OutcomeReply> {
     EditOutcome::admit(session)?;
     let ProposalText { id, proposal, text: original } =
         Operation::run(ShowProposalText { plan: plan.into() }, session)?;
-    let draft = session.state_dirs()?.drafts().join(format!("{}.md", Key::derived(&[&id, &proposal])));
-    if draft.exists() {
-        app.remark(|screen| screen.line("This is your last edit, which was not taken. Empty it to give it up."));
-    } else {
-        save(&draft, &original)?;
+    let draft = Draft { what: "the plan", name: &[&id, &proposal], original: &original, hint: &|path| hint(&id, path) };
+    let take = |text: &str| {
+        Operation::run(EditOutcome { plan: id.clone(), text: text.into(), proposal: Some(proposal.clone()) }, session)
+    };
+    if let Some(reply) = draft.edit(app, take)? {
+        return Ok(reply);
     }
-    loop {
-        let edited = session.code_repo()?.edit(&draft).and_then(|()| read_text(&draft)).and_then(|file| {
-            if file.text.trim().is_empty() {
-                session.notice("the text is empty, so the plan is as it was");
-                return Operation::run(ShowOutcome { plan: id.clone() }, session);
-            }
-            Operation::run(EditOutcome { plan: id.clone(), text: file.text, proposal: Some(proposal.clone()) }, session)
-        });
-        let is_changed = fs::read(&draft).is_ok_and(|bytes| bytes != original.as_bytes());
-        let error = match edited {
-            Err(error) if is_changed => error,
-            ended => {
-                let _ = fs::remove_file(&draft);
-                return ended;
-            }
-        };
-        if error.code != Code::ParseError || !question::can_ask(app) {
-            return Err(kept(error, &id, &draft));
-        }
-        app.remark(|screen| screen.styled(BAD, "error: ").block("", &error.message));
-        if question::yes_or_no(app, "Edit it again?", true)? != Some(true) {
-            return Err(kept(Error::new(error.code, "the plan is unchanged"), &id, &draft));
-        }
-    }
+    session.notice("the text is empty, so the plan is as it was");
+    Operation::run(ShowOutcome { plan: id.clone() }, session)
 }
 
-fn save(draft: &Path, text: &str) -> Result<()> {
-    fs::create_dir_all(draft.with_file_name(""))
-        .and_then(|()| whole_file::write(draft, text))
-        .map_err(|error| Error::from(error).during(format!("cannot write {}", draft.display())))
-}
-
-fn kept(error: Error, plan: &str, draft: &Path) -> Error {
-    let (message, draft) = (error.message.clone(), draft.to_string_lossy());
-    let error = Error { message: format!("{message}\nWhat you wrote is kept in {draft}"), ..error };
-    match error.hint {
-        Some(_) => error,
-        None => error.hint(format!("outcome edit {} --file {}", quoted(plan), quoted(&draft))),
-    }
+fn hint(plan: &str, draft: &Path) -> Option<String> {
+    Some(format!("outcome edit {} --file {}", quoted(plan), quoted(&draft.to_string_lossy())))
 }
 
 impl Render for ProposalText {

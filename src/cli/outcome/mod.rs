@@ -7,7 +7,7 @@ mod first_run;
 mod land;
 mod plan;
 mod progress;
-mod question;
+pub mod question;
 mod render;
 mod run;
 mod watch;

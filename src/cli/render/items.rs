@@ -3,7 +3,7 @@
 use crate::cli::screen::*;
 use crate::model::outcome::gist;
 use crate::ops::input::Mode;
-use crate::ops::item::{Cancelled, ItemList, Reshaped, Shown, Trace};
+use crate::ops::item::{Cancelled, Reshaped, Shown, Trace};
 use crate::ops::link::Linked;
 use crate::ops::verdict::VerdictKind;
 use crate::ops::view::ItemReply;
@@ -41,15 +41,19 @@ impl Render for Shown {
             [(DIM, relation.to_owned()), (ID, other.clone())]
         });
         screen.table("  ", rows);
+        if let (Some(comments), Some(total @ 1..)) = (&self.comments, self.comments_total) {
+            screen.heading(heading("Comments", comments.len(), total));
+            screen.contexts(comments, false);
+        }
     }
+}
+
+fn heading(name: &str, shown: usize, total: usize) -> String {
+    if shown < total { format!("{name} (the last {shown} of {total})") } else { name.to_owned() }
 }
 
 impl Render for Trace {
     fn render(&self, screen: &mut Screen) {
-        let heading = |name: &str, shown: usize, total: usize| match shown < total {
-            true => format!("{name} (the last {shown} of {total})"),
-            false => name.to_owned(),
-        };
         self.shown.render(screen);
         if self.logs_total > 0 {
             screen.heading(heading("Logs", self.logs.len(), self.logs_total));
@@ -63,13 +67,6 @@ impl Render for Trace {
             screen.heading(heading("Contexts", self.contexts.len(), self.contexts_total));
             screen.contexts(&self.contexts, false);
         }
-    }
-}
-
-impl Render for ItemList {
-    fn render(&self, screen: &mut Screen) {
-        screen.items("", &self.items);
-        screen.paging(self.paging, "No such items.");
     }
 }
 

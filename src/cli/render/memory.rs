@@ -40,7 +40,7 @@ impl Render for StoryReply {
     fn render(&self, screen: &mut Screen) {
         let story = &self.story;
         screen.id(story.id).text("  ").styled(BOLD, &story.title).end();
-        screen.field("by", Some(format!("{}, {}", story.worker_id, ago(story.created_at))));
+        screen.field("by", Some(format!("{}, {}", story.worker_name, ago(story.created_at))));
         screen.field("item", story.item_id.as_ref());
         screen.end();
         screen.block("  ", &story.text);
@@ -84,7 +84,13 @@ impl Render for EventList {
     fn render(&self, screen: &mut Screen) {
         let rows = self.events.iter().map(|event| {
             let (when, item) = (event.at.map(ago).unwrap_or_default(), event.item_id.clone().unwrap_or_default());
-            [(DIM, when), (DIM, event.worker_id.clone()), (ID, item), (PLAIN, event.summary.clone())]
+            [
+                (DIM, event.id.to_string()[..8].to_owned()),
+                (DIM, when),
+                (DIM, event.worker_name.clone()),
+                (ID, item),
+                (PLAIN, event.summary.clone()),
+            ]
         });
         screen.table("", rows);
         screen.paging(self.paging, "Nothing has happened.");

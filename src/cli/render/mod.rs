@@ -1,5 +1,6 @@
 //! Each reply's form for people.
 
+mod everyday;
 mod items;
 mod map;
 mod memory;

@@ -9,7 +9,7 @@ use crate::model::{Counts, Status};
 use crate::ops::view::{Brief, ContextView, ItemDetails, ItemView, LogView, Unlocked, clip, status_word};
 
 /// An item that a runner holds is only ever picked or running, so its change's state is shown instead.
-fn status_cell(status: Status, change_state: Option<State>) -> (Style, String) {
+pub(super) fn status_cell(status: Status, change_state: Option<State>) -> (Style, String) {
     (change_state.map_or(status_style(status), state_style), status_word(status, change_state))
 }
 
@@ -26,7 +26,7 @@ impl Screen {
 
     pub fn items<'a>(&mut self, indent: &str, items: impl IntoIterator<Item = &'a ItemView>) {
         let row = |item: &ItemView| {
-            let worker = item.worker_id.clone().filter(|_| !item.status.is_settled()).unwrap_or_default();
+            let worker = item.worker_name.clone().filter(|_| !item.status.is_settled()).unwrap_or_default();
             let status = status_cell(item.status, item.change_state);
             [status, (ID, item.id.clone()), (PLAIN, clip(&item.title, 100)), (DIM, worker)]
         };
@@ -73,7 +73,7 @@ impl Screen {
         let seen = runtime.last_heartbeat_at.filter(|_| item.status.is_held() && item.change_state.is_none()).map(ago);
         let paused = if runtime.paused_at.is_some() { "paused" } else { "seen" };
         let seen = seen.map(|seen| format!(", {paused} {seen}")).unwrap_or_default();
-        self.field("worker", runtime.worker_id.as_ref().map(|worker| format!("{worker}{seen}")));
+        self.field("worker", item.worker_name.as_ref().map(|worker| format!("{worker}{seen}")));
         let progress = runtime.progress_percent.map(|percent| format!("{percent}%")).into_iter();
         self.field("progress", Some(progress.chain(runtime.progress_note.clone()).collect::<Vec<_>>().join(", ")));
         let said = [&approval.by, &approval.comment].into_iter().flatten().map(|text| format!(", {text}"));
@@ -81,6 +81,9 @@ impl Screen {
         let retries = format!("{} of {} spent", recovery.retry_count, recovery.max_retries);
         for (label, value) in [
             ("reason", recovery.reason.clone()),
+            ("assignee", item.assignee.as_ref().map(ToString::to_string)),
+            ("due", item.due.map(|day| day.to_string())),
+            ("deferred", item.deferred_until.map(|until| format!("until {}", crate::store::calendar().spell(until)))),
             ("parent", item.parent_item_id.clone()),
             ("reviews", item.reviews.clone()),
             ("fixes", item.fixes.clone()),
@@ -110,7 +113,12 @@ impl Screen {
     /// Given newest first, and shown as they happened.
     pub fn logs(&mut self, logs: &[LogView], with_items: bool) {
         for log in logs.iter().rev() {
-            self.byline(&log.kind, &log.worker_id, &ago(log.created_at), log.item_id.as_deref().filter(|_| with_items));
+            self.byline(
+                &log.kind,
+                &log.worker_name,
+                &ago(log.created_at),
+                log.item_id.as_deref().filter(|_| with_items),
+            );
             self.block("    ", &log.summary);
             log.review_findings.iter().for_each(|finding| self.styled(WARN, "    - ").line(finding));
             if !log.files.is_empty() {
@@ -137,7 +145,7 @@ impl Screen {
                 )
             });
             let item = context.item_id.as_deref().filter(|_| with_items);
-            self.byline(&kind, &context.worker_id, &ago(context.created_at), item);
+            self.byline(&kind, &context.worker_name, &ago(context.created_at), item);
             self.block("    ", &context.content);
         }
     }

@@ -47,7 +47,7 @@ fn line(screen: &mut Screen, outline: &Outline, place: usize) {
     screen.styled(status_style(item.status), mark(item.status)).text(" ");
     screen.styled(if item.status.is_settled() { DIM } else { PLAIN }, clip(&item.title, 60));
     screen.text("  ").id(item.key()).text("  ").item_status(item);
-    if let Some(worker) = item.worker_id.as_ref().filter(|_| item.status.is_held()) {
+    if let Some(worker) = item.worker_name.as_ref().filter(|_| item.status.is_held()) {
         screen.dim(format_args!(" by {worker}"));
     }
     if item.status == Status::Blocked && !held.is_empty() {

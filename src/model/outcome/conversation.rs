@@ -146,7 +146,13 @@ pub fn unheard_annotations(change: &Change, contexts: &[Record]) -> Vec<(RecordI
 
 impl Utterance {
     fn by_writer(record: &Record, kind: Speech, text: String) -> Self {
-        Self { kind, from: record.by().to_owned(), text, at: record.at(), is_persons: !is_agents_name(record.by()) }
+        Self {
+            kind,
+            from: record.writer_name().to_owned(),
+            text,
+            at: record.at(),
+            is_persons: !is_agents_name(record.by()),
+        }
     }
 
     fn of_context(record: &Record) -> Option<Self> {

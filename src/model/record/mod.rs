@@ -79,6 +79,11 @@ impl Record {
         &self.header.by
     }
 
+    /// Its writer as people know them. Two workers may share this.
+    pub fn writer_name(&self) -> &str {
+        self.header.author.as_ref().map_or(self.by(), Person::name)
+    }
+
     pub fn get<T: Kind>(&self) -> Option<&T> {
         T::of(&self.body)
     }
@@ -172,6 +177,18 @@ impl Body {
         match self {
             Self::Beat(beat) => Some(beat.pick.to_string()),
             Self::QueueClaim(_) => Some("queue".to_owned()),
+            _ => None,
+        }
+    }
+
+    /// The dollars and the tokens that it says an agent spent.
+    pub fn spending(&self) -> Option<(Option<f64>, Option<u64>)> {
+        match self {
+            Self::Verification(Verification::Reported { cost_usd, .. }) => Some((*cost_usd, None)),
+            Self::Step(Step::Spent { usd, tokens }) => Some((*usd, *tokens)),
+            Self::Planning(Planning::Proposed { cost_usd, .. } | Planning::Failed { cost_usd, .. }) => {
+                Some((*cost_usd, None))
+            }
             _ => None,
         }
     }

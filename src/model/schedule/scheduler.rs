@@ -189,7 +189,7 @@ impl Scheduler<'_> {
     fn advance(&mut self, item: &mut AssignedItem) {
         let (key, is_ours) = (item.key, self.owns(item));
         self.decision.in_flight.insert(key);
-        if self.is_anothers(item) {
+        if self.is_anothers(item) || self.waits(item.begins_at(self.now)) {
             return;
         }
         if item.is_workable() && self.target.is_usable {

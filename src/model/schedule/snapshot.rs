@@ -34,6 +34,8 @@ pub struct AssignedItem {
     /// Those that are unmet.
     pub blockers: Vec<Key>,
     pub awaits_approval: bool,
+    /// Work on it does not begin before then.
+    pub deferred_until: Option<Timestamp>,
     /// A newer version has written to it, so this one must not.
     pub is_read_only: bool,
     /// This runner is to work on it.
@@ -79,6 +81,7 @@ impl AssignedItem {
             has_landed: item.has_landed(),
             blockers: Vec::new(),
             awaits_approval: item.awaits_approval(),
+            deferred_until: item.spec.deferred_until,
             is_read_only: false,
             is_in_scope: true,
             blocks_scope: false,
@@ -104,6 +107,11 @@ impl AssignedItem {
         matches!(self.status, Status::Pending | Status::Ready | Status::Picked | Status::Running)
             && !is_picked_by_hand
             && !self.is_read_only
+    }
+
+    /// When work on it may begin, if it has not and that lies ahead.
+    pub fn begins_at(&self, now: Timestamp) -> Option<Timestamp> {
+        self.deferred_until.filter(|until| *until > now && self.change.claim.is_none() && self.change.made.is_none())
     }
 
     pub fn standing(&self) -> Standing {

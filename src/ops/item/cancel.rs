@@ -46,22 +46,27 @@ impl Operation for CancelItem {
             ensure_withdrawable(tx, &entry)?;
             guard::ensure_decided(session, tx, &entry, "cancelling it")?;
             let keys = cancel(tx, &entry, self.reason.as_deref().unwrap_or_default())?;
-            let waiting = keys.iter().map(|key| tx.dependents(*key)).collect::<Result<Vec<_>>>()?.concat();
-            let waiting = tx.entries(BTreeSet::from_iter(waiting))?;
+            let stranded = stranded_by(tx, &keys)?;
             Ok(Cancelled {
                 mode,
                 cancelled: (mode == Mode::Apply).then(|| entry.id()),
                 item: if mode == Mode::Apply { ItemView::at(tx, entry.key)? } else { ItemView::of(tx, &entry)? },
                 along: tx.entries(keys.into_iter().skip(1))?.iter().map(Brief::of).collect(),
-                stranded: waiting.iter().filter(|it| !it.status.is_settled()).map(Brief::of).collect(),
+                stranded,
             })
         };
         if mode == Mode::Apply { seen::decide(session, write) } else { session.write_if(false, write) }
     }
 }
 
+pub(super) fn stranded_by(map: &Map, cancelled: &[Key]) -> Result<Vec<Brief>> {
+    let waiting = cancelled.iter().map(|key| map.dependents(*key)).collect::<Result<Vec<_>>>()?.concat();
+    let waiting = map.entries(BTreeSet::from_iter(waiting))?;
+    Ok(waiting.iter().filter(|it| !it.status.is_settled()).map(Brief::of).collect())
+}
+
 /// Only whoever asked for a review may withdraw it. Nobody asked for the one that follows findings.
-fn ensure_withdrawable(tx: &Tx, entry: &MapItem) -> Result<()> {
+pub(super) fn ensure_withdrawable(tx: &Tx, entry: &MapItem) -> Result<()> {
     // A review of what is settled, or of another review, holds nothing that a verdict could clear.
     let target = tx.entries(entry.spec.reviews)?.pop();
     let is_gate = target.is_some_and(|target| !target.status.is_settled() && target.spec.reviews.is_none());

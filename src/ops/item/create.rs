@@ -1,29 +1,40 @@
 //! Adding an item.
 
+use super::duplicate::tell_of_lookalikes;
+use crate::model::Calendar;
 use crate::model::outcome::issue_reference;
 use crate::model::record::Spec;
 use crate::model::status::MAX_DEPTH;
 use crate::ops::prelude::*;
 use crate::ops::view::{ItemReply, ItemView};
 use crate::ops::{input, rules, shareable};
-use crate::store::random_key;
+use crate::store::{calendar, random_key};
 
 /// What can be said of an item both when it is made and later.
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Details {
-    /// What to do, and how to tell that it is done
-    #[arg(long, allow_hyphen_values = true)]
+    /// What to do, and how to tell that it is done; - reads standard input
+    #[arg(short, long, allow_hyphen_values = true)]
     pub description: Option<String>,
     /// Higher is picked first [default: 0]
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(short, long, value_name = "N", allow_negative_numbers = true)]
     pub priority: Option<i32>,
     /// The kind of work, for `pick --work-type` [default: code]
     #[arg(long, value_name = "TYPE")]
     pub work_type: Option<String>,
     /// Labels; repeat it or use commas
-    #[arg(long = "label", value_name = "LABEL")]
+    #[arg(short, long = "label", value_name = "LABEL")]
     pub labels: Option<Vec<String>>,
+    /// The person whose item it is: a name, an address or `me`
+    #[arg(long, value_name = "WHO")]
+    pub assignee: Option<String>,
+    /// The day by which it should be done, such as friday, 3d or 2030-01-31
+    #[arg(long, value_name = "DAY")]
+    pub due: Option<String>,
+    /// Nobody picks it before then, such as tomorrow, 12h, 2030-01-31 or someday
+    #[arg(long, value_name = "DAY")]
+    pub defer: Option<String>,
     /// A ticket or page that it refers to; may be repeated
     #[arg(long = "ref", value_name = "URL")]
     pub refs: Option<Vec<String>>,
@@ -52,7 +63,7 @@ pub struct Details {
 
 impl Details {
     /// `spec` with what was given in place of what it had.
-    pub(super) fn over(&self, session: &Session, spec: Spec) -> Result<Spec> {
+    pub(super) fn over(&self, session: &Session, map: &Map, spec: Spec) -> Result<Spec> {
         let work_type = self.work_type.as_deref().map(|it| input::line("work type", it)).transpose()?;
         let url = |given: &String| input::optional(Some(&shareable::without_credentials(session, given)));
         let condition = |given: &Option<String>, known| given.as_deref().map_or(known, |it| input::optional(Some(it)));
@@ -61,6 +72,9 @@ impl Details {
             priority: self.priority.unwrap_or(spec.priority),
             work_type: work_type.map_or(spec.work_type, |it| it.to_lowercase()),
             labels: self.labels.as_deref().map_or(spec.labels, input::list),
+            assignee: self.assignee.as_deref().map_or(Ok(spec.assignee), |name| session.assignee(map, name))?,
+            due: time(self.due.as_deref(), spec.due, Calendar::day)?,
+            deferred_until: time(self.defer.as_deref(), spec.deferred_until, Calendar::until)?,
             refs: self.refs.as_ref().map_or(spec.refs, |refs| refs.iter().filter_map(url).collect()),
             closes: self.closes.as_deref().map_or(Ok(spec.closes), issues)?,
             files: self.files.as_deref().map_or(spec.files, |files| shareable::paths(session, files)),
@@ -80,8 +94,14 @@ fn issues(given: &[String]) -> Result<Vec<String>> {
     Ok(input::list(&issues.collect::<Result<Vec<_>>>()?))
 }
 
+/// `known` if nothing is given, and `None` if what is given is empty.
+fn time<T>(given: Option<&str>, known: Option<T>, read: fn(&Calendar, &str) -> Result<T, String>) -> Result<Option<T>> {
+    let Some(given) = given else { return Ok(known) };
+    input::optional(Some(given)).map(|text| read(&calendar(), &text)).transpose().map_err(Error::bad_request)
+}
+
 /// Add an item to the map
-#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CreateItem {
     /// What the work is, in one line
@@ -105,12 +125,14 @@ impl Operation for CreateItem {
     type Reply = ItemReply;
 
     fn run(self, session: &Session) -> Result<ItemReply> {
-        let spec = self.details.over(session, Spec { title: input::line("title", &self.title)?, ..Spec::default() })?;
+        let title = input::line("title", &self.title)?;
         session.write(|tx| {
+            let spec = self.details.over(session, tx, Spec { title: title.clone(), ..Spec::default() })?;
             let after = input::list(&self.after).iter().map(|name| Ok(tx.find(name)?.key)).collect::<Result<_>>()?;
             let parent = input::optional(self.parent.as_deref()).map(|name| parent_named(tx, &name)).transpose()?;
             let plan = input::optional_plan(tx, self.plan.as_deref())?.or(parent.as_ref().and_then(|it| it.spec.plan));
-            let key = add(tx, Spec { after, parent: parent.map(|it| it.key), plan, ..spec.clone() })?;
+            let key = add(tx, Spec { after, parent: parent.map(|it| it.key), plan, ..spec })?;
+            tell_of_lookalikes(session, tx, &tx.get(key)?)?;
             Ok(ItemReply { item: ItemView::at(tx, key)? })
         })
     }

@@ -150,7 +150,8 @@ impl Operation for InsertItem {
                 waiting().filter_map(|it| it.spec.plan).filter(|_| after.spec.plan.is_none() || self.before.is_some());
             let (parent, plan) = (parent.map(|parent| parent.key), ahead_of.next().or(after.spec.plan));
             let spec = Spec { title: title.clone(), after: vec![after.key], parent, plan, ..Spec::default() };
-            let key = add(tx, self.details.over(session, spec)?)?;
+            let spec = self.details.over(session, tx, spec)?;
+            let key = add(tx, spec)?;
             redirect(tx, &later, after.key, key)?;
             assign_like(session, tx, &[key], waiting().chain([&after]).map(|it| it.key))?;
             Reshaped::of(tx, mode, key, &[key], Vec::new())

@@ -1,8 +1,8 @@
 //! Reading items.
 
 use crate::model::outcome::{Utterance, conversation};
-use crate::model::record::{Context, Log};
-use crate::ops::input::{self, DEFAULT_LIMIT, Page, Paging};
+use crate::model::record::{Context, Log, NOTE_TAG};
+use crate::ops::input::DEFAULT_LIMIT;
 use crate::ops::outcome::{ChangeView, WorkItem};
 use crate::ops::prelude::*;
 use crate::ops::verdict::Verdict;
@@ -10,7 +10,9 @@ use crate::ops::view::{Brief, ContextView, ItemDetails, ItemView, LinkView, LogV
 use crate::ops::work::Work;
 use crate::ops::{memory, rules};
 
-/// Show an item, and what it waits for
+const MAX_COMMENTS: usize = 20;
+
+/// Show an item, its comments and what it waits for
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShowItem {
@@ -33,6 +35,11 @@ pub struct Shown {
     /// While a runner holds it: where its change stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<ChangeView>,
+    /// Its last twenty notes, newest first. A trace has them among its contexts instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comments: Option<Vec<ContextView>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comments_total: Option<usize>,
 }
 
 impl Shown {
@@ -47,6 +54,8 @@ impl Shown {
         Ok(Self {
             item: ItemView { change_state: change.as_ref().map(|change| change.state), ..item },
             change,
+            comments: None,
+            comments_total: None,
             verdicts: Verdict::all(map, &work_item, &Work::of(map, &work_item)?)?,
             waits_for: briefs(&blockers)?,
             children: briefs(&map.list(&children)?)?,
@@ -60,7 +69,15 @@ impl Operation for ShowItem {
     type Reply = Shown;
 
     fn run(self, session: &Session) -> Result<Shown> {
-        session.read(|map| Shown::of(session, map, &session.find(map, &self.item)?))
+        session.read(|map| {
+            let entry = session.find(map, &self.item)?;
+            let notes = RecordFilter { tag: Some(NOTE_TAG.to_owned()), ..RecordFilter::of::<Context>().on(entry.key) };
+            Ok(Shown {
+                comments_total: Some(map.count_records(&notes)?),
+                comments: Some(ContextView::list(map, &map.records(&notes.at_most(MAX_COMMENTS))?)?),
+                ..Shown::of(session, map, &entry)?
+            })
+        })
     }
 }
 
@@ -106,63 +123,6 @@ impl Operation for TraceItem {
                 contexts: ContextView::latest(map, entry.key, most)?,
                 contexts_total: map.count_records(&RecordFilter::of::<Context>().on(entry.key))?,
             })
-        })
-    }
-}
-
-/// List items, in the order that they would be picked
-#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ListItems {
-    /// Only these statuses; repeat it or use commas
-    #[arg(long, value_delimiter = ',')]
-    pub status: Vec<Status>,
-    /// Leave out closed and cancelled items
-    #[arg(long, conflicts_with = "status")]
-    pub open: bool,
-    /// Only this kind of work
-    #[arg(long, value_name = "TYPE")]
-    pub work_type: Option<String>,
-    /// Only the items of this plan or outcome
-    #[arg(long)]
-    pub plan: Option<String>,
-    /// Only the children of this item
-    #[arg(long, value_name = "ITEM")]
-    pub parent: Option<String>,
-    /// Only items with this label
-    #[arg(long)]
-    pub label: Option<String>,
-    /// Only items that this worker picked
-    #[arg(long)]
-    pub worker: Option<String>,
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub page: Page,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct ItemList {
-    pub items: Vec<ItemView>,
-    #[serde(flatten)]
-    pub paging: Paging,
-}
-
-impl Operation for ListItems {
-    type Reply = ItemList;
-
-    fn run(self, session: &Session) -> Result<ItemList> {
-        let parent = input::optional(self.parent.as_deref());
-        session.read(|map| {
-            let filter = ItemFilter {
-                work_type: self.work_type.as_deref().map(str::to_lowercase),
-                plan: input::optional_plan(map, self.plan.as_deref())?,
-                parent: parent.as_deref().map(|name| map.find(name)).transpose()?.map(|parent| parent.key),
-                label: self.label.clone(),
-                worker: self.worker.clone(),
-                ..if self.open { ItemFilter::unsettled() } else { ItemFilter::with_status(&self.status) }
-            };
-            let (entries, paging) = self.page.of_items(map, filter)?;
-            Ok(ItemList { items: ItemView::list(map, entries)?, paging })
         })
     }
 }

@@ -101,7 +101,10 @@ pub fn roll_up_log(map: &Map, entry: &MapItem) -> Result<Option<LogView>> {
     let created_at = children.iter().map(|child| child.updated).fold(entry.updated, Ord::max);
     let log = Log { category: COMPLETION_LOG.to_owned(), summary, ..Log::default() };
     let (id, worker_id) = (RecordId::of(entry.key.to_string().as_bytes()), "git-planr".to_owned());
-    Ok(Some(LogView::new(Provenance { id, item_id: Some(entry.id()), worker_id, created_at }, log)))
+    Ok(Some(LogView::new(
+        Provenance { id, item_id: Some(entry.id()), worker_name: worker_id.clone(), worker_id, created_at },
+        log,
+    )))
 }
 
 /// List logs, newest first

@@ -63,7 +63,7 @@ impl Outcome {
             following = Some(all);
         }
         let (created_at, created_by) =
-            history.records().first().map(|it| (it.at(), it.by().to_owned())).unwrap_or_default();
+            history.records().first().map(|it| (it.at(), it.writer_name().to_owned())).unwrap_or_default();
         Ok(Self {
             id: key.id(&planning.brief),
             status,
@@ -208,6 +208,6 @@ pub(super) fn event(record: &Record, item: Option<&String>) -> Option<OutcomeEve
         Body::Reopen(_) => ("reopened", "Reopened.".into()),
         _ => return None,
     };
-    let (id, by) = (record.id.to_string(), record.by().to_owned());
+    let (id, by) = (record.id.to_string(), record.writer_name().to_owned());
     Some(OutcomeEvent { id, at: record.at(), kind: kind.to_owned(), item: item.cloned(), by, text })
 }

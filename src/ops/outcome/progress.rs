@@ -6,7 +6,8 @@ use super::{WorkItem, stacks_of};
 use crate::error::Result;
 use crate::model::outcome::{Progress, Stage, StartAfter, State};
 use crate::model::{Ending, Key, Status, Timestamp};
-use crate::store::Map;
+use crate::ops::item::deferred_until;
+use crate::store::{Map, calendar};
 use crate::workspace::StateDirs;
 
 pub const WRITTEN_BY_NEWER: &str = "A newer git-planr has written to it. Upgrade to work on it.";
@@ -37,7 +38,13 @@ impl WorkItem {
                 Progress::needs_you("It waits for an approval.", format!("approval approve {id}"))
             }
             _ if self.is_picked_by_hand() => {
-                Progress::new(State::Working, format!("{} has picked it.", entry.worker().unwrap_or_default()))
+                Progress::new(State::Working, format!("{} has picked it.", entry.worker_name().unwrap_or_default()))
+            }
+            _ if self.change.claim.is_none()
+                && self.change.made.is_none()
+                && let Some(until) = deferred_until(map, entry)?.filter(|until| *until > now) =>
+            {
+                Progress::new(State::Blocked, format!("It is deferred until {}.", calendar().spell(until)))
             }
             _ => {
                 let own = Progress::of_change(&id, is_claimed, &self.change, now);

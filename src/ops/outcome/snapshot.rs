@@ -74,7 +74,8 @@ impl Reader<'_, '_> {
         if item.is_in_scope && self.target.rules.max_cost_usd.is_some() && !snapshot.spent.contains_key(&item.budget) {
             snapshot.spent.insert(item.budget, work_item.budget_spent(map)?.unwrap_or_default());
         }
-        let could_begin = item.change.halt.is_none() && !item.is_read_only;
+        let could_begin =
+            item.change.halt.is_none() && !item.is_read_only && item.begins_at(crate::store::now()).is_none();
         self.beneath.extend(add_to_stacks(&item, &mut snapshot.stacks));
         snapshot.items.push(item);
         Ok(could_begin)

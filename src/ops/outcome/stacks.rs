@@ -25,6 +25,7 @@ impl WorkItem {
             item.news.add_annotations(&map.records(&RecordFilter { tag: Some(ANNOTATION_TAG.into()), ..filter })?);
         }
         item.is_read_only = map.has_newer_records(self.key().into())?;
+        item.deferred_until = crate::ops::item::deferred_until(map, &self.entry)?;
         Ok(item)
     }
 }

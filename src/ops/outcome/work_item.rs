@@ -81,6 +81,7 @@ impl WorkItem {
         if !self.change.users.iter().any(|known| known == user) {
             tx.put(self.key(), Assign { user: user.to_owned() })?;
             self.change.users.push(user.to_owned());
+            crate::ops::item::stop_older_runners(tx, self.key())?;
         }
         Ok(())
     }

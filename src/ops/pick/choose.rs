@@ -3,9 +3,10 @@
 use super::packet::{Packet, missing_commits};
 use super::recover::{Finding, stale_picks};
 use crate::model::record::{Pick, RecordId};
+use crate::ops::item::why_reserved;
 use crate::ops::prelude::*;
 use crate::ops::{guard, input, review, rules};
-use crate::store::{Confirmation, now};
+use crate::store::{Confirmation, Taker, now};
 
 const DEFAULT_LEASE_SECONDS: u32 = 900;
 /// `pick` looks through this many ready items for one whose prerequisites' commits are in this clone.
@@ -137,6 +138,7 @@ impl Scope {
     }
 
     fn choose(&self, session: &Session, map: &Map, can_confirm: bool) -> Result<Option<MapItem>> {
+        let taker = Taker { keys: session.own_keys(), now: now() };
         if let Some(name) = &self.item {
             let entry = session.find(map, name)?;
             let is_provisional = entry.hold.as_ref().is_some_and(|it| it.worker == session.worker() && !it.confirmed);
@@ -145,6 +147,9 @@ impl Scope {
                 rules::ensure_ready(map, &entry)?;
             }
             guard::ensure_unassigned(session, map, &entry)?;
+            if let Some(why) = why_reserved(map, &entry, &taker)? {
+                session.notice(format!("{} {why}", entry.id()));
+            }
             return Ok(Some(entry));
         }
         let mut filter = ItemFilter {
@@ -153,6 +158,7 @@ impl Scope {
             // A worker reviews its own work only when it asks for a review.
             not_made_by: self.work_type.is_none().then(|| session.worker().to_owned()),
             unassigned: true,
+            free_for: Some(taker.clone()),
             limit: Some(CANDIDATES),
             ..ItemFilter::with_status(&[Status::Ready])
         };
@@ -165,6 +171,9 @@ impl Scope {
                 }
                 let entry = map.get(row.key)?;
                 if self.work_type.is_none() && review::judges_own_work(session, map, &entry)? {
+                    continue;
+                }
+                if entry.spec.parent.is_some() && why_reserved(map, &entry, &taker)?.is_some() {
                     continue;
                 }
                 if missing_commits(session, map, &entry)?.is_empty() {
@@ -181,9 +190,16 @@ impl Scope {
 
     fn explain(&self, session: &Session, map: &Map) -> Result<Empty> {
         let remaining = map.counts(None)?;
-        let free = ItemFilter { unassigned: true, limit: Some(1), ..ItemFilter::with_status(&[Status::Ready]) };
-        let (reason, hint) = match map.rows(&free)?.pop() {
-            Some(ready) => (Reason::Excluded, format!("pick {}", ready.id)),
+        let taker = Taker { keys: session.own_keys(), now: now() };
+        let first = ItemFilter { unassigned: true, limit: Some(1), ..ItemFilter::with_status(&[Status::Ready]) };
+        let free = map.list(&ItemFilter { free_for: Some(taker.clone()), ..first.clone() })?.pop();
+        let ready = free.map_or_else(|| map.list(&first).map(|mut all| all.pop()), |free| Ok(Some(free)))?;
+        let (reason, hint) = match ready {
+            Some(ready) if let Some(why) = why_reserved(map, &ready, &taker)? => {
+                session.notice(format!("{} is ready, but {why}", ready.id()));
+                (Reason::Excluded, "item list --status ready".to_owned())
+            }
+            Some(ready) => (Reason::Excluded, format!("pick {}", ready.id())),
             None if remaining.of(Status::Ready) > 0 => (Reason::Excluded, "map status".to_owned()),
             None if remaining.total == 0 => (Reason::EmptyMap, "item create 'The first task'".to_owned()),
             None if remaining.settled == remaining.total => (Reason::AllSettled, "map status".to_owned()),

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{PROJECT_ID, clip, clip_name};
 use crate::model::outcome::{Assign, State};
 use crate::model::record::{Area, Plan, Relation, Subject};
+use crate::model::{Day, Person};
 use crate::ops::outcome::WorkItem;
 use crate::ops::prelude::*;
 use crate::store::now;
@@ -31,6 +32,15 @@ pub struct ItemView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fixes: Option<String>,
     pub worker_id: Option<String>,
+    /// The git name of the person whose worker that is, or else its id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worker_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<Person>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due: Option<Day>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deferred_until: Option<Timestamp>,
     pub labels: Vec<String>,
     pub refs: Vec<String>,
     /// The forge's issues that its landing closes.
@@ -96,6 +106,10 @@ impl ItemView {
             reviews: spec.reviews.map(|key| map.id(key)).transpose()?,
             fixes: spec.fixes.map(|key| map.id(key)).transpose()?,
             worker_id: item.worker().map(str::to_owned),
+            worker_name: item.worker_name().map(str::to_owned),
+            assignee: spec.assignee.clone(),
+            due: spec.due,
+            deferred_until: spec.deferred_until,
             created_at: item.created,
             updated_at: item.updated,
             commit: entry.item.commit,
@@ -126,6 +140,8 @@ impl ItemView {
             description: clip(&self.description, 200),
             work_type: clip_name(&self.work_type),
             worker_id: self.worker_id.as_deref().map(clip_name),
+            worker_name: self.worker_name.as_deref().map(clip_name),
+            assignee: self.assignee.as_ref().and_then(|it| Person::named(&clip_name(&it.to_string()))),
             imported_id: self.imported_id.as_deref().map(clip_name),
             commit: self.commit.as_deref().map(clip_name),
             labels: Vec::new(),

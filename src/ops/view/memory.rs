@@ -14,6 +14,7 @@ pub struct Provenance {
     pub id: RecordId,
     pub item_id: Option<String>,
     pub worker_id: String,
+    pub worker_name: String,
     pub created_at: Timestamp,
 }
 
@@ -30,7 +31,13 @@ pub trait MemoryView: Sized {
 
     fn of(map: &Map, record: &Record) -> Result<Self> {
         let (item_id, worker_id) = (item_id(map, record.subject)?, record.by().to_owned());
-        let provenance = Provenance { id: record.id, item_id, worker_id, created_at: record.at() };
+        let provenance = Provenance {
+            id: record.id,
+            item_id,
+            worker_id,
+            worker_name: record.writer_name().to_owned(),
+            created_at: record.at(),
+        };
         Ok(Self::new(provenance, record.get().cloned().unwrap_or_default()))
     }
 
@@ -78,13 +85,14 @@ pub struct LogView {
     pub review_findings: Vec<String>,
     pub commit: Option<String>,
     pub worker_id: String,
+    pub worker_name: String,
     pub created_at: Timestamp,
 }
 
 impl MemoryView for LogView {
     type Body = Log;
 
-    fn new(Provenance { id, item_id, worker_id, created_at }: Provenance, log: Log) -> Self {
+    fn new(Provenance { id, item_id, worker_id, worker_name, created_at }: Provenance, log: Log) -> Self {
         let Log { category: kind, summary, files, commands, tests, findings: review_findings, commit, runs } = log;
         Self {
             id,
@@ -98,6 +106,7 @@ impl MemoryView for LogView {
             review_findings,
             commit,
             worker_id,
+            worker_name,
             created_at,
         }
     }
@@ -114,6 +123,7 @@ impl LogView {
             kind: clip_name(&self.kind),
             commit: self.commit.as_deref().map(clip_name),
             worker_id: clip_name(&self.worker_id),
+            worker_name: clip_name(&self.worker_name),
             summary: clip(&self.summary, 400),
             files: few(&self.files, 6, 100),
             commands: few(&self.commands, 3, 160),
@@ -138,6 +148,7 @@ pub struct ContextView {
     pub kind: String,
     pub content: String,
     pub worker_id: String,
+    pub worker_name: String,
     pub created_at: Timestamp,
     #[serde(flatten)]
     pub remark: Option<Remark>,
@@ -159,16 +170,16 @@ pub struct Remark {
 impl MemoryView for ContextView {
     type Body = Context;
 
-    fn new(Provenance { id, item_id, worker_id, created_at }: Provenance, context: Context) -> Self {
+    fn new(Provenance { id, item_id, worker_id, worker_name, created_at }: Provenance, context: Context) -> Self {
         let Context { tag: kind, content, annotation } = context;
         let remark = annotation.map(|it| Remark {
             message: content.clone(),
             severity: it.severity,
             file: it.file,
             line: it.line,
-            author: it.author.unwrap_or_else(|| worker_id.clone()),
+            author: it.author.unwrap_or_else(|| worker_name.clone()),
         });
-        Self { id, item_id, kind, content, worker_id, created_at, remark, score: None }
+        Self { id, item_id, kind, content, worker_id, worker_name, created_at, remark, score: None }
     }
 }
 
@@ -181,7 +192,14 @@ impl ContextView {
             ..remark
         });
         let (kind, worker_id) = (clip_name(&self.kind), clip_name(&self.worker_id));
-        Self { content: clip(&self.content, 400), kind, worker_id, remark, ..self }
+        Self {
+            content: clip(&self.content, 400),
+            kind,
+            worker_id,
+            worker_name: clip_name(&self.worker_name),
+            remark,
+            ..self
+        }
     }
 }
 
@@ -224,14 +242,18 @@ pub struct StoryView {
     /// Only its start, in a list.
     pub text: String,
     pub worker_id: String,
+    pub worker_name: String,
     pub created_at: Timestamp,
 }
 
 impl MemoryView for StoryView {
     type Body = Story;
 
-    fn new(Provenance { id, item_id, worker_id, created_at }: Provenance, Story { title, text }: Story) -> Self {
-        Self { id, item_id, title, text, worker_id, created_at }
+    fn new(
+        Provenance { id, item_id, worker_id, worker_name, created_at }: Provenance,
+        Story { title, text }: Story,
+    ) -> Self {
+        Self { id, item_id, title, text, worker_id, worker_name, created_at }
     }
 
     fn listed(self) -> Self {

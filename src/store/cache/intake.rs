@@ -66,9 +66,10 @@ impl Map<'_> {
     }
 
     fn clear(&self) -> Result<()> {
-        let of_files = ["records", "problems", "damaged", "redacted"];
-        for table in of_files.into_iter().chain(["items", "folds", "links", "graph_summary", "graph_changes", "tally"])
-        {
+        let of_files = ["records", "problems", "damaged", "redacted", "writes", "undone", "spending", "people"];
+        let of_items = ["items", "folds", "marks", "mark_tally", "links", "graph_summary", "graph_changes", "tally"];
+        self.indexed_words.take();
+        for table in of_files.into_iter().chain(of_items).chain(["word_parts"]) {
             self.execute(&format!("DELETE FROM {table}"), [])?;
         }
         self.execute("INSERT INTO words (words) VALUES ('delete-all')", [])?;
@@ -144,6 +145,7 @@ impl Map<'_> {
             params![area.word(), key, body.is_memory(), body.kind(), seq, at, hash, series, body.tag(), file.text];
         self.execute("INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
         let doc = self.cache.db.last_insert_rowid();
+        self.note_activity(doc, record)?;
         if series.is_some() {
             // Records of one sequence number all stay, for the fold to choose among.
             let overtake = "UPDATE records SET role = 1 WHERE key = ?1 AND area = ?2 AND role = 0 AND series = ?3

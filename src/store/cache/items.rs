@@ -4,11 +4,8 @@ use std::ops::Deref;
 
 use rusqlite::params;
 
-use super::Map;
-use super::columns::{Conditions, limit, status_list};
+use super::{ItemFilter, Map};
 use crate::error::{Error, Result, quoted};
-use crate::model::outcome::Assign;
-use crate::model::record::{Decision, Kind};
 use crate::model::{Counts, Item, Key, Status};
 
 /// An item with what follows from the rest of the map.
@@ -37,90 +34,6 @@ pub struct Row {
     /// Its parent, or the item that it reviews.
     pub holder: Option<Key>,
     pub is_review: bool,
-}
-
-/// Lists come in the order of picking: by priority, then oldest first.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct ItemFilter {
-    /// Empty for any.
-    pub statuses: Vec<Status>,
-    pub work_type: Option<String>,
-    pub plan: Option<Key>,
-    /// The children of this item.
-    pub parent: Option<Key>,
-    /// The reviews of this item.
-    pub reviews: Option<Key>,
-    pub label: Option<String>,
-    pub worker: Option<String>,
-    pub origin: Option<String>,
-    /// Leaves out the reviews of this worker's own work.
-    pub not_made_by: Option<String>,
-    /// Leaves out what is assigned to runners.
-    pub unassigned: bool,
-    /// Empty for any item, with an approval or without.
-    pub approvals: Vec<Decision>,
-    pub contested: bool,
-    pub offset: usize,
-    pub limit: Option<usize>,
-}
-
-impl ItemFilter {
-    pub fn with_status(statuses: &[Status]) -> Self {
-        Self { statuses: statuses.to_vec(), ..Self::default() }
-    }
-
-    pub fn unsettled() -> Self {
-        Self { statuses: Status::ALL.iter().copied().filter(|it| !it.is_settled()).collect(), ..Self::default() }
-    }
-
-    /// Whether it narrows by nothing but status and plan.
-    fn is_tallied(&self) -> bool {
-        *self == Self { plan: self.plan, offset: self.offset, limit: self.limit, ..Self::with_status(&self.statuses) }
-    }
-
-    fn conditions(&self) -> Conditions {
-        let mut all = Conditions::default();
-        // A holder is the narrower index; the plus keeps SQLite off the other.
-        let status = if self.parent.or(self.reviews).is_some() { "+status" } else { "status" };
-        match self.statuses[..] {
-            // Named one by one, they let SQLite read the start of each status's index and not sort them all.
-            [] if self.limit.is_some() && self.is_tallied() => {
-                all.require(format!("status IN ({})", status_list(Status::ALL.iter().copied())));
-            }
-            [] => {}
-            [only] => all.require(format!("{status} = {}", status_list([only]))),
-            _ => all.require(format!("{status} IN ({})", status_list(self.statuses.iter().copied()))),
-        }
-        let folded = |test: &str| format!("EXISTS (SELECT 1 FROM folds AS f WHERE f.key = items.key AND {test})");
-        all.given("work_type = ?", self.work_type.clone());
-        all.given("plan = ?", self.plan);
-        all.given("holder = ? AND is_review = 0", self.parent);
-        all.given("holder = ? AND is_review = 1", self.reviews);
-        all.given(&folded("? IN (SELECT value FROM json_each(f.item, '$.spec.labels'))"), self.label.clone());
-        all.given(&folded("f.item ->> '$.hold.worker' = ?"), self.worker.clone());
-        all.given(&folded("f.item ->> '$.spec.origin' = ?"), self.origin.clone());
-        let is_own = folded("f.item ->> '$.spec.maker' = ?");
-        all.given(&format!("NOT (is_review AND {is_own})"), self.not_made_by.clone());
-        if !self.approvals.is_empty() {
-            let words: Vec<_> = self.approvals.iter().map(|decision| format!("'{decision}'")).collect();
-            all.require(format!("approval IS NOT NULL AND approval IN ({})", words.join(", ")));
-        }
-        if self.unassigned {
-            let kind = Assign::NAME;
-            all.require(format!(
-                "NOT EXISTS (SELECT 1 FROM records AS r WHERE r.key = items.key AND +r.kind = '{kind}')"
-            ));
-        }
-        if self.contested {
-            all.require("contested");
-        }
-        all
-    }
-
-    fn query(&self, columns: &str, conditions: &Conditions) -> String {
-        let page = format!("LIMIT {} OFFSET {}", limit(self.limit), limit(Some(self.offset)));
-        format!("SELECT {columns} FROM items WHERE {} ORDER BY rank, created, position, key {page}", conditions.sql())
-    }
 }
 
 /// So many candidates are named when an id is ambiguous.
@@ -183,13 +96,15 @@ impl Map<'_> {
     }
 
     pub fn list(&self, filter: &ItemFilter) -> Result<Vec<MapItem>> {
-        let conditions = filter.conditions();
-        self.entries(self.values::<Key>(&filter.query("key", &conditions), conditions.values())?)
+        let (from, conditions) = self.selection(filter)?;
+        let sql = format!("SELECT key FROM {from} {}", filter.order_and_page());
+        self.entries(self.values::<Key>(&sql, conditions.values())?)
     }
 
     pub fn rows(&self, filter: &ItemFilter) -> Result<Vec<Row>> {
-        let conditions = filter.conditions();
-        self.every(&filter.query("key, id, status, holder, is_review", &conditions), conditions.values(), |row| {
+        let (from, conditions) = self.selection(filter)?;
+        let sql = format!("SELECT key, id, status, holder, is_review FROM {from} {}", filter.order_and_page());
+        self.every(&sql, conditions.values(), |row| {
             let (key, id, status, holder, is_review) = row.try_into()?;
             Ok(Row { key, id, status, holder, is_review })
         })
@@ -206,12 +121,15 @@ impl Map<'_> {
             let passes = |(status, _): &(Status, u64)| filter.statuses.is_empty() || filter.statuses.contains(status);
             return Ok(self.counts(filter.plan)?.counts.into_iter().filter(passes).collect());
         }
-        let conditions = filter.conditions();
-        let sql = format!("SELECT status, count(*) FROM items WHERE {} GROUP BY status", conditions.sql());
+        if let Some(marks) = filter.sole_marks() {
+            return self.count_marked(&marks, &filter.statuses);
+        }
+        let (from, conditions) = self.selection(filter)?;
+        let sql = format!("SELECT status, count(*) FROM {from} GROUP BY status");
         self.tally(&sql, conditions.values())
     }
 
-    fn tally(&self, sql: &str, values: impl rusqlite::Params) -> Result<Counts> {
+    pub(super) fn tally(&self, sql: &str, values: impl rusqlite::Params) -> Result<Counts> {
         Ok(self.every(sql, values, |row| Ok((row.get(0)?, row.get::<_, u32>(1)?.into())))?.into_iter().collect())
     }
 }

@@ -1,24 +1,30 @@
 //! A disposable SQLite index of the map, stamped with the commit that it reflects and caught up by tree diff.
 
+mod activity;
 mod assigned;
 mod columns;
 mod damage;
+mod filter;
 mod fingerprint;
 mod graph_summary;
 mod intake;
 mod items;
 mod links;
+mod marks;
 mod pipeline;
 mod records;
 mod refresh;
 mod search;
+mod word_parts;
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use filter::{ItemFilter, Sort, Taker};
 pub(super) use intake::load;
-pub use items::{ItemFilter, MapItem, Row};
+pub use items::{MapItem, Row};
 pub use records::{Problem, RecordFilter};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, Params};
@@ -118,7 +124,7 @@ impl Cache {
 
     fn prepared(db: Connection, folder: &Path, file: Option<(PathBuf, Option<Inode>)>) -> Result<Self> {
         db.busy_timeout(Duration::from_secs(60))?;
-        db.set_prepared_statement_cache_capacity(96);
+        db.set_prepared_statement_cache_capacity(128);
         // A checkpoint calls fsync twice, which would cost each command more than its own write.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY;")?;
@@ -158,12 +164,12 @@ impl Cache {
 
     pub fn begin_read(&self) -> Result<Map<'_>> {
         self.db.execute_batch("BEGIN")?;
-        Ok(Map { cache: self, readied: RefCell::default() })
+        Ok(Map { cache: self, readied: RefCell::default(), indexed_words: RefCell::default() })
     }
 
     pub fn begin_write(&self) -> Result<Map<'_>> {
         self.db.execute_batch("BEGIN IMMEDIATE")?;
-        Ok(Map { cache: self, readied: RefCell::default() })
+        Ok(Map { cache: self, readied: RefCell::default(), indexed_words: RefCell::default() })
     }
 
     /// Commits the catch-up first, or a write that is rolled back would undo it too.
@@ -195,6 +201,8 @@ pub struct Map<'a> {
     cache: &'a Cache,
     /// Items that have turned ready in this transaction, if only for a moment.
     readied: RefCell<Vec<Key>>,
+    /// Words that this transaction has seen to be in the index of their parts.
+    indexed_words: RefCell<HashSet<String>>,
 }
 
 impl Drop for Map<'_> {

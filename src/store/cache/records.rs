@@ -48,6 +48,9 @@ impl RecordFilter {
             _ if self.subject.is_some() => all.require(format!("+kind IN ('{}')", self.kinds.join("', '"))),
             _ => all.require(format!("kind IN ('{}')", self.kinds.join("', '"))),
         }
+        if self.kinds == ["context"] {
+            all.require("NOT EXISTS (SELECT 1 FROM undone WHERE undone.id = records.hash)");
+        }
         all
     }
 }

@@ -7,7 +7,7 @@ use rusqlite::params;
 use super::{Map, MapItem};
 use crate::error::Result;
 use crate::model::status::{Gates, MAX_DEPTH, standing};
-use crate::model::{Item, Key, Status};
+use crate::model::{Day, Item, Key, Person, Status};
 
 impl Map<'_> {
     /// Stores an item's fold, and tells which items' statuses that bears on. `doc` is its new search document.
@@ -15,9 +15,11 @@ impl Map<'_> {
         let (key, spec) = (item.key, &item.spec);
         let before = self.entry(key)?;
         let status = before.as_ref().map_or(Status::Pending, |entry| entry.status);
-        let upsert = "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, -1, 0, ?10, ?11, ?12, ?13, ?14)
+        let upsert = "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, -1, 0, ?10, ?11, ?12, ?13, ?14,
+            ?15, ?16, ?17, ?18)
             ON CONFLICT DO UPDATE SET rank = ?3, created = ?4, position = ?5, work_type = ?6, plan = ?7, holder = ?8,
-            is_review = ?9, contested = ?10, approval = ?11, id = ?12, alias = ?13, doc = coalesce(?14, doc)";
+            is_review = ?9, contested = ?10, approval = ?11, id = ?12, alias = ?13, doc = coalesce(?14, doc),
+            updated = ?15, due = ?16, assignee = ?17, deferred = ?18";
         let approval = item.approval.as_ref().map(|approval| approval.status.word());
         let is_same_row = before.as_ref().is_some_and(|MapItem { item: old, .. }| {
             (&old.spec, old.created, old.contested, &old.approval)
@@ -26,17 +28,24 @@ impl Map<'_> {
         if !is_same_row || doc.is_some() {
             let (rank, alias) = (-i64::from(spec.priority), spec.alias.as_deref().map(str::to_lowercase));
             let (holder, is_review) = (spec.holder(), spec.reviews.is_some());
+            let (due, deferred) = (spec.due.map_or(i64::MAX, Day::number), spec.deferred_until.unwrap_or_default());
+            let assignee = spec.assignee.as_ref().map(Person::key).unwrap_or_default();
             #[rustfmt::skip]
             self.execute(upsert, params![
                 key, status, rank, item.created, spec.position, spec.work_type(), spec.plan, holder, is_review,
-                item.contested, approval, item.id(), alias, doc,
+                item.contested, approval, item.id(), alias, doc, item.updated, due, assignee, deferred,
             ])?;
+        } else {
+            self.execute("UPDATE items SET updated = ? WHERE key = ?", params![item.updated, key])?;
         }
         self.execute("INSERT OR REPLACE INTO folds VALUES (?, ?)", params![key, serde_json::to_string(item)?])?;
 
         let old = before.as_ref().map(|entry| &entry.item.spec);
         if old.is_none_or(|old| (&old.after, &old.related) != (&spec.after, &spec.related)) {
             self.store_links(item, old.is_some())?;
+        }
+        if old.map_or((&[][..], &None), |old| (&old.labels[..], &old.assignee)) != (&spec.labels[..], &spec.assignee) {
+            self.store_marks(key, spec)?;
         }
         if old.is_none_or(|old| old.plan != spec.plan) {
             old.map(|old| self.count(old.plan, status, -1)).transpose()?;

@@ -2,12 +2,12 @@
 
 use rusqlite::params;
 
-use super::Map;
-use super::columns::limit;
+use super::columns::{limit, unsettled};
 use super::records::FILE;
+use super::{ItemFilter, Map};
 use crate::error::Result;
 use crate::model::record::{Body, Kind, Record, Spec, Subject};
-use crate::model::{Item, Key};
+use crate::model::{Item, Key, spaced, title_words};
 
 const MAX_WORDS: usize = 24;
 /// Ranking reads every match, so a search with more than these is ordered by title and age instead.
@@ -16,6 +16,9 @@ const MAX_RANKED: usize = 1000;
 const MAX_RECALLED: usize = 200;
 /// Counting a word costs a look-up, so only the first few compete.
 const MAX_COUNTED: usize = 8;
+
+/// Items with a title like another are sought among this many of the latest that share a rare word with it.
+const MAX_ALIKE: u32 = 20;
 
 #[derive(Debug, Clone)]
 pub struct Hit {
@@ -26,10 +29,17 @@ pub struct Hit {
     pub score: f64,
 }
 
-/// Each word in quotes, so that no text is taken for the query language.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).take(MAX_WORDS)
+}
+
+/// In quotes, so that no text is taken for the query language.
+fn phrase(word: &str) -> String {
+    format!("\"{}\"", spaced(word).replace(['"', '\0'], " "))
+}
+
 fn phrases(text: &str) -> impl Iterator<Item = String> {
-    let words = text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric));
-    words.map(|word| format!("\"{}\"", word.replace(['"', '\0'], " "))).take(MAX_WORDS)
+    words(text).map(phrase)
 }
 
 impl Map<'_> {
@@ -39,28 +49,95 @@ impl Map<'_> {
         let spec = &item.spec;
         let text = [&spec.description].into_iter().chain(&spec.labels).chain(&spec.alias).chain(&spec.files);
         let text = text.map(String::as_str).collect::<Vec<_>>().join("\n");
-        self.execute("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", params![doc, spec.title, text])
+        self.index(doc, &spaced(&spec.title), &spaced(&text))
     }
 
     pub(super) fn index_memory(&self, doc: i64, body: &Body) -> Result<()> {
         let Some((title, text)) = body.searchable() else { return Ok(()) };
+        let (title, text) = (spaced(title), spaced(&text));
         if matches!(body, Body::Context(_)) {
             self.execute("INSERT INTO recall (rowid, title, text) VALUES (?, ?, ?)", params![doc, title, text])?;
         }
+        self.index(doc, &title, &text)
+    }
+
+    fn index(&self, doc: i64, title: &str, text: &str) -> Result<()> {
+        self.index_parts(title).and_then(|()| self.index_parts(text))?;
         self.execute("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", params![doc, title, text])
     }
 
-    /// What has every word of `query`. Failing that, the last word may be the start of one.
+    /// What has every word of `query`, and after that what has some only inside longer words.
     pub fn search(&self, query: &str, most: usize) -> Result<Vec<Hit>> {
-        let words = phrases(query).collect::<Vec<_>>().join(" ");
-        for query in [words.clone(), format!("{words}*")].iter().filter(|_| !words.is_empty()) {
-            match self.matches("words", query, MAX_RANKED + 1)? {
-                0 => {}
-                1..=MAX_RANKED => return self.hits(self.best("words", query, most)?),
-                _ => return self.hits(self.newest(query, most)?),
-            }
+        let whole = phrases(query).collect::<Vec<_>>().join(" ");
+        if whole.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(Vec::new())
+        let mut found = self.ranked(&whole, most)?;
+        if found.len() < most {
+            let ceiling = found.last().map_or(f64::INFINITY, |(_, score)| *score);
+            let mut inside = self.ranked(&self.widened(query)?, most)?;
+            inside.retain(|(doc, _)| found.iter().all(|(known, _)| known != doc));
+            found.extend(inside.into_iter().map(|(doc, score)| (doc, score.min(ceiling))));
+            found.truncate(most);
+        }
+        self.hits(found)
+    }
+
+    /// A query for each word or a longer one that has it. Failing that, the last may be the start of any word.
+    fn widened(&self, query: &str) -> Result<String> {
+        let choices = |word| {
+            let longer = self.words_with(word)?;
+            let all = Vec::from_iter(longer.iter().map(|word| phrase(word)).chain([phrase(word)]));
+            Ok(format!("({})", all.join(" OR ")))
+        };
+        let widened = words(query).map(choices).collect::<Result<Vec<_>>>()?.join(" AND ");
+        let is_found = self.matches("words", &widened, 1)? > 0;
+        Ok(if is_found { widened } else { format!("{}*", phrases(query).collect::<Vec<_>>().join(" ")) })
+    }
+
+    fn ranked(&self, query: &str, most: usize) -> Result<Vec<Scored>> {
+        match self.matches("words", query, MAX_RANKED + 1)? {
+            0 => Ok(Vec::new()),
+            1..=MAX_RANKED => self.best("words", query, most),
+            _ => self.newest(query, most),
+        }
+    }
+
+    /// The items that pass `filter` and have every word of `query` in their own text, the last reworded first.
+    pub fn items_with(&self, query: &str, filter: &ItemFilter, most: usize) -> Result<Vec<Key>> {
+        if words(query).next().is_none() {
+            return Ok(Vec::new());
+        }
+        let mut all = filter.conditions_on_one()?;
+        all.given("words MATCH ?", Some(self.widened(query)?));
+        let sql =
+            format!("SELECT items.key FROM {ITEMS_OF_WORDS} AND {} ORDER BY words.rowid DESC LIMIT {most}", all.sql());
+        self.values(&sql, all.values())
+    }
+
+    /// The ids and titles of a few other open items that may say the same as `item`.
+    pub fn open_items_like(&self, item: &Item) -> Result<Vec<(String, String)>> {
+        let (id, open, mut words) = (item.id(), unsettled(), title_words(&item.spec.title));
+        let slug = id.rsplit_once('-').map_or("", |(slug, _)| slug);
+        let sql = "SELECT key FROM items WHERE id > ?1 || '-' AND id < ?1 || '.' LIMIT ?2";
+        let mut keys: Vec<Key> = self.values(sql, params![slug, MAX_ALIKE])?;
+        words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+        let count = |word: &String| Ok((self.matches("words", &phrase(word), 2 * MAX_ALIKE as usize)?, phrase(word)));
+        let mut counted = words.iter().take(MAX_COUNTED).map(count).collect::<Result<Vec<_>>>()?;
+        counted.sort();
+        // A word that is there once is the item's own.
+        for (_, word) in counted.iter().filter(|(count, _)| *count > 1).take(2) {
+            let sql = "SELECT key FROM records
+                WHERE doc IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)";
+            keys.extend(self.values::<Key>(sql, params![word, MAX_ALIKE])?);
+        }
+        keys.sort();
+        keys.dedup();
+        let sql = format!(
+            "SELECT id, item ->> '$.spec.title' FROM items JOIN folds USING (key) WHERE key = ? AND +status IN ({open}) AND item ->> '$.spec.title' IS NOT NULL"
+        );
+        let others = keys.into_iter().filter(|key| *key != item.key);
+        others.filter_map(|key| self.first(&sql, [key], |row| row.try_into()).transpose()).collect()
     }
 
     /// The contexts that have most in common with `text`.
@@ -122,6 +199,9 @@ impl Map<'_> {
                 continue;
             }
             for record in self.records_from(&sql, [doc])? {
+                if record.body.is_memory() && self.is_undone(record.id)? {
+                    continue;
+                }
                 hits.push(Hit {
                     subject: record.subject,
                     memory: record.body.searchable().is_some().then_some(record),
@@ -132,6 +212,10 @@ impl Map<'_> {
         Ok(hits)
     }
 }
+
+/// Each match that is an item's own text, with that item.
+const ITEMS_OF_WORDS: &str = "words CROSS JOIN items NOT INDEXED
+    WHERE items.key = (SELECT key FROM records WHERE records.doc = words.rowid) AND items.doc = words.rowid";
 
 /// A document and its score.
 type Scored = (i64, f64);

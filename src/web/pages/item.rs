@@ -136,7 +136,7 @@ fn history(list: &EventList) -> Markup {
         ol.timeline {
             @for event in &list.events {
                 li id={ "event-" (event.id) } {
-                    p { (sentence(&event.summary)) " " span.soft { (event.worker_id) } }
+                    p { (sentence(&event.summary)) " " span.soft { (event.worker_name) } }
                     @if let Some(at) = event.at { (ago(at)) }
                 }
             }
@@ -152,7 +152,10 @@ fn facts(Shown { item, state, .. }: &Shown, change: Option<&ChangeView>) -> Mark
     let labels = html! { @for label in &item.labels { a.label href=(label_path(label)) { (label) } " " } };
     html! {
         dl.facts.card #facts {
-            (fact("Worker", item.worker_id.as_ref()))
+            (fact("Worker", item.worker_name.as_ref()))
+            (fact("Assignee", item.assignee.as_ref().map(ToString::to_string)))
+            (fact("Due", item.due.map(|day| day.to_string())))
+            (fact("Deferred until", item.deferred_until.map(|until| crate::store::calendar().spell(until))))
             (fact("Progress", progress.map(|percent| html! {
                 progress max="100" value=(percent) {} " " (percent) "%"
             })))

@@ -19,9 +19,12 @@ pub fn list(items: &[ItemView]) -> Markup {
                             @for label in item.labels.iter().take(3) {
                                 a.label href=(label_path(label)) tabindex="-1" { (clip(label, 30)) }
                             }
-                            @if let Some(worker) = item.worker_id.as_ref().filter(|_| item.status.is_held()) {
+                            @if let Some(worker) = item.worker_name.as_ref().filter(|_| item.status.is_held()) {
                                 span { (worker) }
                             }
+                            @if let Some(assignee) = &item.assignee { span { "for " (clip(assignee.name(), 60)) } }
+                            @if let Some(due) = item.due { span { "due " (due) } }
+                            @if item.deferred_until > Some(crate::store::now()) { span { "deferred" } }
                             @if item.work_type != "code" { span { (clip(&item.work_type, 30)) } }
                             @if item.priority != 0 { span { "priority " (item.priority) } }
                             span { (label) }

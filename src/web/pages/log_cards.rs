@@ -15,7 +15,7 @@ pub fn log(log: &LogView) -> Markup {
     html! {
         article.card.entry id={ "log-" (log.id) } {
             p.meta {
-                strong { (log.worker_id) } span { (log.kind) } (ago(log.created_at))
+                strong { (log.worker_name) } span { (log.kind) } (ago(log.created_at))
                 @if let Some(commit) = &log.commit { code { (format!("{commit:.8}")) } }
             }
             (markdown::block(&log.summary))
@@ -61,7 +61,7 @@ pub fn context(context: &ContextView) -> Markup {
                         code { (file) @if let Some(line) = remark.line { ":" (line) } }
                     }
                 } @else {
-                    strong { (context.worker_id) } span { (context.kind) }
+                    strong { (context.worker_name) } span { (context.kind) }
                 }
                 (ago(context.created_at))
             }

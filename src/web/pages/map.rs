@@ -71,7 +71,7 @@ pub fn page(session: &Session, layout: &Layout, filter: Filter) -> Result<Page> 
         show => {
             let status =
                 (!["", "all"].contains(&show)).then(|| show.parse()).transpose().map_err(Error::bad_request)?;
-            let (open, label) = (show.is_empty(), input::optional(Some(&filter.label)));
+            let (open, label) = (show.is_empty(), Vec::from_iter(input::optional(Some(&filter.label))));
             let (status, plan, page) = (Vec::from_iter(status), filter.plan(), filter.page());
             let list = ListItems { status, open, label, plan, page, ..ListItems::default() }.run(session)?;
             items(&list.items, list.paging, &filter, &counts)

@@ -88,7 +88,7 @@ pub fn page(session: &Session, layout: &Layout, choice: Choice) -> Result<Page> 
                     h1 { a href=(item_path(id)) { (item.title) } }
                     p.meta #status data-current {
                         @if change.is_none() { (badges::item_badge(item)) }
-                        @if let Some(worker) = &item.worker_id { span { "by " (worker) } }
+                        @if let Some(worker) = &item.worker_name { span { "by " (worker) } }
                         @if let Some(pull) = change.as_ref().and_then(|it| it.pull.as_ref()) { (maybe_link(pull)) }
                     }
                 }
@@ -162,7 +162,7 @@ fn verdict(shown: &Shown, work: &Work, awaits_approval: bool, review: Option<&It
         (Prompt::new("findings", "What must change? It becomes a fix item.", "Send it back")
             .folded("Request changes", "review.close", &reject))
     };
-    let text = match &review.worker_id {
+    let text = match &review.worker_name {
         Some(worker) => format!("{worker} has picked this review."),
         None if closes => "Approving closes the item, and unblocks what waits for it.".to_owned(),
         None => "Approving passes the review. The item itself stays open.".to_owned(),
