@@ -1,10 +1,11 @@
 """The commands of an agent's day, in an order that can be repeated."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 
 from .lab import GIT, Repo
-from .maps import COMMON_WORD, RARE_WORD
+from .maps import ASSIGNEE, COMMON_WORD, LABEL, RARE_WORD
 from .timing import Call
 
 Cases = dict[str, Callable[[], Call]]
@@ -34,6 +35,22 @@ def daily(repo: Repo) -> Cases:
         "done": fixed("done", "--summary", "Wrote it, with tests"),
         "item create": lambda: repo.planr_call("item", "create", f"Follow up on finding {next(numbers)}", "--json"),
     }
+
+
+def everyday(repo: Repo) -> Cases:
+    """A person's commands. Each round takes its edit back."""
+    shown = repo.planr("list", "--label", LABEL)["items"][0]["id"]
+    lines = {
+        "list, by label": ["list", "--limit", "20", "--label", LABEL],
+        "list, by assignee and age": ["list", "--limit", "20", "--assignee", ASSIGNEE, "--sort", "age"],
+        "list, by last change": ["list", "--limit", "20", "--sort", "updated"],
+        "list, by a word": ["list", "--limit", "20", RARE_WORD],
+        "search, a part of a word": ["search", RARE_WORD[3:]],
+        "status": ["status", "--since", "1s"],
+        "edit": ["edit", shown, "--add-label", "urgent", "--due", "friday"],
+        "undo": ["undo"],
+    }
+    return {name: partial(repo.planr_call, *words, "--json") for name, words in lines.items()}
 
 
 def graph_wide(repo: Repo) -> Cases:

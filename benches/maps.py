@@ -17,6 +17,8 @@ WEIGHTS = list(accumulate(1 / (rank + 4) for rank in range(len(WORDS))))
 COMMON_WORD = WORDS[0]
 # Twenty items have it, whatever the size of the map.
 RARE_WORD = "heliotrope"
+# A tenth of the items have the label, and a twentieth the assignee.
+LABEL, ASSIGNEE = "backend", "sam"
 STAMP = "2026-01-01T00:00:00Z"
 
 
@@ -89,6 +91,8 @@ def write_beads(made: list[Task], path: Path) -> Path:
             "status": "closed" if task.is_closed else "open",
             "priority": 2,
             "issue_type": "task",
+            "labels": [LABEL] if task.number % 10 == 1 else [],
+            "assignee": ASSIGNEE if task.number % 20 == 1 else "",
             "created_at": STAMP,
             "updated_at": STAMP,
             "dependencies": [{**own, "depends_on_id": name(other), "type": "blocks"} for other in task.after],

@@ -4,7 +4,7 @@ import os
 
 from .. import plot
 from ..aged import aged
-from ..commands import YARDSTICK, daily, graph_wide, through_git
+from ..commands import YARDSTICK, daily, everyday, graph_wide, through_git
 from ..lab import Lab
 from ..report import Report
 from ..timing import interleave
@@ -23,7 +23,9 @@ PLANR = {
 def run(lab: Lab, report: Report) -> None:
     scale, old = lab.scale, f"after {lab.scale.writes:,} writes"
     repos = {f"{size:,}": lab.usual(size) for size in scale.sizes} | {old: aged(lab)}
-    commands = {where: daily(repo) | graph_wide(repo) | through_git(repo) for where, repo in repos.items()}
+    commands = {
+        where: daily(repo) | everyday(repo) | graph_wide(repo) | through_git(repo) for where, repo in repos.items()
+    }
     base, large, largest = f"{scale.base:,}", f"{scale.large:,}", f"{scale.sizes[-1]:,}"
     names = list(commands[base])
     cases = {

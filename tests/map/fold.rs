@@ -46,6 +46,7 @@ fn body() -> impl Strategy<Value = Body> {
         8 => spec,
         10 => runners_body(),
         3 => sometimes(0.7).prop_map(move |parent| edit(Field::Parent, parent.map(|it| it.to_string().into()))),
+        2 => sometimes(0.7).prop_map(move |it| edit(Field::Labels, it.map(|_| vec!["bug"].into()))),
         1 => (0..3u8).prop_map(move |priority| edit(Field::Priority, Some(priority.into()))),
         3 => key().prop_map(move |from| Link { from, relation }.into()),
         2 => key().prop_map(move |from| Unlink { from, relation }.into()),
@@ -158,6 +159,11 @@ fn assert_cache_is_the_fold(store: &Store) -> Shown {
             let within = expected.values().filter(|(item, _)| plan.is_none() || item.spec.plan == plan);
             assert_eq!(map.counts(plan)?, within.map(|(_, status)| (*status, 1)).collect::<Counts>());
         }
+        let labelled = ItemFilter { labels: vec!["bug".into()], ..ItemFilter::default() };
+        let mut listed = map.list(&ItemFilter::default())?;
+        listed.retain(|entry| !entry.spec.labels.is_empty());
+        assert_eq!(map.counts_where(&labelled)?, listed.iter().map(|it| (it.status, 1)).collect::<Counts>());
+        assert_eq!(map.list(&labelled)?, listed);
         Ok(())
     });
     checked.unwrap();

@@ -5,6 +5,8 @@ mod support;
 
 mod diagnostics;
 #[cfg(unix)]
+mod everyday;
+#[cfg(unix)]
 mod fold;
 mod gates;
 mod guards;
@@ -19,4 +21,5 @@ mod reviews;
 mod rewrites;
 mod shareable;
 mod terminal;
+mod undo;
 mod views;

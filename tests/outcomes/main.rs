@@ -9,6 +9,7 @@ mod checks;
 mod confined;
 mod conversation;
 mod crashes;
+mod deferred;
 mod diagnostics;
 mod editing;
 mod first_run;

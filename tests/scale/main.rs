@@ -4,6 +4,8 @@
 mod support;
 
 mod graph_summary;
+#[cfg(target_os = "linux")]
+mod lists;
 mod objects;
 mod pushes;
 mod search;

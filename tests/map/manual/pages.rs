@@ -45,7 +45,15 @@ fn the_readme() {
 fn the_daily_loop() {
     let here = World::new().repository("greeter");
     Script::of("docs/daily-loop.md").run(&here);
-    assert_eq!(totals(&here), (8, 8));
+    assert_eq!(totals(&here), (9, 9));
+}
+
+#[test]
+fn tracking() {
+    let here = solo().with_variable("GIT_EDITOR", "sed -i s/Priority:.*/Priority:3/");
+    Script::of("docs/tracking.md").run(&here);
+    assert_eq!(column(&here.json("list --label bug")["items"], "title"), ["Retry failed webhooks"]);
+    assert_eq!(here.item("retry")["priority"], 3);
 }
 
 #[test]
