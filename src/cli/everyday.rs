@@ -152,6 +152,7 @@ pub struct Comment {
     /// The item
     item: String,
     /// The comment, or - for standard input [default: write it in git's editor]
+    #[arg(allow_hyphen_values = true)]
     text: Option<String>,
 }
 

@@ -34,8 +34,9 @@ pub struct Done {
 pub struct CloseItem {
     /// The item [default: the one that you hold]
     pub item: Option<String>,
-    /// Why it can be closed
-    #[arg(long, allow_hyphen_values = true, default_value = "Closed")]
+    /// Why it can be closed; needed unless you name the item
+    #[arg(long, allow_hyphen_values = true, required = false, required_unless_present = "item")]
+    #[arg(default_value_if("item", clap::builder::ArgPredicate::IsPresent, "Closed"))]
     pub summary: String,
     /// Only a part of it was done
     #[arg(long)]

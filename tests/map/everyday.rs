@@ -35,7 +35,7 @@ fn help_opens_with_the_everyday_words_and_has_each_command_once() {
 fn a_short_name_answers_as_its_operation_does() {
     let place = solo();
     place.json("add Parser -d Text -l core -p 2");
-    let comment = place.json("comment parser 'Mind the BOM'");
+    let comment = place.json("comment parser '- Mind the BOM' --no-color");
     assert_eq!(comment["context"], place.json("note list")["contexts"][0]);
     assert_eq!(place.json("show parser")["comments"], json!([comment["context"]]));
     assert_eq!(place.json("show parser"), place.json("item show parser"));
@@ -155,6 +155,7 @@ fn a_dash_reads_standard_input() {
     place.sh("printf -- '- one\\n- two\\n' | git planr add Parser -d -");
     place.sh("printf -- '--verbose fails' | git planr comment parser -");
     place.sh("echo Shipped | git planr close parser --summary=-");
+    place.refused("close", "bad_request");
     assert_ne!(place.exec("sh", &["-c", "git planr edit parser -d - </dev/null"]).status, Some(0));
     let trace = place.json("trace item parser");
     assert_eq!(trace["item"]["description"], "- one\n- two");

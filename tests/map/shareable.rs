@@ -32,8 +32,8 @@ fn urls_lose_their_credentials_and_nothing_else() {
         ("ssh://git@example.invalid:22/repo", "ssh://git@example.invalid:22/repo"),
         ("https://example.invalid:8080?to=a@b", "https://example.invalid:8080?to=a@b"),
     ];
-    for (given, kept) in urls {
-        let made = here.json(&format!("item create Work --ref '{given}'"));
+    for (number, (given, kept)) in urls.into_iter().enumerate() {
+        let made = here.json(&format!("item create Work{number} --ref '{given}'"));
         assert_eq!((&made["item"]["refs"][0], made["notices"].is_null()), (&json!(kept), given == kept));
         let id = text(&made["item"]["id"]);
         here.json(&format!("review evidence {id} --pr-url '{given}'"));

@@ -4,14 +4,15 @@ use serde_json::{Value, json};
 
 use crate::support::{Place, column, converge, solo, team, text};
 
-/// All that the open map says, but for the times of its last changes.
+/// All that the open map says, but for the times of changes and for picks, which do not come back.
 fn state(place: &Place) -> Value {
     let mut map = place.json("list --all");
     let items = map["items"].as_array_mut().unwrap();
     items.retain(|item| item["title"] != "Mistake");
     for item in items.iter_mut() {
         let shown = place.json(&format!("show {}", text(&item["id"])));
-        (item["updated_at"], item["shown"]) = (Value::Null, json!([shown["links"], shown["comments"]]));
+        item["shown"] = json!([shown["links"], shown["comments"]]);
+        item.as_object_mut().unwrap().retain(|key, _| key != "updated_at" && !key.starts_with("worker"));
     }
     json!(items)
 }

@@ -56,7 +56,7 @@ impl Render for Initialized {
         screen.styled(BOLD, &shown.project.name);
         screen.line(if total == 0 { ".".to_owned() } else { format!(", with {}.", counted(total, "item")) });
         screen.line(shown.sharing());
-        screen.next(&command(if total == 0 { "item create 'The first task'" } else { "pick" }));
+        screen.next(&command(if total == 0 { "add 'The first task'" } else { "pick" }));
     }
 }
 

@@ -76,7 +76,7 @@ impl Render for Picture {
             View::Dot => return graphs::dot(screen, &outline),
             _ if self.map.items.is_empty() => {
                 screen.line("The map has no items yet.");
-                return screen.next(&command("item create 'The first task'"));
+                return screen.next(&command("add 'The first task'"));
             }
             View::Tree => tree::draw(screen, &outline),
             View::Diagram => diagram::draw(screen, &outline),

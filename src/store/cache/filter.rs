@@ -20,6 +20,15 @@ words! {
 }
 
 impl Sort {
+    fn index_of_marks(self) -> &'static str {
+        match self {
+            Self::Priority => "marks_by_rank",
+            Self::Created | Self::Age => "marks_by_age",
+            Self::Updated => "marks_by_update",
+            Self::Due => "marks_by_due",
+        }
+    }
+
     /// Each has an index on `items` and one on `marks`.
     fn columns(self) -> &'static str {
         match self {
@@ -188,6 +197,20 @@ fn require_marks(all: &mut Conditions, sets: &[Vec<String>]) -> Result<()> {
 }
 
 impl Map<'_> {
+    /// The keys on the filter's page.
+    pub(super) fn keys(&self, filter: &ItemFilter) -> Result<Vec<Key>> {
+        let (from, all) = match filter.sole_marks() {
+            // Behind a join, SQLite would not stop at the end of the page.
+            Some(marks) => {
+                let mut all = filter.conditions()?;
+                all.given(&format!("mark IN {LISTED}"), Some(serde_json::to_string(&marks)?));
+                (format!("marks INDEXED BY {} WHERE {}", filter.sort.index_of_marks(), all.sql()), all)
+            }
+            None => self.selection(filter)?,
+        };
+        self.values(&format!("SELECT key FROM {from} {}", filter.order_and_page()), all.values())
+    }
+
     /// The text after `FROM` that finds the items, and its values. It starts from the rarest label or person.
     pub(super) fn selection(&self, filter: &ItemFilter) -> Result<(String, Conditions)> {
         let (mut all, mut sets) = (filter.conditions()?, filter.mark_sets());

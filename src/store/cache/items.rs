@@ -96,9 +96,7 @@ impl Map<'_> {
     }
 
     pub fn list(&self, filter: &ItemFilter) -> Result<Vec<MapItem>> {
-        let (from, conditions) = self.selection(filter)?;
-        let sql = format!("SELECT key FROM {from} {}", filter.order_and_page());
-        self.entries(self.values::<Key>(&sql, conditions.values())?)
+        self.entries(self.keys(filter)?)
     }
 
     pub fn rows(&self, filter: &ItemFilter) -> Result<Vec<Row>> {
