@@ -3,6 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// How many demands of the brief a verifier may add to the criteria.
+const MOST_ADDED: usize = 5;
+
 /// A verifier's word on one criterion.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Assessment {
@@ -48,17 +51,19 @@ impl Observation {
 }
 
 impl Assessment {
-    /// One for each of `statements`, in their order. A verifier that reworded some is understood by position.
+    /// One for each of `statements`, in their order, and then those that the verifier added. One that reworded some
+    /// is understood by position.
     pub fn of_each(statements: &[String], given: &[Self]) -> Result<Vec<Self>, String> {
         let is_about = |it: &Self, statement: &str| it.statement.split_whitespace().eq(statement.split_whitespace());
-        let is_reworded =
-            |it: &&Self| given.len() == statements.len() && !statements.iter().any(|statement| is_about(it, statement));
+        let is_new = |it: &&Self| !statements.iter().any(|statement| is_about(it, statement));
+        let is_reworded = |it: &&Self| given.len() >= statements.len() && is_new(it);
         let of_one = |(at, statement): (usize, &String)| {
             let found = given.iter().find(|it| is_about(it, statement)).or(given.get(at).filter(is_reworded));
             let found = found.ok_or_else(|| format!("it says nothing of the criterion {statement:?}"))?;
             Ok(Self { statement: statement.clone(), ..found.clone() })
         };
-        statements.iter().enumerate().map(of_one).collect()
+        let added = given.iter().skip(statements.len()).filter(is_new).take(MOST_ADDED).cloned();
+        statements.iter().enumerate().map(of_one).chain(added.map(Ok)).collect()
     }
 }
 
@@ -124,7 +129,7 @@ impl Criterion {
     /// All that an agent or a command wrote, which has to be made fit to share.
     pub fn quotations(&mut self) -> impl Iterator<Item = &mut String> {
         let outputs = self.evidence.iter_mut().chain(&mut self.at_start).map(|seen| &mut seen.output);
-        self.note.iter_mut().chain(&mut self.run).chain(outputs)
+        [&mut self.statement].into_iter().chain(&mut self.note).chain(&mut self.run).chain(outputs)
     }
 }
 
@@ -164,6 +169,7 @@ mod tests {
         };
         assert_eq!(met(&[("c", false), ("a\n b", true)]), Some(vec![true, false]));
         assert_eq!(met(&[("a b", true), ("C, reworded", false)]), Some(vec![true, false]));
+        assert_eq!(met(&[("a b", true), ("c", true), ("d", false), ("c", false)]), Some(vec![true, true, false]));
         assert_eq!(met(&[("a b", true)]), None);
         assert_eq!(met(&[("a b", true), ("a b", true)]), None);
     }
