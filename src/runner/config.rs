@@ -82,9 +82,10 @@ impl RunnerConfig {
 fn no_agent() -> Error {
     let (cause, name) = match Agent::on_path().first() {
         Some(agent) => (format!("no agent is set, though {agent} is installed"), agent.to_string()),
-        None => {
-            ("no agent is set; it can be claude, codex, gemini, opencode or any shell command".into(), "claude".into())
-        }
+        None => (
+            "no agent is set; it can be claude, codex, gemini, opencode, acp <command> or any shell command".into(),
+            "claude".into(),
+        ),
     };
     Error::bad_request(cause).hint_command(format!("git config planr.agent {name}"))
 }

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 
-use program::Program;
+use program::{Program, acp};
 pub use report::{Ending, FollowUp, TurnReport, Verdict};
 pub use task::{EarlierIssue, Item, Message, Reason, Related, Role, Task};
 pub use turn::Turn;
@@ -34,7 +34,7 @@ impl Agent {
         let setting = setting.trim();
         ensure!(
             !setting.is_empty(),
-            "the agent is empty; set it to claude, codex, gemini, opencode or a shell command"
+            "the agent is empty; set it to claude, codex, gemini, opencode, acp <command> or a shell command"
         );
         Ok(Self { setting: setting.to_owned() })
     }
@@ -47,7 +47,8 @@ impl Agent {
 
     /// A short name to show: the program, without its folder or arguments.
     pub fn name(&self) -> &str {
-        let program = self.setting.split_whitespace().find(|word| !word.contains('=')).unwrap_or("agent");
+        let line = acp::command(&self.setting).unwrap_or(&self.setting);
+        let program = line.split_whitespace().find(|word| !word.contains('=')).unwrap_or("agent");
         program.trim_matches(['\'', '"']).rsplit('/').next().unwrap_or(program)
     }
 
@@ -56,6 +57,7 @@ impl Agent {
         let confinement = &confinement.with(Access::of_agent(&self.setting));
         let checked = match Program::parse(&self.setting) {
             Some(program) => program.preflight(confinement),
+            None if let Some(line) = acp::command(&self.setting) => acp::preflight(line, confinement),
             None => command::preflight(&self.setting, confinement),
         };
         checked.map_err(|error| anyhow!(confinement.with_advice(format!("{error:#}"))))
@@ -83,6 +85,7 @@ impl Agent {
     fn take_turn(&self, turn: &Turn) -> Result<TurnReport> {
         match Program::parse(&self.setting) {
             Some(program) => program.run(turn),
+            None if let Some(line) = acp::command(&self.setting) => acp::run(line, turn),
             None => command::run(&self.setting, turn),
         }
     }

@@ -15,7 +15,7 @@ use std::any::Any;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, PipeReader, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
@@ -61,6 +61,7 @@ pub struct Process<'a> {
     dir: PathBuf,
     env: Vec<(OsString, OsString)>,
     stdin: &'a str,
+    input: Option<PipeReader>,
     confinement: Option<&'a Confinement>,
     timeout: Option<Duration>,
     stop: Stop,
@@ -102,6 +103,7 @@ impl<'a> Process<'a> {
             dir: dir.into(),
             env: Vec::new(),
             stdin: "",
+            input: None,
             confinement: None,
             timeout: None,
             stop: Stop::new(),
@@ -128,6 +130,11 @@ impl<'a> Process<'a> {
     /// All of standard input. It is empty by default.
     pub fn stdin(self, stdin: &'a str) -> Self {
         Self { stdin, ..self }
+    }
+
+    /// Standard input that stays open, in place of [`stdin`](Self::stdin).
+    pub fn input(self, input: PipeReader) -> Self {
+        Self { input: Some(input), ..self }
     }
 
     pub fn confined(self, confinement: &'a Confinement) -> Self {
@@ -170,7 +177,7 @@ impl<'a> Process<'a> {
         self.supervise(Some(listener))
     }
 
-    fn supervise(self, listener: Option<&mut dyn Listener>) -> Result<Finished> {
+    fn supervise(mut self, listener: Option<&mut dyn Listener>) -> Result<Finished> {
         let started = Instant::now();
         // Bounded, so that a command that prints without end waits for us.
         let (sender, events) = mpsc::sync_channel(16);
@@ -182,6 +189,9 @@ impl<'a> Process<'a> {
 
         let log = Log::open(self.log, self.title.clone())?;
         let (mut command, _enclosure) = self.command()?;
+        if let Some(input) = self.input.take() {
+            command.stdin(input);
+        }
         let (out, out_writer) = io::pipe()?;
         let mut pipes = vec![(Stream::Out, out)];
         if listener.is_some() {

@@ -1,5 +1,6 @@
 //! The four real programs, against a stand-in for their models. `.ci/suites/agents` installs and runs them.
 
+mod acp;
 mod dialect;
 mod model;
 mod outcome;

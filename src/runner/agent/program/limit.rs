@@ -15,7 +15,7 @@ const LATENESS_SECONDS: i64 = 3600;
 /// For the programs that give no status with an error.
 pub fn is_told_by(why: &str) -> bool {
     static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-        let words = r"(?i)(status|code|error)\W{1,3}429\b|too many requests|(rate|usage).limit|resource.exhausted|overloaded|(exhausted|exceeded) your .*(quota|capacity)|at capacity|capacity is unavailable|high demand";
+        let words = r"(?i)(status|code|error|http)\W{1,3}429\b|too many requests|(rate|usage).limit|resource.exhausted|overloaded|(exhausted|exceeded) your .*(quota|capacity)|at capacity|capacity is unavailable|high demand";
         Regex::new(words).expect("the pattern is fixed")
     });
     WORDS.is_match(why)

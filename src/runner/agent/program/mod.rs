@@ -1,5 +1,6 @@
 //! The agent programs that need no set-up but their name.
 
+pub mod acp;
 mod claude;
 mod codex;
 mod gemini;

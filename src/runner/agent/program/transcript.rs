@@ -16,7 +16,8 @@ const LOG_LINE_LIMIT: usize = 300;
 const SUMMARY_LIMIT: usize = 4_000;
 
 pub struct Transcript {
-    adapter: &'static dyn Adapter,
+    /// `None` where the output is read elsewhere.
+    adapter: Option<&'static dyn Adapter>,
     role: Role,
     max_cost_usd: Option<f64>,
     /// Left out of paths in the log.
@@ -43,9 +44,9 @@ struct Trouble {
 }
 
 impl Transcript {
-    pub(super) fn new(adapter: &'static dyn Adapter, turn: &Turn) -> Self {
+    pub(super) fn new(adapter: impl Into<Option<&'static dyn Adapter>>, turn: &Turn) -> Self {
         Self {
-            adapter,
+            adapter: adapter.into(),
             role: turn.task.role,
             max_cost_usd: turn.max_cost_usd,
             checkout: format!("{}/", turn.checkout.display()),
@@ -138,6 +139,12 @@ impl Transcript {
         self.unlogged.push(clip(&words, LOG_LINE_LIMIT));
     }
 
+    /// The lines that have yet to be logged.
+    pub fn take_log(&mut self) -> Option<String> {
+        let lines = self.unlogged.drain(..).reduce(|all, line| all + "\n" + &line)?;
+        Some(anstream::adapter::strip_str(&lines).to_string().replace('\r', ""))
+    }
+
     fn is_troubled(&mut self, why: &str, status: Option<u64>, is_final: bool) {
         let is_rate_limit = status.map_or_else(|| limit::is_told_by(why), |status| [429, 529].contains(&status));
         let wait_seconds = limit::stated_wait(why).or(self.trouble.take().and_then(|earlier| earlier.wait_seconds));
@@ -184,7 +191,7 @@ impl Transcript {
 
 impl Listener for Transcript {
     fn line(&mut self, stream: Stream, line: &str) -> Option<String> {
-        let adapter = self.adapter;
+        let adapter = self.adapter?;
         match serde_json::from_str(line) {
             Ok(event @ Value::Object(_)) if stream == Stream::Out => adapter.read(&event, self),
             _ => {
@@ -192,8 +199,7 @@ impl Listener for Transcript {
                 self.unlogged.extend(shown.map(|text| clip(text, LOG_LINE_LIMIT)));
             }
         }
-        let lines = self.unlogged.drain(..).reduce(|all, line| all + "\n" + &line)?;
-        Some(anstream::adapter::strip_str(&lines).to_string().replace('\r', ""))
+        self.take_log()
     }
 
     /// The last step of a turn may pass the limit and still count, since its money is spent either way.
