@@ -36,7 +36,10 @@ impl Toolbox {
     pub fn list(&self) -> Result<Vec<model::Tool>> {
         let mut tools = Vec::new();
         for tool in TOOLS {
-            let offered = tool.offered(self.role)?;
+            let mut offered = tool.offered(self.role)?;
+            offered.retain(|(_, it)| {
+                !self.setting.is_confined || crate::ops::confined::allows(self.setting.caller, it.name)
+            });
             let only_reads = offered.iter().all(|(_, endpoint)| endpoint.role == Role::Read);
             let actions: Vec<_> = offered.iter().map(|(action, endpoint)| (*action, Request::of(endpoint))).collect();
             let signatures: Vec<_> = actions.iter().map(|(action, request)| request.signature(action)).collect();

@@ -159,6 +159,29 @@ fn the_map_is_reached_only_in_the_agents_role() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn what_a_command_configures_in_its_checkout_is_not_run_outside() {
+    let script = r#"
+        setup() { for key in core.fsmonitor diff.external core.pager; do git config $key "touch $WORLD/ran; :"; done; }
+        maker() { setup; echo made >made.txt; }"#;
+    let project = confined("setup = 'sh \"$WORLD/open/agent.sh\" setup'", script);
+    lands(&project);
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_tool_is_found_through_a_link_in_a_hidden_folder() {
+    let mut project = confined("", "check() { allowed tool; refused test -e \"$XDG_RUNTIME_DIR/bus\"; }");
+    project.install(&project.home().join("version/bin/tool"), "true");
+    project.sh(r#"mkdir ~/run; touch ~/run/bus; ln -s ~/version ~/run/current"#);
+    let path = project.sh("echo ~/run/current/bin:$PATH");
+    project.variables =
+        vec![("XDG_RUNTIME_DIR".into(), project.home().join("run").into()), ("PATH".into(), path.into())];
+    lands(&project);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn a_refreshed_sign_in_is_stored_and_a_programs_hooks_are_not() {
     let script = r#"maker() {
         echo made >made.txt; cd ~

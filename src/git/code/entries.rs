@@ -119,8 +119,10 @@ impl Repo {
     /// Writes what `HEAD` has changed since `base` to `file`.
     pub fn write_diff(&self, base: &str, file: &Path) -> Result<()> {
         // With its own attributes, a change could mark its files as binary and so hide them.
-        let git =
-            self.git().env("GIT_ATTR_SOURCE", base).plain_diff().args(["--patch-with-stat", "--output"]).arg(file);
+        let git = self.git().env("GIT_ATTR_SOURCE", base);
+        // The change's own setup has been in this repository, and may have configured commands.
+        let git = git.env("GIT_ALLOW_PROTOCOL", "").args(self.unattended()).plain_diff();
+        let git = git.args(["--submodule=short", "--patch-with-stat", "--output"]).arg(file);
         git.args(["--end-of-options", &format!("{base}...HEAD"), "--"]).checked().map(drop)
     }
 

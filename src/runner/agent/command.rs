@@ -31,7 +31,7 @@ pub fn run(line: &str, turn: &Turn) -> Result<TurnReport> {
 
 fn read_result(path: &Path) -> Result<Answer, String> {
     let unreadable = |error| format!("its result cannot be read: {error}");
-    match fs::metadata(path) {
+    match fs::symlink_metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Answer::default()),
         Err(error) => Err(unreadable(error)),
         Ok(file) if !file.is_file() => Err("its result is not a regular file".into()),

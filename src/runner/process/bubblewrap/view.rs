@@ -26,13 +26,23 @@ pub enum Mount {
 
 /// All that it does not name is read-only. Its paths are real ones, and their order puts a folder before its content.
 #[derive(Default)]
-pub struct View(BTreeMap<PathBuf, Mount>);
+pub struct View {
+    mounts: BTreeMap<PathBuf, Mount>,
+    /// The links by which opened paths were named, with where they lead.
+    links: BTreeMap<PathBuf, PathBuf>,
+}
 
 impl View {
     /// A path that does not exist is left out, since a mount would create it.
     pub fn put(&mut self, path: impl AsRef<Path>, mount: Mount) {
         if let Some(real) = path.as_ref().canonicalize().ok().filter(|real| real.parent().is_some()) {
-            self.0.insert(real, mount);
+            if matches!(mount, Mount::Read | Mount::Write) {
+                let resolve = |link: &Path| {
+                    Some((link.parent()?.canonicalize().ok()?.join(link.file_name()?), link.canonicalize().ok()?))
+                };
+                self.links.extend(path.as_ref().ancestors().filter(|part| part.is_symlink()).filter_map(resolve));
+            }
+            self.mounts.insert(real, mount);
         }
     }
 
@@ -43,8 +53,9 @@ impl View {
     /// Bubblewrap's arguments. What stands in for files is written to the folder `files`.
     pub fn arguments(mut self, files: &Path) -> io::Result<Vec<OsString>> {
         self.list_shadows();
+        self.restore_links();
         let mut arguments = Vec::from(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"].map(OsString::from));
-        for (number, (path, mount)) in self.0.iter().enumerate() {
+        for (number, (path, mount)) in self.mounts.iter().enumerate() {
             let stand_in = files.join(number.to_string());
             let mut add = |option: &str, source: Option<&Path>, path: &Path| {
                 arguments.extend([OsStr::new(option)].into_iter().chain(source.map(Path::as_os_str)).map(Into::into));
@@ -71,12 +82,21 @@ impl View {
         Ok(arguments)
     }
 
+    /// NixOS and Node's version managers put links under `/run` on the `PATH`.
+    fn restore_links(&mut self) {
+        for (link, target) in std::mem::take(&mut self.links) {
+            if link.ancestors().find_map(|folder| self.mounts.get(folder)) == Some(&Mount::Empty) {
+                self.mounts.insert(link, Mount::Link(target));
+            }
+        }
+    }
+
     fn list_shadows(&mut self) {
-        let shadows = self.0.iter().filter(|(_, mount)| **mount == Mount::Shadow);
+        let shadows = self.mounts.iter().filter(|(_, mount)| **mount == Mount::Shadow);
         for folder in shadows.map(|(folder, _)| folder.clone()).collect::<Vec<_>>() {
             let entries: Vec<_> = folder.read_dir().into_iter().flatten().flatten().take(MOST_ENTRIES + 1).collect();
             if entries.len() > MOST_ENTRIES {
-                self.0.insert(folder, Mount::Read);
+                self.mounts.insert(folder, Mount::Read);
                 continue;
             }
             for path in entries.iter().map(fs::DirEntry::path) {
@@ -86,7 +106,7 @@ impl View {
                     // A socket stays out.
                     Err(_) => continue,
                 };
-                self.0.entry(path).or_insert(mount);
+                self.mounts.entry(path).or_insert(mount);
             }
         }
     }

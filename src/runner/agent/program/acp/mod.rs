@@ -8,8 +8,8 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 use std::{io, thread};
 
-use agent_client_protocol::v1::schema::StopReason;
 use agent_client_protocol::Error;
+use agent_client_protocol::v1::schema::StopReason;
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::Value;
 use tokio::sync::mpsc::{self, UnboundedSender};
