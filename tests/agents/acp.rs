@@ -46,7 +46,7 @@ fn a_turn_ends_with_the_answer_and_counts_its_cost_once() {
 fn only_a_role_that_acts_is_permitted_to_and_never_for_good() {
     for (task, to_act) in [(making(), "allow_once"), (Task::plan("Greet"), "reject_once")] {
         let shop = Workshop::new();
-        shop.run(&agent(&shop, "permit read; permit edit; permit execute; permit other; finish"), &task);
+        shop.run(&agent(&shop, "permit read; permit edit; permit execute; permit other; say {}; finish"), &task);
         let expected = format!("read allow_once\nedit {to_act}\nexecute {to_act}\nother {to_act}\n");
         assert!(shop.log().contains(&expected), "{}", shop.log());
     }

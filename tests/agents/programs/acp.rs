@@ -100,7 +100,7 @@ fn reports_trouble(bench: &Bench, guest: Guest) {
 }
 
 fn a_planner_is_refused_a_command(bench: &Bench, guest: Guest) {
-    bench.model.follow(move |request, _| match has_used_a_tool(request) {
+    bench.model.follow(move |request, _| match request.contains("That was refused") {
         true => Reply::Text(json!({"error": "Done already"}).to_string()),
         false => guest.shell("echo planted >planted.txt"),
     });

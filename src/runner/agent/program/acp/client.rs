@@ -1,7 +1,8 @@
-//! Our side of the protocol: one conversation with one prompt, and the answers to an agent's requests for permission.
+//! Our side of the protocol: one conversation for one turn, and the answers to an agent's requests for permission.
 
 use std::io::{self, PipeWriter, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::ConnectionTo;
@@ -13,6 +14,11 @@ use agent_client_protocol::v1::schema::{
 use agent_client_protocol::{Agent, Client, Error, Lines, UntypedMessage, on_receive_notification, on_receive_request};
 use futures_util::{sink, stream};
 use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::super::transcript::string;
+
+pub const ONLY_READ: &str = "Use only tools that read: you may run no command and edit no file.";
+const MOST_REMINDERS: usize = 5;
 
 /// What to ask of the agent. Without a prompt it only opens a conversation, which costs nothing.
 #[derive(Default)]
@@ -32,11 +38,15 @@ pub fn converse(request: Request, input: PipeWriter, heard: UnboundedReceiver<St
     });
     let incoming = stream::unfold(heard, |mut heard| async { Some((io::Result::Ok(heard.recv().await?), heard)) });
     let may_act = request.may_act;
+    // Set from a refusal until the agent has written what may be its result.
+    let was_refused = AtomicBool::new(false);
     let conversation = Client
         .v1()
         .on_receive_request(
-            async move |asked: RequestPermissionRequest, responder, _| {
-                responder.respond(RequestPermissionResponse::new(decide(&asked, may_act)))
+            async |asked: RequestPermissionRequest, responder, _| {
+                let is_allowed = is_allowed(&asked, may_act);
+                was_refused.fetch_or(!is_allowed, Ordering::Relaxed);
+                responder.respond(RequestPermissionResponse::new(choice(&asked, is_allowed)))
             },
             on_receive_request!(),
         )
@@ -45,14 +55,28 @@ pub fn converse(request: Request, input: PipeWriter, heard: UnboundedReceiver<St
             async |_: UntypedMessage, responder, _| responder.respond_with_error(Error::method_not_found()),
             on_receive_request!(),
         )
-        .on_receive_notification(async |_: UntypedMessage, _| Ok(()), on_receive_notification!())
+        .on_receive_notification(
+            async |told: UntypedMessage, _| {
+                let update = &told.params["update"];
+                if update["sessionUpdate"] == "agent_message_chunk" && string(&update["content"]["text"]).contains('}')
+                {
+                    was_refused.store(false, Ordering::Relaxed);
+                }
+                Ok(())
+            },
+            on_receive_notification!(),
+        )
         .connect_with(Lines::new(outgoing, incoming), async |agent: ConnectionTo<Agent>| {
-            take_turn(&agent, request).await
+            take_turn(&agent, request, &was_refused).await
         });
     tokio::runtime::Builder::new_current_thread().build().map_err(Error::into_internal_error)?.block_on(conversation)
 }
 
-async fn take_turn(agent: &ConnectionTo<Agent>, request: Request) -> Result<StopReason, Error> {
+async fn take_turn(
+    agent: &ConnectionTo<Agent>,
+    request: Request,
+    was_refused: &AtomicBool,
+) -> Result<StopReason, Error> {
     // In the draft of version 2, a prompt returns before its turn has ended.
     let greeting = InitializeRequest::new(ProtocolVersion::V1)
         .client_info(Implementation::new("git-planr", env!("CARGO_PKG_VERSION")));
@@ -69,8 +93,19 @@ async fn take_turn(agent: &ConnectionTo<Agent>, request: Request) -> Result<Stop
     }
     let session = agent.send_request(opening).block_task().await?.session_id;
     let Some(prompt) = request.prompt else { return Ok(StopReason::EndTurn) };
-    let prompt = PromptRequest::new(session, vec![ContentBlock::Text(TextContent::new(prompt))]);
-    Ok(agent.send_request(prompt).block_task().await?.stop_reason)
+    let say = |text: String| {
+        let prompt = PromptRequest::new(session.clone(), vec![ContentBlock::Text(TextContent::new(text))]);
+        agent.send_request(prompt).block_task()
+    };
+    let mut reason = say(prompt).await?.stop_reason;
+    // Qwen Code and Copilot CLI take a refusal for their user's wish to speak, and end their turn.
+    for _ in 0..MOST_REMINDERS {
+        if was_refused.swap(false, Ordering::Relaxed) {
+            reason =
+                say(format!("That was refused. {ONLY_READ} Carry on, and end with your result.")).await?.stop_reason;
+        }
+    }
+    Ok(reason)
 }
 
 /// The protocol wants an absolute path.
@@ -78,15 +113,18 @@ fn shell() -> PathBuf {
     which::which("sh").unwrap_or_else(|_| "/bin/sh".into())
 }
 
-/// Never answers "always", which the agent might store in the user's settings.
-fn decide(asked: &RequestPermissionRequest, may_act: bool) -> RequestPermissionOutcome {
+fn is_allowed(asked: &RequestPermissionRequest, may_act: bool) -> bool {
     let call = &asked.tool_call.fields;
-    let is_allowed = match call.kind.unwrap_or_default() {
+    match call.kind.unwrap_or_default() {
         ToolKind::Read | ToolKind::Search | ToolKind::Think => true,
         // Our own server keeps to the role by itself.
         ToolKind::Other => may_act || call.title.iter().chain(&call.name).any(|name| name.contains("planr")),
         _ => may_act,
-    };
+    }
+}
+
+/// Never "always", which the agent might store in the user's settings.
+fn choice(asked: &RequestPermissionRequest, is_allowed: bool) -> RequestPermissionOutcome {
     let wanted = if is_allowed { PermissionOptionKind::AllowOnce } else { PermissionOptionKind::RejectOnce };
     match asked.options.iter().find(|option| option.kind == wanted) {
         Some(option) => RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option.option_id.clone())),

@@ -56,7 +56,7 @@ pub fn run(line: &str, turn: &Turn) -> Result<TurnReport> {
     let mut launch = Launch::new(turn, prompt::write(turn, Reply::LastMessage)?)?;
     let may_act = matches!(turn.task.role, Role::Maker | Role::Verifier);
     if !may_act {
-        launch.prompt += "\nUse only tools that read. A command or an edit will be refused.\n";
+        launch.prompt += &format!("\n{}\n", client::ONLY_READ);
     }
     let process = turn.supervise(Process::shell(line, &launch.folder))?;
     let request = Request {
@@ -118,7 +118,7 @@ fn converse(
 /// An error's message, with the details that programs put beside it.
 fn words(error: &Error) -> String {
     let data = error.data.as_ref().unwrap_or(&Value::Null);
-    let details = [data, &data["details"], &data["message"]].into_iter().find_map(Value::as_str);
+    let details = [data, &data["details"], &data["message"], &data["error"]].into_iter().find_map(Value::as_str);
     details.map_or_else(|| error.message.clone(), |details| format!("{}: {details}", error.message))
 }
 
@@ -127,7 +127,7 @@ struct Tap<'a> {
     to_client: UnboundedSender<String>,
     transcript: Option<&'a mut Transcript>,
     updates: Updates,
-    /// The program has answered one of our requests with an error.
+    /// The program has answered one of our requests with an error, or in another version of the protocol.
     has_refused: bool,
 }
 
@@ -136,7 +136,8 @@ impl Listener for Tap<'_> {
         let message =
             serde_json::from_str::<Value>(line).ok().filter(|it| stream == Stream::Out && it["jsonrpc"].is_string());
         let Some(message) = message else { return Some(crate::model::clip(line, 300)) };
-        self.has_refused |= message["error"].is_object();
+        let version = &message["result"]["protocolVersion"];
+        self.has_refused |= message["error"].is_object() || !version.is_null() && version != 1;
         let _ = self.to_client.send(line.to_owned());
         let transcript = self.transcript.as_deref_mut()?;
         self.updates.read(&message, transcript);

@@ -26,6 +26,9 @@ impl Updates {
         self.tokens = self.tokens.saturating_add(tokens.unwrap_or(0));
         transcript.spends(None, tokens.unwrap_or(0));
 
+        if message["method"] == "session/request_permission" {
+            self.read_call(&message["params"]["toolCall"], transcript);
+        }
         match string(&update["sessionUpdate"]) {
             "agent_message_chunk" => match string(&update["content"]["text"]) {
                 "" => {}
