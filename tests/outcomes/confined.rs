@@ -182,6 +182,24 @@ fn a_tool_is_found_through_a_link_in_a_hidden_folder() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn a_planner_a_verifier_and_its_commands_are_confined() {
+    let script = r#"
+        pry() { refused cat ~/.ssh/id_test; refused git planr context add Planted; echo $1 >>"$WORLD/open/ran"; }
+        result() { printf %s "$1" >"$PLANR_RESULT"; }
+        planner() { pry planner; result '{"acceptance": ["It is made"], "issues": [{"title": "a", "body": "Do.", "done": "Done."}]}'; }
+        verifier() { pry verifier; result '{"criteria": [{"statement": "It is made", "met": true, "run": "sh $WORLD/open/agent.sh proof"}]}'; }
+        proof() { pry proof; test -e made.txt; }"#;
+    let project = confined("", script);
+    project.sh("mkdir ~/.ssh; echo made-up >~/.ssh/id_test");
+    project.json(&["item", "cancel", "work-", "--confirm"]);
+    project.text(&["go", "--yes", "Goal"]);
+    assert_eq!(project.outcome()["result"], "met");
+    assert_eq!(told(&project, "faults"), "");
+    assert_eq!(project.sh(r#"sort -u "$WORLD/open/ran""#), "planner\nproof\nverifier");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn a_refreshed_sign_in_is_stored_and_a_programs_hooks_are_not() {
     let script = r#"maker() {
         echo made >made.txt; cd ~
