@@ -16,8 +16,8 @@ const CACHES: [(&str, &str); 12] = [
     ("bun", "~/.bun/install/cache"),
     ("go", "${GOPATH:-~/go}/pkg"),
     ("mvn", "~/.m2/repository"),
-    ("java", "${GRADLE_USER_HOME:-~/.gradle}/caches"),
-    ("java", "${GRADLE_USER_HOME:-~/.gradle}/wrapper"),
+    ("gradle", "${GRADLE_USER_HOME:-~/.gradle}/caches"),
+    ("gradle", "${GRADLE_USER_HOME:-~/.gradle}/wrapper"),
     ("dotnet", "${NUGET_PACKAGES:-~/.nuget/packages}"),
 ];
 
