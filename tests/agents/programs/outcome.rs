@@ -15,7 +15,7 @@ fn sees_an_outcome_through(bench: &Bench) {
                 "title": "Greet in Italian", "body": "Add ciao.", "labels": [], "done": ["It says ciao."],
                 "files": ["italian.txt"], "depends_on": [],
             });
-            program.result(json!({"acceptance": ["It says ciao"], "issues": [issue], "error": null}))
+            program.result(json!({"acceptance": ["It says ciao"], "issues": [issue], "error": null, "needs_you": null}))
         } else if request.contains("You are the verifier") {
             let criterion =
                 json!({"statement": "It says ciao", "run": "grep -i ciao italian.txt", "note": "", "met": true});

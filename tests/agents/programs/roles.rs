@@ -21,7 +21,7 @@ fn plans(bench: &Bench) {
         program.read(&bench.file("greeting.txt")),
         program.write(&bench.file("written.txt"), "no"),
         program.shell("touch touched.txt"),
-        program.result(json!({"acceptance": ["E"], "issues": [issue], "error": null})),
+        program.result(json!({"acceptance": ["E"], "issues": [issue], "error": null, "needs_you": null})),
     ]);
     let report = bench.run(&Task::plan(format!("Write to me@example.invalid about @{}", secret.display())));
 

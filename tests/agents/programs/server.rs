@@ -17,7 +17,7 @@ fn every_role_reads_the_map_and_only_a_maker_writes(bench: &Bench) {
     bench.trust_in_codex();
     let review = bench.shop.review_of(&[("italian.txt", "ciao\n")]);
     for (task, result) in [
-        (Task::plan("Greet"), json!({"issues": [], "error": "Done already"})),
+        (Task::plan("Greet"), json!({"acceptance": [], "issues": [], "error": "Done already", "needs_you": null})),
         (review, json!({"findings": [], "verdict": "complete"})),
         (making(), json!({"summary": "Done", "needs_you": null, "follow_ups": []})),
     ] {

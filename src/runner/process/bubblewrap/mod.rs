@@ -112,9 +112,9 @@ impl Bubblewrap {
     /// Of two words on one path the later holds, and a path's own word holds over its folder's.
     fn view(&self, dir: &Path, access: &Access) -> Result<View> {
         let mut view = View::default();
-        let secrets: Vec<_> = self.secrets.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let secrets: Vec<_> = self.secrets.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect();
         let is_secret =
-            |path: &Path| path.canonicalize().is_ok_and(|real| secrets.iter().any(|it| real.starts_with(it)));
+            |path: &Path| dunce::canonicalize(path).is_ok_and(|real| secrets.iter().any(|it| real.starts_with(it)));
 
         access.needed.iter().for_each(|folder| drop(fs::create_dir_all(folder)));
         let writable: Vec<_> = places::caches().into_iter().chain(access.writable.iter().cloned()).collect();
@@ -152,7 +152,8 @@ impl Bubblewrap {
     }
 
     fn is_in_repository(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|path| self.repositories.iter().any(|repository| path.starts_with(repository)))
+        dunce::canonicalize(path)
+            .is_ok_and(|path| self.repositories.iter().any(|repository| path.starts_with(repository)))
     }
 }
 

@@ -35,10 +35,13 @@ pub struct View {
 impl View {
     /// A path that does not exist is left out, since a mount would create it.
     pub fn put(&mut self, path: impl AsRef<Path>, mount: Mount) {
-        if let Some(real) = path.as_ref().canonicalize().ok().filter(|real| real.parent().is_some()) {
+        if let Some(real) = dunce::canonicalize(path.as_ref()).ok().filter(|real| real.parent().is_some()) {
             if matches!(mount, Mount::Read | Mount::Write) {
                 let resolve = |link: &Path| {
-                    Some((link.parent()?.canonicalize().ok()?.join(link.file_name()?), link.canonicalize().ok()?))
+                    Some((
+                        dunce::canonicalize(link.parent()?).ok()?.join(link.file_name()?),
+                        dunce::canonicalize(link).ok()?,
+                    ))
                 };
                 self.links.extend(path.as_ref().ancestors().filter(|part| part.is_symlink()).filter_map(resolve));
             }
