@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 
 from .lab import GIT, Repo
 from .maps import ASSIGNEE, COMMON_WORD, LABEL, RARE_WORD
@@ -38,8 +38,8 @@ def daily(repo: Repo) -> Cases:
 
 
 def everyday(repo: Repo) -> Cases:
-    """A person's commands. Each round takes its edit back."""
-    shown = repo.planr("list", "--label", LABEL)["items"][0]["id"]
+    """A person's commands. Each round edits another item, so that no history grows long, and takes that back."""
+    edited = cycle(item["id"] for item in repo.planr("list", "--limit", "100")["items"])
     lines = {
         "list, by label": ["list", "--limit", "20", "--label", LABEL],
         "list, by assignee and age": ["list", "--limit", "20", "--assignee", ASSIGNEE, "--sort", "age"],
@@ -47,10 +47,12 @@ def everyday(repo: Repo) -> Cases:
         "list, by a word": ["list", "--limit", "20", RARE_WORD],
         "search, a part of a word": ["search", RARE_WORD[3:]],
         "status": ["status", "--since", "1s"],
-        "edit": ["edit", shown, "--add-label", "urgent", "--due", "friday"],
-        "undo": ["undo"],
     }
-    return {name: partial(repo.planr_call, *words, "--json") for name, words in lines.items()}
+    reads: Cases = {name: partial(repo.planr_call, *words, "--json") for name, words in lines.items()}
+    return reads | {
+        "edit": lambda: repo.planr_call("edit", next(edited), "--add-label", "urgent", "--due", "friday", "--json"),
+        "undo": lambda: repo.planr_call("undo", "--json"),
+    }
 
 
 def graph_wide(repo: Repo) -> Cases:
