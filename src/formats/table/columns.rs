@@ -72,8 +72,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// `None` if no heading is a title's.
-    pub fn of(row: &csv::StringRecord) -> Option<Self> {
+    pub fn of(row: &csv::StringRecord) -> Self {
         let letters = |heading: &str| heading.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
         let words: Vec<String> = row.iter().map(|it| if it == "#" { it.to_owned() } else { letters(it) }).collect();
         let has = |word: &str| words.iter().any(|it| it == word);
@@ -97,7 +96,7 @@ impl Columns {
         if !roles.contains(&Role::Id) {
             roles.iter_mut().filter(|role| **role == Role::InnerId).for_each(|role| *role = Role::Id);
         }
-        roles.contains(&Role::Title).then(|| Self { format, headings: row.iter().map(str::to_owned).collect(), roles })
+        Self { format, headings: row.iter().map(str::to_owned).collect(), roles }
     }
 
     pub fn known(&self) -> usize {

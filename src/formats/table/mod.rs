@@ -20,6 +20,7 @@ use crate::model::dates::{self, DateOrder};
 const DATED: [Role; 3] = [Role::Created, Role::Updated, Role::Due];
 /// What people type into a cell to leave it empty.
 const NOTHING: [&str; 7] = ["-", "–", "—", "none", "n/a", "null", "unassigned"];
+const FOOTERS: [&str; 4] = ["total", "totals", "grand total", "```"];
 const UNTICKED: [&str; 7] = ["false", "no", "n", "0", "☐", "falsch", "faux"];
 const TICKED: [&str; 13] = ["true", "yes", "y", "1", "x", "✓", "✔", "✅", "☑", "100%", "done", "wahr", "vrai"];
 
@@ -139,9 +140,15 @@ impl Reader<'_> {
             comments: row.all(Role::Comment).map(|cell| self.comment(cell)).collect(),
             ..Task::default()
         };
+        let flaw = match name {
+            _ if title.is_empty() => Some("has no title"),
+            None if self.format != Format::Csv => Some("has no key"),
+            None if FOOTERS.contains(&title.to_lowercase().trim_end_matches(':')) => Some("is no task"),
+            _ => None,
+        };
         ParsedTask {
             parents: self.ids_of(self.names(row, Role::Parent)),
-            skip: title.is_empty().then(|| (Reason::NotATask, format!("the row at {place} has no title"))),
+            skip: flaw.map(|flaw| (Reason::NotATask, format!("the row at {place} {flaw}"))),
             is_not_work: self.is_ticked(row, Role::Archived),
             ..ParsedTask::of(task)
         }

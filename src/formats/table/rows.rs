@@ -51,12 +51,13 @@ impl Table {
             for (row, above) in rows.take_while(|row| is_named_so || !is_markdown(row)).zip(1..) {
                 let is_drawn = separator == b'|' && row.get(0) == Some("") && !is_named_so;
                 let least = best.as_ref().map_or(usize::from(!is_named_so), |best| best.columns.known());
-                if let Some(columns) = Columns::of(&row).filter(|columns| columns.known() > least && !is_drawn) {
+                let columns = Columns::of(&row);
+                if columns.known() > least && !is_drawn {
                     best = Some(Self { columns, separator, above });
                 }
             }
         }
-        best.filter(|_| !file.name.to_lowercase().ends_with(".md"))
+        best.filter(|best| best.columns.roles.contains(&Role::Title) && !file.name.to_lowercase().ends_with(".md"))
     }
 
     /// Those that have text, without the headings where a page break repeats them.
@@ -93,7 +94,19 @@ impl Row<'_> {
     /// The cells of a role that have text, each with its heading. Jira repeats a column for each value.
     pub fn headed(&self, role: Role) -> impl Iterator<Item = (&str, &str)> {
         let cells = self.columns.roles.iter().zip(&self.columns.headings).zip(&self.cells);
-        cells.filter(move |((it, _), cell)| **it == role && !cell.is_empty()).map(|((_, heading), cell)| {
+        cells.filter(move |((it, _), cell)| **it == role && !cell.is_empty()).map(move |((_, heading), cell)| {
+            // Some programs write every number with a point.
+            let is_number = matches!(
+                role,
+                Role::Id
+                    | Role::InnerId
+                    | Role::Priority
+                    | Role::Parent
+                    | Role::BlockedBy
+                    | Role::Blocks
+                    | Role::Related
+            );
+            let cell = cell.strip_suffix(".0").filter(|it| is_number && it.parse::<u64>().is_ok()).unwrap_or(cell);
             // Exports put an apostrophe before what a spreadsheet would take for a formula.
             (&**heading, cell.strip_prefix('\'').filter(|it| it.starts_with(['=', '+', '-', '@'])).unwrap_or(cell))
         })

@@ -87,18 +87,26 @@ fn a_table_that_could_be_misread_is_refused_with_its_line() {
     assert!(refusal("Title,Due\nA,\n\nB,03/04/2027\n").starts_with("list:4: the date 03/04/2027 may have"));
     assert!(refusal("Title,Status\nA,Open\n\"B,Open\nC,Open\n").starts_with("list:3: a quotation mark"));
     assert!(refusal("Title,Status\nA, and B,Done\n").starts_with("list:2: this row has more cells"));
-    let unheaded = read(&TextFile::new("a.csv", "Dig,Open\n"), &Options::default());
+    let unheaded = read(&TextFile::new("a.csv", "ID,Status\n1,To do\n"), &Options::default());
     assert_eq!(unheaded.unwrap_err().cause, Cause::NoHeadings);
 }
 
 #[test]
 fn a_row_without_a_title_is_reported_or_kept_for_those_that_wait() {
-    let list = list("ID,Title,Blocked by,Due\n1,,,\n2,,,\n3,Sow,2,spring\n");
+    let list = list("ID,Title,Blocked by,Due\n1,,,\n2,,,\n3.0,Sow,2.0,spring\n");
     assert_eq!(
         (graph(&list), skips(&list)),
         (vec!["2".into(), "3<2".into()], vec![(SkipKind::Item, "1", Reason::NotATask)])
     );
     assert_eq!((list.tasks[0].deferred, &*list.tasks[1].description), (Some(INDEFINITELY), "- Due: spring"));
+}
+
+#[test]
+fn a_row_of_totals_is_no_task() {
+    for (table, tasks) in [(sheet(","), 3), (JIRA.to_owned(), 5)] {
+        let list = list(&format!("{table}Total\n"));
+        assert_eq!((list.tasks.len(), skips(&list)), (tasks, vec![(SkipKind::Item, "Total", Reason::NotATask)]));
+    }
 }
 
 #[test]

@@ -31,7 +31,8 @@ impl BacklogFolder {
         let below = chosen.into_iter().chain(["backlog", ".backlog", ""].map(PathBuf::from)).map(|it| named.join(it));
         let mut found = Vec::new();
         for path in below.filter(|path| path.join("tasks").is_dir() || path.join("completed").is_dir()) {
-            let own = [path.join("config.yml"), path.join("config.yaml"), path.join("..").join(ROOT_CONFIG)];
+            let mut own = vec![path.join("config.yml"), path.join("config.yaml")];
+            own.extend(dunce::canonicalize(&path).unwrap_or_default().ancestors().map(|it| it.join(ROOT_CONFIG)));
             found.push(Self { config: root_config.clone().or(config_at(&own)?), path });
         }
         if found.is_empty() && named.ends_with("tasks") {
