@@ -20,7 +20,7 @@ const FORGE: &str = "the forge";
 #[derive(Debug, Default, Args)]
 pub struct Import {
     /// A file or a folder; - for standard input
-    #[arg(required_unless_present = "forge")]
+    #[arg(required_unless_present_any = ["forge", "labels"])]
     pub file: Option<PathBuf>,
     /// Read this repository's issues from GitHub, Gitea or Forgejo
     #[arg(long, conflicts_with_all = ["file", "parallel", "restore", "date_order"])]
