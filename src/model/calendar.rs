@@ -7,23 +7,8 @@ use jiff::civil::{Date, DateTime, Time, Weekday};
 use jiff::tz::TimeZone;
 use jiff::{Span, ZonedDateTime};
 
-use super::Timestamp;
+use super::{Timestamp, dates};
 
-/// A year of two digits is tried first, since `%Y` would take it for one of the first century.
-const DATE_LAYOUTS: &[&str] = &[
-    "%d/%b/%y",
-    "%d-%b-%y",
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%d.%m.%Y",
-    "%d/%b/%Y",
-    "%d-%b-%Y",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%b %d %Y",
-    "%B %d %Y",
-    "%a %b %d %Y",
-];
 const TIME_LAYOUTS: &[&str] = &["%H:%M", "%H:%M:%S", "%H:%M:%S%.f", "%I:%M %p", "%I:%M:%S %p"];
 /// The end of a deferral that has no day.
 const SOMEDAY: &str = "someday";
@@ -66,13 +51,6 @@ impl FromStr for Day {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         text.parse().map(Self)
-    }
-}
-
-impl Timestamp {
-    /// The moment in a text that [`Day::written`] reads. Without an offset it is in UTC, so every clone reads it alike.
-    pub fn written(text: &str) -> Option<Self> {
-        absolute(text, &TimeZone::UTC).as_ref().map(moment)
     }
 }
 
@@ -159,32 +137,13 @@ fn absolute(text: &str, zone: &TimeZone) -> Option<ZonedDateTime> {
 
 /// The date and time that the text spells, whatever its offset.
 fn written(text: &str) -> Option<DateTime> {
-    let text = text.trim();
-    let iso = text.strip_suffix(['Z', 'z']).unwrap_or(text).parse::<DateTime>().ok();
-    let spelled = || {
-        let words: Vec<_> = text.split([' ', ',']).filter(|word| !word.is_empty()).collect();
-        let (date, time) = words.split_at(words.iter().position(|word| word.contains(':')).unwrap_or(words.len()));
-        // JavaScript writes its zone after the time.
-        let time = Vec::from_iter(time.iter().copied().take_while(|word| !word.starts_with("GMT") && *word != "UTC"));
-        let time = if time.is_empty() { Time::midnight() } else { time_of_day(&time.join(" "))? };
-        Some(date_of(&date.join(" "))?.to_datetime(time))
-    };
-    iso.or_else(spelled).filter(|it| it.year() >= 1970)
+    let at = dates::parse(text, None).filter(|at| at.year() >= 1970)?;
+    let date = Date::new(at.year() as i16, at.month() as i8, at.day() as i8).ok()?;
+    Some(date.to_datetime(Time::new(at.hour() as i8, at.minute() as i8, at.second() as i8, 0).ok()?))
 }
 
 fn time_of_day(text: &str) -> Option<Time> {
     TIME_LAYOUTS.iter().find_map(|layout| Time::strptime(layout, text).ok())
-}
-
-fn date_of(text: &str) -> Option<Date> {
-    let read = |layout: &&str| Date::strptime(layout, text).ok().filter(|date| date.year() >= 1970);
-    DATE_LAYOUTS.iter().find_map(read).or_else(|| {
-        // Countries disagree on whether the day or the month comes first.
-        match (read(&"%m/%d/%Y"), read(&"%d/%m/%Y")) {
-            (Some(one), Some(other)) if one != other => None,
-            (one, other) => one.or(other),
-        }
-    })
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Dates as trackers and spreadsheets spell them.
+//! Dates as people, trackers and spreadsheets spell them.
 
 use std::sync::LazyLock;
 

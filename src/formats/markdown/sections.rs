@@ -8,7 +8,7 @@ use super::outline::{OutlineEntry, Section};
 /// Opens the last paragraph of a description.
 const MARK: &str = "Section: ";
 /// Headings that say nothing of a task.
-const GENERIC: [&str; 6] = ["", "tasks", "task list", "todo", "to do", "implementation plan"];
+const GENERIC: [&str; 7] = ["", "tasks", "task list", "todo", "to do", "implementation plan", "scope decision"];
 const HEADING_CHARS: usize = 120;
 
 /// For each entry, its headings from the outermost in. One top heading over all tasks is the page's title.
