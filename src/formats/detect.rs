@@ -10,6 +10,7 @@ use super::table::{self, Table};
 use super::{Cause, Options, ParseError, TaskList, TextFile, beads, issues, markdown, package, planr, taskmaster};
 
 #[derive(Debug, Clone, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a command reads one")]
 pub enum Document {
     List(TaskList),
     Planr(TaskList, planr::Extras),

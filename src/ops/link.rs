@@ -1,5 +1,7 @@
 //! Links between items.
 
+use std::collections::BTreeSet;
+
 use super::prelude::*;
 use super::view::{ItemView, LinkView, Unlocked};
 use super::{guard, rules};
@@ -64,6 +66,11 @@ impl Ends {
                 let cause = format!("there is no {} link from {} to {}", self.relation, tx.id(from)?, to.id());
                 return Err(Error::not_found(cause).hint(format!("item show {}", to.id())));
             }
+            if removed && self.relation == Relation::Blocks {
+                for earlier in open_behind_cancelled(tx, from)?.into_iter().filter(|it| !to.spec.after.contains(it)) {
+                    add(tx, earlier, Relation::Blocks, to.key)?;
+                }
+            }
             let link = LinkView::new(tx, from, self.relation.word(), to.key)?;
             Ok(Linked { link, removed, item: ItemView::at(tx, to.key)?, unlocked: Unlocked::by(tx)? })
         })
@@ -84,6 +91,19 @@ impl Operation for RemoveLink {
     fn run(self, session: &Session) -> Result<Linked> {
         self.ends.change(session, true)
     }
+}
+
+/// What an item that was cancelled still waited for. Whoever goes on without it stays after those.
+fn open_behind_cancelled(map: &Map, key: Key) -> Result<Vec<Key>> {
+    let (mut open, mut seen, mut next) = (Vec::new(), BTreeSet::new(), vec![key]);
+    while let Some(one) = next.pop() {
+        match map.status(one)?.filter(|_| seen.insert(one)) {
+            Some(Status::Cancelled) => next.extend(map.unmet_blockers(one)?),
+            Some(_) if one != key => open.push(one),
+            _ => {}
+        }
+    }
+    Ok(open)
 }
 
 fn exists(map: &Map, from: Key, relation: Relation, to: Key) -> Result<bool> {

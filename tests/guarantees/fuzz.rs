@@ -68,7 +68,9 @@ fn fuzz(name: &str, corpus: &[impl AsRef<str>], parse: impl Fn(usize, &str) -> b
 
 #[test]
 fn task_lists_and_plans() {
-    let read = |text: &str| formats::read(&TextFile::new("list", text), true);
+    let read = |text: &str| {
+        formats::read(&TextFile::new("list", text), &formats::Options { parallel: true, ..Default::default() })
+    };
     LISTS.iter().for_each(|text| drop(read(text).unwrap()));
     fuzz("task lists and plans", &LISTS, |_, text| {
         let file = TextFile::new("plan", text);

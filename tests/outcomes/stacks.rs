@@ -183,15 +183,17 @@ fn of_two_prerequisites_that_do_not_go_together_one_is_made_on_the_other() {
     let failing_together = r#"
         maker() { case $name.$reason in c.*) cp shared.txt c.txt ;; *.start) write ;; *) echo both >shared.txt ;; esac; }
         check() { [ ! -e a.txt ] || [ ! -e b.txt ] || grep both shared.txt; }"#;
-    for (script, turns) in [(conflicting, 4), (failing_together, 4)] {
+    for script in [conflicting, failing_together] {
         let project = unattended("", script);
         project.assign(&[("a", &[]), ("b", &[]), ("c", &[1, 2])]);
         project.run();
         project.assert_state("c", "ready", "");
-        assert_eq!(project.turns("maker"), turns);
+        assert_eq!(project.turns("maker"), 4);
         project.json(&["outcome", "land", "goal"]);
         project.assert_landed(&["a", "b", "c"]);
         assert_eq!(project.git(&["show", "main:shared.txt"]), "both");
+        // It was not begun before it could have both.
+        assert_eq!(project.git(&["show", "main:c.txt"]), if script == conflicting { "both" } else { "start" });
     }
 }
 
@@ -242,4 +244,18 @@ fn a_commit_that_was_force_pushed_away_stays_on_no_branch_of_a_stack() {
     let inbox = project.text(&["inbox"]);
     assert_eq!(inbox.matches("git planr outcome land").count(), 1, "{inbox}");
     assert!(!inbox.contains("Conflict"), "{inbox}");
+}
+
+#[test]
+fn going_on_without_the_middle_of_a_chain_keeps_its_ends_together() {
+    let project = unattended("", "");
+    project.assign(CHAIN);
+    project.run();
+    project.json(&["item", "cancel", &project.id("b"), "--confirm"]);
+    let inbox = project.text(&["inbox"]);
+    assert_eq!(inbox.matches("git planr link remove").count(), 1, "{inbox}");
+    project.obey(&project.assert_state("c", "needs_you", "was cancelled")["command"]);
+    project.run();
+    assert_eq!(project.assert_state("c", "ready", "")["built_on"], json!([project.id("a")]));
+    assert!(project.text(&["outcome", "land", "goal"]).contains("Landed 2 of 3"));
 }

@@ -58,14 +58,15 @@ fn the_audit_tells_what_was_run_from_what_was_recorded() {
     assert!(place.run("log list --item dig").ok().contains("ran: test -e soil  passed, with uncommitted changes"));
     place.json("done sow --summary Sown --cmd 'touch ran'");
     assert!(!place.dir.join("ran").exists());
+    place.commit("soil", "firm");
     place.json("done reap --summary Reaped --run true --review");
     place.as_worker("checker").json("review close reap --verdict complete --close-target");
-    assert_eq!(evidence(&place, &plan), ["run dig reap", "recorded sow"]);
+    assert_eq!(evidence(&place, &plan), ["run reap", "uncommitted dig", "recorded sow"]);
     assert!(place.run(&format!("plan audit {plan}")).ok().contains("recorded: 1 item with commands or tests that"));
 
     // A pass on an earlier commit says nothing of the one that it closes with.
     place.json("item reopen reap");
     place.commit("harvest", "more");
     place.json("done reap --summary 'Reaped again'");
-    assert_eq!(evidence(&place, &plan), ["run dig", "recorded sow reap"]);
+    assert_eq!(evidence(&place, &plan), ["uncommitted dig", "recorded sow reap"]);
 }

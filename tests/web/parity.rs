@@ -46,7 +46,11 @@ fn the_three_interfaces_agree() {
     let http = server.agent.with("Planr-Worker", &cli.worker);
     for (line, action, route, request, code) in script() {
         let by_cli = cli.run(&format!("--json {line}")).json();
-        let (by_mcp, is_error) = mcp.raw(action, request.clone());
+        let mut in_full = request.clone();
+        if ["pick", "peek", "done"].iter().any(|lean| action.ends_with(lean)) {
+            in_full["full"] = true.into();
+        }
+        let (by_mcp, is_error) = mcp.raw(action, in_full);
         let by_http = http.post(&format!("/v1/{route}"), request);
 
         assert_eq!(by_cli["error"]["code"].as_str(), code, "{line}: {by_cli}");

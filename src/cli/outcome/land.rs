@@ -3,7 +3,8 @@
 use clap::Args;
 use serde::Serialize;
 
-use super::run::supervise;
+use super::run::supervise_showing;
+use super::watch::Subject;
 use crate::cli::app::App;
 use crate::cli::groups::Run;
 use crate::cli::screen::Render;
@@ -37,7 +38,10 @@ impl Run for Land {
             let keys = [map.find(&item)?.key];
             Ok(stacks_of(map, &keys)?.in_order(&keys).filter(|all| !all.is_empty()).unwrap_or(keys.into()))
         })?;
-        wait_until_landed(app, &item, with_prerequisites, || Operation::run(ShowChange { item: item.clone() }, session))
+        let subject = Subject::Scope(Scope::Items(with_prerequisites.clone()));
+        wait_until_landed(app, &item, subject, with_prerequisites, || {
+            Operation::run(ShowChange { item: item.clone() }, session)
+        })
     }
 }
 
@@ -57,18 +61,23 @@ impl Run for LandAll {
         session.require_person("outcome land")?;
         let (outcome, keys) = self.request.enqueue(session)?;
         let reply = || OutcomeReply::read(session, outcome);
-        if self.no_wait { app.show(&reply()?) } else { wait_until_landed(app, &reply()?.plan.id, keys, reply) }
+        if self.no_wait {
+            app.show(&reply()?)
+        } else {
+            wait_until_landed(app, &reply()?.plan.id, Subject::Outcome(outcome), keys, reply)
+        }
     }
 }
 
 fn wait_until_landed<T: Render + Serialize>(
     app: &App,
     name: &str,
+    subject: Subject,
     keys: Vec<Key>,
     json: impl FnOnce() -> Result<T>,
 ) -> Result<()> {
     let (session, scope) = (app.session()?, Scope::Items(keys.clone()));
-    let ran = supervise(app, Options { scope, until_idle: true, jobs: None, with_agents: false });
+    let ran = supervise_showing(app, subject, Options { scope, until_idle: true, jobs: None, with_agents: false });
     let ran = ran.map_err(|error| error.during(format!("{name} is queued, and lands once a runner can go on")))?;
     let changes = session.read(|map| Following::read(map, &session.state_dirs()?, &keys))?.progress;
     let count = changes.iter().filter(|change| change.state == State::Landed).count();

@@ -89,11 +89,16 @@ impl Run for RunAgents {
 
 /// Runs a runner under the live view.
 pub fn supervise(app: &App, options: Options) -> Result<Ran> {
+    supervise_showing(app, Subject::of(app.session()?, &options.scope), options)
+}
+
+/// Likewise, where more is to be shown than the runner works on.
+pub fn supervise_showing(app: &App, subject: Subject, options: Options) -> Result<Ran> {
     let (session, scope) = (app.session()?, options.scope.clone());
     diagnostics::log_to_file(session, if options.with_agents { "run" } else { "land" });
     // Nobody can type a password under a picture that is being redrawn.
     session.store.set_network(Default::default());
-    let (subject, began) = (Subject::of(session, &scope), now());
+    let began = now();
     let own = if let Subject::Outcome(key) = subject { Some(key) } else { None };
     let following = subject.watch_during(session.setting(), app.wants_json(), |notice| {
         runner::run(session, options, interruption(), notice)
@@ -114,7 +119,8 @@ pub fn supervise(app: &App, options: Options) -> Result<Ran> {
         for key in own.map_or_else(|| verified_since(map, began).map(|it| it.0), |key| Ok([key].into()))? {
             let outcome = AppliedOutcome::read(map, key)?;
             let concluded = Concluded { id: outcome.id(), conclusion: Conclusion::of(&outcome, &state_dirs) };
-            outcomes.extend((outcome.is_in(&scope) && !outcome.items.is_empty()).then_some(concluded));
+            outcomes
+                .extend(((own.is_some() || outcome.is_in(&scope)) && !outcome.items.is_empty()).then_some(concluded));
         }
         Ok(outcomes)
     })?;

@@ -94,6 +94,7 @@ impl Render for Audit {
             let (style, meaning) = match proven.kind {
                 Proof::Tested => (GOOD, "passed the merge queue's checks"),
                 Proof::Run => (GOOD, "passed commands that `done --run` ran"),
+                Proof::Uncommitted => (WARN, "passed commands beside changes that were not committed"),
                 Proof::Recorded => (WARN, "with commands or tests that were only recorded"),
                 Proof::Untested => (WARN, "landed without a check"),
                 // The last clause has named them.

@@ -108,7 +108,12 @@ impl OutcomeStanding {
     }
 
     pub fn verified(&self) -> Option<&Verified> {
-        self.rounds.verified.as_ref().filter(|verified| !self.is_cancelled && verified.basis == self.basis())
+        self.evidence().filter(|_| !self.is_cancelled)
+    }
+
+    /// It is still worth showing after a person has accepted the outcome as it is, by cancelling it.
+    fn evidence(&self) -> Option<&Verified> {
+        self.rounds.verified.as_ref().filter(|verified| verified.basis == self.basis())
     }
 
     pub fn impasse(&self) -> Option<&Impasse> {
@@ -163,7 +168,7 @@ impl OutcomeStanding {
 
     /// Each criterion, with the evidence that still holds.
     pub fn criteria(&self) -> Vec<Criterion> {
-        match self.verified() {
+        match self.evidence() {
             Some(verified) => verified.criteria.clone(),
             None => self.acceptance.iter().map(|statement| Criterion::unverified(statement)).collect(),
         }

@@ -26,8 +26,9 @@ impl Scheduler<'_> {
             // A pull request would show its prerequisites' code as its own, and merge it too.
             return self.stacks.may_follow(item.key, &[]);
         }
-        // A link that is added to a change in hand does not take it from its runner.
-        self.has_footing(item) || is_ours && item.change.layers().is_empty() && item.change.wait.is_none()
+        // A link that is added to a change which is made and in hand does not take it from its runner.
+        let is_made_alone = item.change.made.as_ref().is_some_and(|made| made.stack.is_none());
+        self.has_footing(item) || is_ours && is_made_alone && item.change.wait.is_none()
     }
 
     /// The unlanded changes that belong in its base.

@@ -49,7 +49,7 @@ impl Changes {
     }
 }
 
-/// Assign items to your agents, which start on each once all that it waits for has closed
+/// Assign items to your agents, which start on each once all that it waits for is ready or closed
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AssignItems {

@@ -53,7 +53,8 @@ impl Operation for LandChange {
 impl WorkItem {
     /// Its prerequisites would have to land first, and only a person may choose that.
     fn require_prerequisites_bound_to_land(&self, map: &Map) -> Result<()> {
-        let beneath = stacks_of(map, &[self.key()])?.beneath(self.key()).map_or_else(|| self.blockers(map), Ok)?;
+        let stacks = stacks_of(map, &[self.key()])?;
+        let beneath = stacks.beneath(self.key()).map_or_else(|| self.blockers(map), Ok)?;
         let mut unchosen = Vec::new();
         for entry in map.entries(beneath)? {
             let prerequisite = WorkItem::of(map, entry)?;
@@ -62,7 +63,8 @@ impl WorkItem {
             }
         }
         let Some(first) = unchosen.first() else { return Ok(()) };
-        let next = self.outcome_id(map)?.map_or(format!("item show {first}"), |id| format!("outcome show {id}"));
+        let outcome = self.outcome_id(map)?.filter(|_| stacks.is_ready(self.key()));
+        let next = outcome.map_or(format!("item show {first}"), |id| format!("outcome land {id}"));
         let cause = format!("{} builds on {}, which must land first", self.entry.id(), unchosen.join(", "));
         Err(Error::invalid(cause).hint(next))
     }

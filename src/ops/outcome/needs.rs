@@ -36,6 +36,9 @@ pub fn needs(map: &Map, state_dirs: &StateDirs) -> Result<Vec<Need>> {
     let is_runners = |status: &model::Status| status.is_held() || *status == model::Status::Ready;
     for (key, _) in map.assigned(None, None)?.into_iter().filter(|(_, status)| is_runners(status)) {
         let work_item = WorkItem::load(map, key)?;
+        if work_item.blockers(map)?.iter().any(|key| map.status(*key) == Ok(Some(model::Status::Cancelled))) {
+            continue;
+        }
         let progress = work_item.progress(map, state_dirs, now())?;
         if let Some(answer) =
             progress.answer.filter(|_| progress.state.waits_for_a_person() && !work_item.awaits_approval())

@@ -13,6 +13,8 @@ crate::model::words! {
         Tested = "tested",
         /// `done --run` saw its commands pass, on the commit that the item closed with.
         Run = "run",
+        /// Likewise, but beside changes that were in no commit.
+        Uncommitted = "uncommitted",
         /// A log names a command or a test, which git-planr did not see pass on that commit.
         Recorded = "recorded",
         /// It landed, and no check was run on what did.
@@ -37,20 +39,18 @@ impl Proof {
         let records = map.records(&RecordFilter::of::<Log>().on(entry.key))?;
         let logs = || records.iter().filter_map(|record| record.get::<Log>());
         let is_recorded = logs().any(|log| !log.commands.is_empty() || !log.tests.is_empty() || log.has_passed());
-        Ok(Some(match () {
-            () if !is_recorded => Self::Missing,
-            () if was_run(map, entry)? => Self::Run,
-            () => Self::Recorded,
-        }))
+        Ok(Some(if is_recorded { of_runs(map, entry)?.unwrap_or(Self::Recorded) } else { Self::Missing }))
     }
 }
 
 /// The last hand-in that ran anything decides, among those of the item and of the fixes that its reviews called for.
-fn was_run(map: &Map, entry: &MapItem) -> Result<bool> {
+fn of_runs(map: &Map, entry: &MapItem) -> Result<Option<Proof>> {
     let logs = work::logs_with_fixes(map, entry)?;
     let Some(log) = logs.iter().find(|log| log.kind == COMPLETION_LOG && !log.runs.is_empty()) else {
-        return Ok(false);
+        return Ok(None);
     };
     let work = Work::of(map, &WorkItem::of(map, entry.clone())?)?;
-    Ok(log.runs.iter().all(|run| run.exit_status == 0) && work.stands_for(log.commit.as_deref().unwrap_or(NO_COMMIT)))
+    let has_passed =
+        log.runs.iter().all(|run| run.exit_status == 0) && work.stands_for(log.commit.as_deref().unwrap_or(NO_COMMIT));
+    Ok(has_passed.then(|| if log.runs.iter().any(|run| run.dirty) { Proof::Uncommitted } else { Proof::Run }))
 }

@@ -76,10 +76,10 @@ impl<'a> RepoCommands<'a> {
 
     /// It runs after a stop too, since it may free what the setup took. Its failure is only logged.
     pub fn tear_down(&self, dir: &Path, lock: &File) {
-        if let Some(teardown) = &self.rules.teardown {
-            if let Err(error) = self.run("teardown", teardown, dir, 120, lock, &Stop::new()) {
-                self.heading(&error.message);
-            }
+        if let Some(teardown) = &self.rules.teardown
+            && let Err(error) = self.run("teardown", teardown, dir, 120, lock, &Stop::new())
+        {
+            self.heading(&error.message);
         }
     }
 

@@ -254,7 +254,9 @@ impl World {
             (StartAfter::Ready, stage) => matches!(stage, Stage::Cleared | Stage::Ready | Stage::Queued),
             (StartAfter::Landed, _) => false,
         };
-        require(start.builds_on.iter().all(is_far_enough), || format!("{key} was begun too early"))?;
+        let is_included = |key: &Key| view.folded(*key).ending.is_some() || start.builds_on.contains(key);
+        let has_all = start.head.is_some() || view.folded(key).spec.after.iter().all(is_included);
+        require(has_all && start.builds_on.iter().all(is_far_enough), || format!("{key} was begun too early"))?;
         require(self.remote.folded(key).worker() == Some(runner), || {
             format!("{runner} began a job without its claim")
         })?;
