@@ -90,12 +90,15 @@ def publish(root: Path, source: Path, untick: bool) -> list[Path]:
 
 
 def free(shown: Any) -> int:
-    """How many items are ready, and neither deferred nor a person's."""
-    return sum(
-        item["status"] == "ready"
-        and not (item.get("assignee") or item.get("deferred_until"))
-        for item in shown["items"]
-    )
+    """How many items are ready, and with their parents neither deferred nor a person's."""
+    items = {item["id"]: item for item in shown["items"]}
+
+    def is_kept(item: Any) -> bool:
+        parent = items.get(item["parent_item_id"])
+        is_own = item.get("assignee") or item.get("deferred_until")
+        return bool(is_own or (parent and is_kept(parent)))
+
+    return sum(it["status"] == "ready" and not is_kept(it) for it in items.values())
 
 
 def main() -> None:
