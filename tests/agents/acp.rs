@@ -48,7 +48,8 @@ fn only_a_role_that_acts_is_permitted_to_and_never_for_good() {
         let shop = Workshop::new();
         shop.run(&agent(&shop, "permit read; permit edit; permit execute; permit other; say {}; finish"), &task);
         let expected = format!("read allow_once\nedit {to_act}\nexecute {to_act}\nother {to_act}\n");
-        assert!(shop.log().contains(&expected), "{}", shop.log());
+        // Its message comes by another pipe, and may fall between these lines.
+        assert!(expected.lines().all(|line| shop.log().contains(line)), "{}", shop.log());
     }
 }
 
