@@ -207,3 +207,20 @@ fn the_sandbox_wraps_agents_and_checks_and_no_agent_may_land() {
     project.run();
     project.assert_state("a", "ready", "");
 }
+
+#[test]
+fn a_rate_limit_is_named_on_each_change_that_it_holds_up() {
+    let script =
+        r#"maker() { case $name in a) gate limit; result '{"retry_after_seconds": 3600}' ;; *) write ;; esac; }"#;
+    let project = Project::with_rules("", script);
+    project.assign_all(&["a", "b"]);
+    let _runner = project.start(&["run"]);
+    project.await_state("b", "ready");
+    project.open_gate("limit");
+    project.await_state("a", "waiting");
+    for title in ["a", "b"] {
+        project.json(&["revise", &project.id(title), "--message", "Once more."]);
+        let says_when = || project.change(title)["detail"].as_str().unwrap().contains("carries on at");
+        crate::world::eventually("the time that it resumes", says_when);
+    }
+}

@@ -252,6 +252,9 @@ impl Scheduler<'_> {
 
     fn begin(&mut self, item: &mut AssignedItem, kind: JobKind) {
         let (key, limit) = (item.key, self.target.rules.max_cost_usd.filter(|_| kind.may_call_an_agent()));
+        if kind.may_call_an_agent() {
+            self.share_rate_limit(item);
+        }
         if kind.may_call_an_agent()
             && (self.waits(item.change.deferred_until) || self.waits(self.runner.agents_paused_until))
         {
@@ -283,6 +286,16 @@ impl Scheduler<'_> {
         self.decision.held.insert(key);
         if !is_later {
             self.start(item, kind, limit.map(|limit| limit - spent));
+        }
+    }
+
+    /// A limit holds for all of this runner's agents, so each change that its clone has begun says when it carries on.
+    fn share_rate_limit(&mut self, item: &mut AssignedItem) {
+        let (runner, change) = (self.runner, &item.change);
+        let is_begun_here = change.claim.as_ref().is_some_and(|claim| claim.clone == runner.identity.clone);
+        let until = runner.agents_paused_until.filter(|until| Some(*until) > change.deferred_until.max(Some(self.now)));
+        if let Some(until) = until.filter(|_| is_begun_here && !runner.are_agents_down) {
+            self.put_steps(item, [Step::Deferred { seconds: until.seconds_since(self.now) + 1 }]);
         }
     }
 

@@ -22,8 +22,9 @@ const FORGE_TOKENS: [&str; 7] = [
     "FORGEJO_TOKEN",
 ];
 
-const ADVICE: &str = "It ran confined, which may be the cause. Allow a path with \
-    `git config --add planr.sandboxWrite <path>` or `planr.sandboxRead`, or all with `git config planr.sandbox none`.";
+const ADVICE: &str = "It ran confined, which may be the cause. Allow a file or folder that exists with \
+    `git config --add planr.sandboxWrite <path>` or `planr.sandboxRead`, or all with `git config planr.sandbox none`. \
+    Then start the runner anew.";
 
 #[derive(Clone, Debug, Default)]
 pub struct Confinement {

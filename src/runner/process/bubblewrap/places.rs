@@ -88,5 +88,10 @@ pub fn private() -> Vec<PathBuf> {
 /// What stays readable even inside a hidden folder.
 pub fn tools() -> Vec<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&path).filter(|folder| folder.is_absolute()).chain(all(&SYSTEM)).collect()
+    // A Python environment's programs are of no use without its packages.
+    let whole = |folder: PathBuf| match folder.parent().filter(|parent| parent.join("pyvenv.cfg").exists()) {
+        Some(environment) => environment.to_owned(),
+        None => folder,
+    };
+    env::split_paths(&path).filter(|folder| folder.is_absolute()).map(whole).chain(all(&SYSTEM)).collect()
 }
