@@ -6,7 +6,7 @@ use super::app::App;
 use super::groups::*;
 use super::{everyday, outcome};
 use crate::error::Result;
-use crate::ops::{inbox, item, search, status, sync};
+use crate::ops::{inbox, item, status, sync};
 
 // Deferred, so that a run builds the arguments of its own command alone.
 #[derive(Subcommand)]
@@ -18,8 +18,10 @@ pub enum Command {
     /// Show what needs you, what is moving, what ended, and what it cost
     Status(status::ShowStatus),
     /// Add an item
+    #[command(aliases = ["create", "new"])]
     Add(everyday::Add),
     /// List open items; filter, search and sort them
+    #[command(alias = "ls")]
     List(everyday::List),
     /// Show an item with its comments
     Show(item::ShowItem),
@@ -33,8 +35,10 @@ pub enum Command {
     Pick(Pick),
     /// Log what you did, then close the item or send it to review
     Done(super::done::Done),
-    /// Close an item that is done, or is a duplicate
+    /// Close items that are done, or one that is a duplicate
     Close(everyday::Close),
+    /// Open a closed, cancelled or failed item again
+    Reopen(item::ReopenItem),
     /// Cancel, reopen, split and reshape items
     Item(Item),
     /// Make one item wait for another
@@ -90,7 +94,7 @@ pub enum Command {
     /// Keep and read reports and other texts
     Artifact(Artifact),
     /// Search items and all that is remembered about them
-    Search(search::Search),
+    Search(everyday::Find),
     /// Show an item with its logs and contexts
     Trace(Trace),
     /// List what has happened
@@ -155,6 +159,7 @@ impl Command {
             Self::Pick(group) => group.run(app),
             Self::Done(request) => request.run(app),
             Self::Close(request) => request.run(app),
+            Self::Reopen(request) => app.answer(request),
             Self::Item(group) => group.run(app),
             Self::Link(group) => group.run(app),
             Self::Map(group) => group.run(app),
@@ -183,7 +188,7 @@ impl Command {
             Self::Note(group) => group.run(app),
             Self::Story(group) => group.run(app),
             Self::Artifact(group) => group.run(app),
-            Self::Search(request) => app.answer(request),
+            Self::Search(request) => request.run(app),
             Self::Trace(group) => group.run(app),
             Self::Event(group) => group.run(app),
 

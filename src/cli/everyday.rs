@@ -8,6 +8,7 @@ use crate::error::{Code, Error, Result};
 use crate::formats::ItemForm;
 use crate::ops::item::{CloseDuplicate, CreateItem, Details, ListItems, ShowItem, UpdateItem};
 use crate::ops::memory::AddNote;
+use crate::ops::search::Search;
 use crate::ops::view::ItemView;
 use crate::ops::{Operation, finish, input};
 use crate::store::calendar;
@@ -21,6 +22,7 @@ pub fn operation_of(words: &str) -> &str {
         "show" => "item.show",
         "edit" => "item.update",
         "comment" => "note.add",
+        "reopen" => "item.reopen",
         words => words,
     }
 }
@@ -69,7 +71,7 @@ pub struct List {
 
 impl List {
     pub fn run(self, app: &App) -> Result<()> {
-        app.answer(ListItems { open: !self.all && self.items.status.is_empty(), ..self.items })
+        app.answer(ListItems { open: !self.all && self.items.status_words.is_empty(), ..self.items })
     }
 }
 
@@ -84,11 +86,13 @@ pub fn edit(app: &App, request: UpdateItem) -> Result<()> {
     let reply = fill_in(app, &item.id, &known, |form| {
         let [old, new] = [&known, &form].map(|form| input::list(std::slice::from_ref(&form.labels)));
         let only_in = |one: &[String], other: &[String]| one.iter().filter(|it| !other.contains(it)).cloned().collect();
+        // An imported label may have commas in it.
+        let is_gone = |label: &&String| input::list(std::slice::from_ref(*label)).iter().all(|it| !new.contains(it));
         let request = UpdateItem {
             item: item.id.clone(),
             title: (form.title != known.title).then(|| form.title.clone()),
             add_labels: only_in(&new, &old),
-            remove_labels: only_in(&old, &new),
+            remove_labels: item.labels.iter().filter(is_gone).cloned().collect(),
             details: changes(&known, &form, Details::default())?,
             ..UpdateItem::default()
         };
@@ -122,10 +126,7 @@ fn form_of(item: &ItemView) -> ItemForm {
 /// `details` with the fields that `form` has changed, apart from the title and the labels.
 fn changes(known: &ItemForm, form: &ItemForm, details: Details) -> Result<Details> {
     let changed = |old: &String, new: &String| (old != new).then(|| new.clone());
-    let number = |text: String| match text.as_str() {
-        "" => Ok(0),
-        text => text.parse().map_err(|_| Error::bad_request(format!("the priority \"{text}\" is no whole number"))),
-    };
+    let number = |text: String| input::priority(&text).map_err(Error::bad_request);
     Ok(Details {
         description: changed(&known.description, &form.description),
         priority: changed(&known.priority, &form.priority).map(number).transpose()?,
@@ -152,14 +153,20 @@ pub struct Comment {
     /// The item
     item: String,
     /// The comment, or - for standard input [default: write it in git's editor]
-    #[arg(allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true, value_parser = input::no_option)]
     text: Option<String>,
+    /// The comment, as an option
+    #[arg(short, long, alias = "body", value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "text")]
+    message: Option<String>,
+    /// Write it in git's editor
+    #[arg(short, long, conflicts_with_all = ["text", "message"])]
+    edit: bool,
 }
 
 impl Comment {
     pub fn run(self, app: &App) -> Result<()> {
         let note = |text: &str| AddNote { text: text.to_owned(), item: Some(self.item.clone()) };
-        if let Some(text) = &self.text {
+        if let Some(text) = self.text.as_ref().or(self.message.as_ref()).filter(|_| !self.edit) {
             return app.answer(note(text));
         }
         let session = app.session()?;
@@ -171,11 +178,25 @@ impl Comment {
 }
 
 #[derive(Args)]
+pub struct Find {
+    #[command(flatten)]
+    search: Search,
+    /// Further words
+    words: Vec<String>,
+}
+
+impl Find {
+    pub fn run(self, app: &App) -> Result<()> {
+        app.answer(Search { query: [vec![self.search.query], self.words].concat().join(" "), ..self.search })
+    }
+}
+
+#[derive(Args)]
 pub struct Close {
     #[command(flatten)]
     close: finish::CloseItem,
     /// Cancel it as a duplicate of this item; what waited for it waits for that one
-    #[arg(long, value_name = "ITEM", requires = "item", conflicts_with_all = ["summary", "partial"])]
+    #[arg(long, value_name = "ITEM", requires = "item", conflicts_with_all = ["summary", "partial", "also"])]
     duplicate_of: Option<String>,
 }
 

@@ -8,7 +8,7 @@ use super::screen::BOLD;
 
 /// The last group also gets any command that none names.
 const GROUPS: [(&str, &str); 7] = [
-    ("Every day", "init status add list show edit comment close undo search go sync"),
+    ("Every day", "init status add list show edit comment close undo reopen search go sync"),
     ("Work on items", "pick done item link map plan review approval inbox"),
     (
         "Have agents do the work",

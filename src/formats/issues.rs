@@ -9,12 +9,27 @@ use serde_json::Value;
 use super::graph::{Duplicates, ParsedTask, TaskListBuilder};
 use super::values::{self, Text, nullable};
 use super::{
-    Cause, Comment, Format, Options, ParseError, Reason, SkipKind, Skipped, Status, Task, TaskList, Warning,
+    Cause, Column, Comment, Format, Options, ParseError, Reason, SkipKind, Skipped, Status, Task, TaskList, Warning,
     WarningCode,
 };
 
 /// What GitHub calls those who belong to a repository.
 const MEMBERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
+/// The fields that may fill each column. The REST APIs, known by `html_url`, leave some out when they are empty.
+const FIELDS: [(Column, &[&str]); 12] = [
+    (Column::Description, &["body"]),
+    (Column::Status, &["state", "closed", "closedAt", "closed_at"]),
+    (Column::Resolution, &["stateReason", "state_reason", "html_url"]),
+    (Column::Assignee, &["assignees"]),
+    (Column::Labels, &["labels"]),
+    (Column::Group, &["milestone"]),
+    (Column::Kind, &["issueType", "type", "html_url"]),
+    (Column::Created, &["createdAt", "created_at"]),
+    (Column::Due, &["milestone", "due_date"]),
+    (Column::Parent, &["parent", "parent_issue_url", "html_url"]),
+    (Column::BlockedBy, &["blockedBy"]),
+    (Column::Link, &["url", "html_url"]),
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -51,6 +66,8 @@ pub struct Issue {
     #[serde(rename = "blockedBy", deserialize_with = "nullable")]
     pub blocked_by: Blockers,
     pub comments: Option<Comments>,
+    #[serde(skip)]
+    lacks: Vec<Column>,
 }
 
 #[derive(Default, Deserialize)]
@@ -195,7 +212,10 @@ pub(super) fn read(file: &str, json: &str, options: &Options) -> Result<TaskList
                 Value::Array(values) => left.extend(values.into_iter().rev()),
                 value => {
                     let refuse = |error| Cause::Syntax(format!("issue {} of the list: {error}", issues.len() + 1));
-                    issues.push(Issue::deserialize(value).map_err(|error| refuse(error).in_file(file))?);
+                    let absent = FIELDS.iter().filter(|(_, names)| names.iter().all(|name| value.get(name).is_none()));
+                    let lacks = absent.map(|(column, _)| *column).collect();
+                    let issue = Issue::deserialize(value).map_err(|error| refuse(error).in_file(file))?;
+                    issues.push(Issue { lacks, ..issue });
                 }
             }
         }
@@ -214,7 +234,7 @@ pub fn list(file: &str, issues: Vec<Issue>, home_urls: &[String]) -> Result<Task
     };
     let is_on_our_forge = |issue: &Issue| home_urls.iter().any(|url| host_in(url) == host_in(issue.url()));
     if issues.iter().any(|issue| issue.state.is_empty() && issue.closed.is_none() && issue.closed_at.is_empty()) {
-        let message = "the list does not say which issues are closed, so they are open; add `state` to --json";
+        let message = "the list does not say which issues are closed, so new ones are open; add `state` to --json";
         builder.warnings.push(Warning::general(WarningCode::NotRead, message));
     }
     if issues.iter().any(|issue| !issue.url().is_empty() && !is_on_our_forge(issue)) {
@@ -268,6 +288,7 @@ pub fn list(file: &str, issues: Vec<Issue>, home_urls: &[String]) -> Result<Task
             },
             created: values::moment(&issue.created_at),
             updated: values::moment(&issue.updated_at),
+            lacks: issue.lacks.clone(),
             comments: comments(issue, &name, &mut builder.skipped),
             name: Some(name),
             ..Task::default()

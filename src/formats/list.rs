@@ -110,6 +110,34 @@ pub struct Task {
     pub comments: Vec<Comment>,
     /// The list knows it only as what another task waits for.
     pub is_placeholder: bool,
+    /// What its export has no column or field for.
+    pub lacks: Vec<Column>,
+}
+
+crate::model::words! {
+    /// What an export may leave out.
+    Column {
+        Id = "id",
+        Description = "description",
+        Status = "status",
+        /// Whether and how it ended, apart from the name of its status.
+        Resolution = "resolution",
+        Priority = "priority",
+        Assignee = "assignee",
+        Labels = "labels",
+        /// A milestone, project or component.
+        Group = "group",
+        Kind = "type",
+        Created = "created",
+        Due = "due",
+        Parent = "parent",
+        BlockedBy = "blocked_by",
+        Blocks = "blocks",
+        Related = "related",
+        Link = "link",
+        /// A spreadsheet's own columns.
+        Other = "other",
+    }
 }
 
 impl Task {

@@ -28,11 +28,12 @@ mod values;
 pub use detect::{Document, read};
 pub use error::{Cause, ParseError};
 pub use item_form::ItemForm;
-pub use list::{Comment, Format, INDEFINITELY, PLACEHOLDER_LABEL, Status, Task, TaskList};
+pub use list::{Column, Comment, Format, INDEFINITELY, PLACEHOLDER_LABEL, Status, Task, TaskList};
 pub use markdown::without_section;
 pub use options::Options;
 pub use report::{Reason, SkipKind, Skipped, Tally, Warning, WarningCode};
 pub use text::TextFile;
+pub use values::priority;
 
 #[cfg(test)]
 mod tests;

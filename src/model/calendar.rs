@@ -95,6 +95,19 @@ impl Calendar {
 
     fn read(&self, text: &str, direction: i32) -> Result<ZonedDateTime, String> {
         let word = text.trim().to_lowercase();
+        if let Some(count) = word.strip_suffix('m').map(|it| it.trim_start_matches("in ").trim())
+            && direction > 0
+            && count.parse::<i32>().is_ok()
+        {
+            return Err(format!("\"{text}\" may be months or minutes; write {count}mo or {count}min"));
+        }
+        let (word, direction) = match word.split_once(' ') {
+            Some(("next", unit @ ("week" | "month" | "year"))) => (format!("1 {unit}"), 1),
+            Some(("last", unit @ ("week" | "month" | "year"))) => (format!("1 {unit}"), -1),
+            Some(("next", day)) => (day.to_owned(), 1),
+            Some(("last", day)) => (day.to_owned(), -1),
+            _ => (word.clone(), direction),
+        };
         let (today, zone) = (self.0.date(), self.0.time_zone());
         let weekday = WEEKDAYS.iter().find(|(name, _)| word.len() >= 3 && name.starts_with(&word));
         let named = match (word.as_str(), weekday) {

@@ -58,7 +58,8 @@ pub fn races(history: &History) -> Vec<Race> {
     let hold = Hold::of(history);
     if let Some((hold, record)) = hold.as_ref().and_then(|hold| Some((hold, history.late_close(hold)?))) {
         let deed = if record.get::<Close>().is_some() { "closed it" } else { "handed it in" };
-        let message = format!("{} {deed} while {} held it", record.by(), hold.worker);
+        let (other, holder) = told_apart(record, hold);
+        let message = format!("{other} {deed} while {holder} held it");
         races.push(Race { id: record.id, kind: ConflictKind::LateClose, loser: hold.worker.clone(), message });
     }
     let mut lost = |kind, record: &Record, message| {
@@ -66,35 +67,50 @@ pub fn races(history: &History) -> Vec<Race> {
     };
     if let Some(hold) = hold {
         for (record, _) in history.live::<Pick>().filter(|(record, _)| record.by() != hold.worker) {
-            lost(ConflictKind::Pick, record, format!("{} picked it too; {} has it", record.by(), hold.worker));
+            let (other, holder) = told_apart(record, &hold);
+            lost(ConflictKind::Pick, record, format!("{other} picked it too; {holder} has it"));
         }
     }
     for field in Field::ALL {
         // A change of single labels overrides nothing.
         let Some((_, winner)) = history.edits_of(*field).last().filter(|(_, it)| it.labels.is_none()) else { continue };
         for (record, edit) in history.edits_of(*field).filter(|(_, edit)| edit.value != winner.value) {
-            let (by, theirs, kept) = (record.by(), shown(edit), shown(winner));
+            let (by, theirs, kept) = (record.writer_name(), shown(edit), shown(winner));
             lost(ConflictKind::Edit, record, format!("{by} set its {field} to {theirs}; it is {kept}"));
         }
     }
     if history.has::<Close>() || history.has::<Land>() {
         for (record, _) in history.live::<Cancel>().filter(|(_, cancel)| !cancel.imported) {
-            lost(ConflictKind::CloseAndCancel, record, format!("{} cancelled it, but it was closed", record.by()));
+            lost(
+                ConflictKind::CloseAndCancel,
+                record,
+                format!("{} cancelled it, but it was closed", record.writer_name()),
+            );
         }
     }
     if history.live::<Approval>().any(|(_, approval)| approval.status == Decision::Denied) {
         for (record, _) in history.live::<Approval>().filter(|(_, it)| it.status == Decision::Approved) {
-            lost(ConflictKind::Approval, record, format!("{} approved it, but it was also denied", record.by()));
+            lost(
+                ConflictKind::Approval,
+                record,
+                format!("{} approved it, but it was also denied", record.writer_name()),
+            );
         }
     }
     if let Some(strictest) = history.live::<Verdict>().map(|(_, it)| it.verdict).max() {
         for (record, milder) in history.live::<Verdict>().filter(|(_, it)| it.verdict != strictest) {
-            let message = format!("{} found it {}; the verdict {strictest} stands", record.by(), milder.verdict);
+            let message =
+                format!("{} found it {}; the verdict {strictest} stands", record.writer_name(), milder.verdict);
             lost(ConflictKind::Verdict, record, message);
         }
     }
     races.retain(|race| !history.has_dismissed(race.id));
     races
+}
+
+/// The names of a record's writer and of the holder, or their ids if they are two workers of one person.
+fn told_apart<'a>(record: &'a Record, hold: &'a Hold) -> (&'a str, &'a str) {
+    if record.writer_name() == hold.name { (record.by(), &hold.worker) } else { (record.writer_name(), &hold.name) }
 }
 
 fn shown(edit: &Edit) -> String {

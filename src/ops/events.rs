@@ -6,7 +6,7 @@ use super::input::{self, Page, Paging};
 use super::prelude::*;
 use super::view::{clip, item_id};
 use crate::model::outcome::Talk;
-use crate::model::record::{Area, Body, Edit, Field, Record, RecordId};
+use crate::model::record::{Area, Body, Edit, Field, LabelChange, Record, RecordId};
 use crate::store::calendar;
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -38,6 +38,11 @@ pub struct FieldChange {
     pub field: Field,
     pub old: Option<Value>,
     pub new: Option<Value>,
+    /// On an edit of labels: those that it added.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub added: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub removed: Vec<String>,
 }
 
 impl FieldChange {
@@ -50,10 +55,22 @@ impl FieldChange {
             Some(Value::String(text)) => Ok(Some(clip(&text, 1000).into())),
             value => Ok(value),
         };
-        Ok(Self { field: edit.field, old: shown(before.value(edit.field))?, new: shown(edit.value.clone())? })
+        // Another clone may have changed other labels meanwhile, so the list that the writer saw can mislead.
+        let new = edit.labels.as_ref().map_or(edit.value.clone(), |change| {
+            let mut after = before.clone();
+            change.apply(&mut after.labels);
+            after.value(Field::Labels)
+        });
+        let LabelChange { added, removed } = edit.labels.clone().unwrap_or_default();
+        Ok(Self { field: edit.field, old: shown(before.value(edit.field))?, new: shown(new)?, added, removed })
     }
 
     fn tell(&self) -> String {
+        let deeds = [("added", &self.added), ("removed", &self.removed)].into_iter().filter(|(_, it)| !it.is_empty());
+        let deeds = Vec::from_iter(deeds.map(|(deed, labels)| format!("{deed} {}", clip(&labels.join(", "), 110))));
+        if !deeds.is_empty() {
+            return format!(": {}", deeds.join("; "));
+        }
         let spell = |value: &Option<Value>| match value {
             None if matches!(self.field, Field::Priority | Field::MaxRetries | Field::RetryDelayMs) => "0".to_owned(),
             None => "nothing".to_owned(),

@@ -34,7 +34,12 @@ pub struct Done {
 pub struct CloseItem {
     /// The item [default: the one that you hold]
     pub item: Option<String>,
+    /// Further items to close with it
+    #[arg(value_name = "ITEM")]
+    #[serde(skip)]
+    pub also: Vec<String>,
     /// Why it can be closed; needed unless you name the item
+    #[arg(short = 'm', aliases = ["reason", "message"])]
     #[arg(long, allow_hyphen_values = true, required = false, required_unless_present = "item")]
     #[arg(default_value_if("item", clap::builder::ArgPredicate::IsPresent, "Closed"))]
     pub summary: String,
@@ -47,6 +52,9 @@ pub struct CloseItem {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Finished {
     pub item: ItemView,
+    /// The further items that were closed with it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<ItemView>,
     /// The item's id, unless it went to review.
     pub closed: Option<String>,
     pub review: Option<ItemView>,
@@ -72,6 +80,7 @@ impl Finished {
         let entry = tx.get(key)?;
         Ok(Self {
             item: ItemView::of(tx, &entry)?,
+            also: Vec::new(),
             closed: review.is_none().then(|| entry.id()),
             review: review.map(|review| ItemView::at(tx, review)).transpose()?,
             log_id,
@@ -174,27 +183,44 @@ impl Operation for CloseItem {
     type Reply = Finished;
 
     fn run(self, session: &Session) -> Result<Finished> {
-        let log = Evidence { summary: self.summary, ..Evidence::default() }.log(session, COMPLETION_LOG)?;
-        let (finished, entry) = session.write(|tx| {
-            if let Some(kept) = keep_overtaken_summary(session, tx, self.item.as_deref(), &log)? {
-                return Ok(kept);
+        let log = Evidence { summary: self.summary.clone(), ..Evidence::default() }.log(session, COMPLETION_LOG)?;
+        let (finished, entries) = session.write(|tx| {
+            let others = self.also.iter().map(|name| tx.find(name)).collect::<Result<Vec<_>>>()?;
+            let (first, entry) = self.close_one(session, tx, self.item.as_deref(), &log)?;
+            if others.is_empty() {
+                return Ok((first, vec![entry]));
             }
-            let entry = session.named_or_held(tx, self.item.as_deref())?;
-            rules::ensure_closable(tx, tx.by(), &entry)?;
-            guard::ensure_unassigned(session, tx, &entry)?;
-            let mut log = log.clone();
-            // Whoever closes handed-in work may be on any commit.
-            log.commit = entry.commit.clone().or(log.commit);
-            approval::ensure_covers(tx, &entry, log.commit.as_deref().filter(|_| !entry.submitted))?;
-            let closing = Close { partial: self.partial, commit: log.commit.clone(), imported: false };
-            let log_id = tx.put(entry.key, log)?;
-            close(tx, entry.key, closing)?;
-            Ok((Finished::of(tx, entry.key, log_id, None)?, entry))
+            let (key, mut entries) = (entry.key, vec![entry]);
+            for other in &others {
+                // A gate may have closed with the children that were named before it.
+                if other.status.is_settled() || !tx.get(other.key)?.status.is_settled() {
+                    entries.push(self.close_one(session, tx, Some(&other.id()), &log)?.1);
+                }
+            }
+            let also = others.iter().map(|other| ItemView::at(tx, other.key)).collect::<Result<_>>()?;
+            Ok((Finished { also, ..Finished::of(tx, key, first.log_id, None)? }, entries))
         })?;
-        if !entry.submitted {
-            tie_commit(session, &entry);
-        }
+        entries.iter().filter(|entry| !entry.submitted).for_each(|entry| tie_commit(session, entry));
         Ok(finished)
+    }
+}
+
+impl CloseItem {
+    fn close_one(&self, session: &Session, tx: &mut Tx, name: Option<&str>, log: &Log) -> Result<(Finished, MapItem)> {
+        if let Some(kept) = keep_overtaken_summary(session, tx, name, log)? {
+            return Ok(kept);
+        }
+        let entry = session.named_or_held(tx, name)?;
+        rules::ensure_closable(tx, tx.by(), &entry)?;
+        guard::ensure_unassigned(session, tx, &entry)?;
+        let mut log = log.clone();
+        // Whoever closes handed-in work may be on any commit.
+        log.commit = entry.commit.clone().or(log.commit);
+        approval::ensure_covers(tx, &entry, log.commit.as_deref().filter(|_| !entry.submitted))?;
+        let closing = Close { partial: self.partial, commit: log.commit.clone(), imported: false };
+        let log_id = tx.put(entry.key, log)?;
+        close(tx, entry.key, closing)?;
+        Ok((Finished::of(tx, entry.key, log_id, None)?, entry))
     }
 }
 

@@ -35,6 +35,26 @@ pub fn optional(given: Option<&str>) -> Option<String> {
     given.map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
+/// A number as it is, or a word or a rank as a tracker spells it.
+pub fn priority(given: &str) -> Result<i32, String> {
+    let read = given.trim().parse().ok().or_else(|| crate::formats::priority(given));
+    read.ok_or_else(|| {
+        format!("the priority \"{given}\" is no whole number, no word such as high, and no rank such as P1")
+    })
+}
+
+/// For a text on the command line that may start with a hyphen, as a list does. After `--` it may be anything.
+pub fn no_option(given: &str) -> Result<String, &'static str> {
+    let name = given.split('=').next().unwrap_or_default();
+    let is_option = name.starts_with('-')
+        && name.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic())
+        && !name.contains(char::is_whitespace);
+    if is_option && !std::env::args_os().any(|word| word == "--") {
+        return Err("there is no such option; if that is your text, put `--` before it");
+    }
+    Ok(given.to_owned())
+}
+
 pub fn optional_plan(map: &Map, name: Option<&str>) -> Result<Option<Key>> {
     optional(name).map(|name| find_plan(map, &name)).transpose()
 }
@@ -42,7 +62,7 @@ pub fn optional_plan(map: &Map, name: Option<&str>) -> Result<Option<Key>> {
 #[derive(Debug, Clone, Copy, Default, Args, Deserialize, JsonSchema)]
 pub struct Page {
     /// Show at most this many [default: 50]
-    #[arg(long, value_name = "N")]
+    #[arg(short = 'n', long, value_name = "N")]
     pub limit: Option<usize>,
     /// Skip this many first
     #[arg(long, value_name = "N", default_value_t, hide_default_value = true)]

@@ -12,7 +12,7 @@ pub struct Search {
     /// Words that must all be there
     pub query: String,
     /// Show at most this many [default: 20]
-    #[arg(long, value_name = "N")]
+    #[arg(short = 'n', long, value_name = "N")]
     pub limit: Option<usize>,
 }
 

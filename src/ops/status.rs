@@ -74,6 +74,7 @@ impl Operation for ShowStatus {
             let free = ItemFilter {
                 free_for: Some(taker.clone()),
                 unassigned: true,
+                except: map.deferred(taker.now)?,
                 limit: Some(SHOWN),
                 ..ItemFilter::with_status(&[Status::Ready])
             };

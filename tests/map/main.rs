@@ -10,6 +10,8 @@ mod everyday;
 mod fold;
 mod gates;
 mod guards;
+#[cfg(unix)]
+mod habits;
 mod items;
 mod layers;
 mod leases;

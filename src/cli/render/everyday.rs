@@ -98,7 +98,7 @@ impl Screen {
             [
                 status_cell(item.status, item.change_state),
                 (ID, item.id.clone()),
-                (WARN, if item.priority == 0 { String::new() } else { format!("p{}", item.priority) }),
+                (WARN, if item.priority == 0 { String::new() } else { format!("{:+}", item.priority) }),
                 (PLAIN, clip(&item.title, 100)),
                 (DIM, clip(&Vec::from_iter(labels).join(" "), 60)),
                 (PLAIN, clip(&who.join(", "), 60)),

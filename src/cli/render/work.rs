@@ -103,6 +103,9 @@ impl Render for Released {
 impl Render for Finished {
     fn render(&self, screen: &mut Screen) {
         screen.item(&self.item);
+        for item in &self.also {
+            screen.item(item);
+        }
         screen.field("vouched", self.post_condition.as_ref());
         screen.unlocked(&self.unlocked);
         screen.end();

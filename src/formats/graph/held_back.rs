@@ -7,7 +7,8 @@ use super::links::Links;
 use crate::formats::{INDEFINITELY, PLACEHOLDER_LABEL, Reason, Status, Task, TaskList, Warning, WarningCode};
 
 /// Statuses by which people set work aside.
-const SET_ASIDE: [&str; 7] = ["deferred", "on_hold", "postponed", "paused", "icebox", "someday", "draft"];
+const SET_ASIDE: [&str; 9] =
+    ["deferred", "on_hold", "postponed", "paused", "icebox", "someday", "draft", "waiting", "dropped"];
 
 /// Sees to it that no task is freed because what it waits for is skipped, or is one of `elsewhere`.
 pub fn keep_blockers(parsed_tasks: &mut Vec<ParsedTask>, mut elsewhere: BTreeMap<String, Task>, list: &mut TaskList) {
@@ -36,7 +37,7 @@ pub fn keep_blockers(parsed_tasks: &mut Vec<ParsedTask>, mut elsewhere: BTreeMap
     }
 }
 
-/// Defers what is set aside, with its parts, and what is no work. Says how much `pick` will pass over.
+/// Defers what is set aside, and what is no work. Says how much `pick` will pass over.
 pub fn defer(parsed_tasks: &mut [ParsedTask], links: &[Links], warnings: &mut Vec<Warning>) {
     let parents: HashSet<usize> = links.iter().filter_map(|links| links.parent).collect();
     let own = |task: &Task| {
@@ -45,7 +46,6 @@ pub fn defer(parsed_tasks: &mut [ParsedTask], links: &[Links], warnings: &mut Ve
             .or(is_set_aside.then_some(INDEFINITELY))
             .filter(|_| !task.is_placeholder && !task.status.is_settled())
     };
-    let own: Vec<_> = parsed_tasks.iter().map(|parsed| own(&parsed.task)).collect();
     let (mut deferred, mut assigned) = (0, 0);
     for (place, ParsedTask { task, skip, is_not_work, .. }) in parsed_tasks.iter_mut().enumerate() {
         if skip.is_some() || task.is_placeholder || task.status.is_settled() {
@@ -55,13 +55,14 @@ pub fn defer(parsed_tasks: &mut [ParsedTask], links: &[Links], warnings: &mut Ve
             matches!(&task.status, Status::Other(status) if status == "blocked") && links[place].after.is_empty();
         // Nobody picks a parent, and the steps of a beads molecule are work.
         let is_parked = (*is_not_work || is_stuck) && !parents.contains(&place);
-        let family = std::iter::successors(Some(place), |place| links[*place].parent);
-        task.deferred = family.filter_map(|place| own[place]).chain(is_parked.then_some(INDEFINITELY)).max();
+        task.deferred = own(task).max(is_parked.then_some(INDEFINITELY));
         deferred += usize::from(task.deferred == Some(INDEFINITELY));
         assigned += usize::from(task.assignee.is_some());
     }
     if deferred > 0 {
-        let message = format!("{deferred} set aside in the list, or no work to pick: deferred here, with no end");
+        let message = format!(
+            "{deferred} set aside in the list, of an unknown status, or no work to pick: deferred here, with no end"
+        );
         warnings.push(Warning::general(WarningCode::Deferred, message));
     }
     if assigned > 0 {

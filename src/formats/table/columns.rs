@@ -1,6 +1,6 @@
 //! What the columns of a table mean, by their headings.
 
-use crate::formats::Format;
+use crate::formats::{Column, Format};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -65,6 +65,26 @@ const HEADINGS: [(Role, &[&str]); 24] = [
     (Role::Comment, &["comment", "comments"]),
 ];
 
+const FILLED_BY: [(Column, &[Role]); 17] = [
+    (Column::Id, &[Role::Id]),
+    (Column::Description, &[Role::Description]),
+    (Column::Status, &[Role::Status]),
+    (Column::Resolution, &[Role::StatusCategory, Role::Resolution, Role::Done, Role::Cancelled]),
+    (Column::Priority, &[Role::Priority]),
+    (Column::Assignee, &[Role::Assignee]),
+    (Column::Labels, &[Role::Labels]),
+    (Column::Group, &[Role::Label]),
+    (Column::Kind, &[Role::Kind]),
+    (Column::Created, &[Role::Created]),
+    (Column::Due, &[Role::Due]),
+    (Column::Parent, &[Role::Parent]),
+    (Column::BlockedBy, &[Role::BlockedBy]),
+    (Column::Blocks, &[Role::Blocks]),
+    (Column::Related, &[Role::Related]),
+    (Column::Link, &[Role::Link]),
+    (Column::Other, &[Role::Unknown]),
+];
+
 pub struct Columns {
     pub format: Format,
     pub headings: Vec<String>,
@@ -97,6 +117,11 @@ impl Columns {
             roles.iter_mut().filter(|role| **role == Role::InnerId).for_each(|role| *role = Role::Id);
         }
         Self { format, headings: row.iter().map(str::to_owned).collect(), roles }
+    }
+
+    pub fn lacking(&self) -> Vec<Column> {
+        let absent = FILLED_BY.iter().filter(|(_, roles)| !roles.iter().any(|role| self.roles.contains(role)));
+        absent.map(|(column, _)| *column).collect()
     }
 
     pub fn known(&self) -> usize {

@@ -13,7 +13,8 @@ pub(super) use self::rows::{Table, is_named_so};
 use super::graph::{Duplicates, ParsedTask, TaskListBuilder};
 use super::text::sections;
 use super::{
-    Cause, Comment, Format, Options, ParseError, Reason, Status, Task, TaskList, TextFile, Warning, WarningCode, values,
+    Cause, Column, Comment, Format, INDEFINITELY, Options, ParseError, Reason, Status, Task, TaskList, TextFile,
+    Warning, WarningCode, values,
 };
 use crate::model::dates::{self, DateOrder};
 
@@ -23,6 +24,10 @@ const NOTHING: [&str; 7] = ["-", "–", "—", "none", "n/a", "null", "unassigne
 const FOOTERS: [&str; 4] = ["total", "totals", "grand total", "```"];
 const UNTICKED: [&str; 7] = ["false", "no", "n", "0", "☐", "falsch", "faux"];
 const TICKED: [&str; 13] = ["true", "yes", "y", "1", "x", "✓", "✔", "✅", "☑", "100%", "done", "wahr", "vrai"];
+/// Statuses of work that is meant to be done.
+const WANTED: &str = "active assigned backlog blocked code_review confirmed doing in_development in_progress in_qa \
+    in_review in_testing next on_track ongoing planned qa ready_for_review reopened review selected_for_development \
+    started testing to_be_done triage under_review unstarted up_next wip working_on_it";
 
 pub(super) fn read(file: &TextFile, table: &Table, options: &Options) -> Result<TaskList, ParseError> {
     let (format, rows) = (table.columns.format, table.rows(file)?);
@@ -36,6 +41,7 @@ pub(super) fn read(file: &TextFile, table: &Table, options: &Options) -> Result<
         date_order: date_order(&file.name, &rows, options.date_order)?,
         places: HashMap::new(),
         ids: &ids,
+        lacks: table.columns.lacking(),
     };
     for role in [Role::Title, Role::InnerId, Role::Id] {
         reader.places.extend(rows.iter().enumerate().rev().map(|(place, row)| (row.get(role).to_lowercase(), place)));
@@ -95,6 +101,12 @@ fn is_something(cell: &&str) -> bool {
     !cell.is_empty() && !NOTHING.contains(&&*cell.to_lowercase())
 }
 
+/// A status of the team's own may mean that nobody should do the work, unless the tracker has classed it.
+fn is_unknown(status: &Status, row: &Row) -> bool {
+    let is_wanted = |word: &str| WANTED.split(' ').any(|it| it == word) || word.ends_with('%');
+    matches!(status, Status::Other(word) if !is_wanted(word)) && row.get(Role::StatusCategory).is_empty()
+}
+
 fn parts(cell: &str) -> impl Iterator<Item = &str> {
     cell.split([',', ';', '\n']).map(str::trim).filter(is_something)
 }
@@ -106,6 +118,7 @@ struct Reader<'a> {
     /// The row that each id or title means, in lower case.
     places: HashMap<String, usize>,
     ids: &'a [String],
+    lacks: Vec<Column>,
 }
 
 impl Reader<'_> {
@@ -118,16 +131,22 @@ impl Reader<'_> {
         let labels = row.all(Role::Labels).flat_map(parts).chain(row.all(Role::Label).filter(is_something));
         let [created, updated, due] = DATED.map(|role| self.date(shown, row.get(role)));
         let after = self.names(row, Role::BlockedBy);
-        for absent in after.iter().filter(|_| self.format != Format::Csv) {
+        for absent in &after {
             let name = Some((*absent).to_owned());
             self.builder.may_be_absent(Task { id: absent.to_lowercase(), name, ..Task::default() });
         }
+        let (status, parents) = (self.status(row), self.names(row, Role::Parent));
+        // Jira names a parent by a number that only the parent's own row explains.
+        let is_unexplained = |name: &&str| name.parse::<u64>().is_ok() && !self.places.contains_key(*name);
+        let is_parent_unknown = self.format == Format::Jira && parents.iter().any(is_unexplained);
         let task = Task {
             id: id.to_owned(),
             name: name.or(title.is_empty().then_some(&*place)).map(str::to_owned),
             title: title.to_owned(),
             description: self.description(row, due.is_some()),
-            status: self.status(row),
+            deferred: is_unknown(&status, row).then_some(INDEFINITELY),
+            status,
+            lacks: self.lacks.iter().copied().chain(is_parent_unknown.then_some(Column::Parent)).collect(),
             priority: self.builder.priority(shown, row.all(Role::Priority).find(is_something).unwrap_or_default()),
             labels: labels.map(str::to_owned).chain(kinds).collect(),
             assignee: self.builder.assignee(shown, row.all(Role::Assignee).filter(is_something).map(str::to_owned)),
@@ -147,7 +166,7 @@ impl Reader<'_> {
             _ => None,
         };
         ParsedTask {
-            parents: self.ids_of(self.names(row, Role::Parent)),
+            parents: self.ids_of(parents),
             skip: flaw.map(|flaw| (Reason::NotATask, format!("the row at {place} {flaw}"))),
             is_not_work: self.is_ticked(row, Role::Archived),
             ..ParsedTask::of(task)
@@ -208,16 +227,22 @@ impl Reader<'_> {
     /// The ids or titles in the cells of a role. A title may hold a comma, and ids may have only spaces between them.
     fn names<'r>(&self, row: &'r Row, role: Role) -> Vec<&'r str> {
         let is_known = |name: &str| self.places.contains_key(&name.to_lowercase());
+        let is_id = |word: &&str| is_known(word) || word.ends_with(|c: char| c.is_ascii_digit());
+        let ids = |text: &'r str| {
+            let words = Vec::from_iter(text.split_whitespace().filter(|word| !matches!(*word, "and" | "&" | "+")));
+            if !is_known(text) && words.iter().all(is_id) { words } else { vec![text] }
+        };
         let mut names = Vec::new();
         for cell in row.all(role).filter(is_something) {
             for part in if is_known(cell) { vec![cell] } else { parts(cell).collect() } {
-                match !is_known(part) && part.split_whitespace().all(is_known) {
-                    true => names.extend(part.split_whitespace()),
-                    false => names.push(part),
+                match !is_known(part) && part.split(" and ").any(is_known) {
+                    true => names.extend(part.split(" and ").flat_map(ids)),
+                    false => names.extend(ids(part)),
                 }
             }
         }
-        names
+        let bare = |name: &'r str| name.strip_prefix('#').filter(|it| !is_known(name) && is_known(it)).unwrap_or(name);
+        names.into_iter().map(bare).collect()
     }
 
     fn ids_of(&self, names: Vec<&str>) -> Vec<String> {

@@ -140,7 +140,7 @@ fn what_beads_would_not_offer_is_deferred() {
     let list = list(&lines.concat());
     let parked: Vec<_> =
         list.tasks.iter().filter(|task| task.deferred == Some(INDEFINITELY)).map(Task::shown).collect();
-    assert_eq!(parked, ["gate", "flagged", "pinned", "iced", "part", "mail"]);
+    assert_eq!(parked, ["gate", "flagged", "pinned", "iced", "mail"]);
     assert_eq!([&graph(&list)[2], &graph(&list)[8]], ["step<gate^molecule", "reply<mail"]);
     assert_eq!(list.tasks[9].deferred, Some(time::macros::date!(2030 - 05 - 06)));
 }

@@ -6,6 +6,8 @@ use crate::model::words;
 pub const COMPLETION_LOG: &str = "completion";
 pub const REVIEW_LOG: &str = "review";
 pub const NOTE_TAG: &str = "note";
+/// On a comment that was imported.
+pub const COMMENT_TAG: &str = "comment";
 pub const ANNOTATION_TAG: &str = "review_annotation";
 
 body! {

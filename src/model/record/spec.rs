@@ -37,6 +37,8 @@ body! {
         origin: Option<String>,
         /// Its id in that list.
         alias: Option<String>,
+        /// The columns that no export of it has had. An export that lacks any other leaves that part as it is.
+        lacks: Vec<String>,
         /// When its source says that it was made.
         created: Option<Timestamp>,
         /// When its source says that it last changed. Of two versions from one source, the later one counts.

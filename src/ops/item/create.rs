@@ -15,10 +15,11 @@ use crate::store::{calendar, random_key};
 #[serde(default)]
 pub struct Details {
     /// What to do, and how to tell that it is done; - reads standard input
-    #[arg(short, long, allow_hyphen_values = true)]
+    #[arg(short, long, alias = "body", allow_hyphen_values = true)]
     pub description: Option<String>,
     /// Higher is picked first [default: 0]
-    #[arg(short, long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(short, long, value_name = "N", allow_negative_numbers = true, value_parser = input::priority)]
+    #[arg(help = "Higher is picked first; also a word such as high, or a rank such as P1 [default: 0]")]
     pub priority: Option<i32>,
     /// The kind of work, for `pick --work-type` [default: code]
     #[arg(long, value_name = "TYPE")]

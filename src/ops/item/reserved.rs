@@ -6,12 +6,19 @@ use crate::model::outcome::{Assign, Protocol};
 use crate::ops::prelude::*;
 use crate::store::{Taker, calendar};
 
-/// The latest deferral of the item and its ancestors. It may be over.
+/// A gate that has ended reserves nothing.
+fn open_lineage(map: &Map, entry: &MapItem) -> Result<std::vec::IntoIter<MapItem>> {
+    let mut lineage = map.lineage(entry)?;
+    lineage.retain(|it| it.key == entry.key || !it.status.is_settled());
+    Ok(lineage.into_iter())
+}
+
+/// The latest deferral of the item and its open ancestors. It may be over.
 pub fn deferred_until(map: &Map, entry: &MapItem) -> Result<Option<Timestamp>> {
     if entry.spec.parent.is_none() {
         return Ok(entry.spec.deferred_until);
     }
-    Ok(map.lineage(entry)?.iter().filter_map(|it| it.spec.deferred_until).max())
+    Ok(open_lineage(map, entry)?.filter_map(|it| it.item.spec.deferred_until).max())
 }
 
 /// Why `pick` does not offer the item to `taker`, as the words after its id.
@@ -19,7 +26,7 @@ pub fn why_reserved(map: &Map, entry: &MapItem, taker: &Taker) -> Result<Option<
     if let Some(until) = deferred_until(map, entry)?.filter(|until| *until > taker.now) {
         return Ok(Some(format!("is deferred until {}", calendar().spell(until))));
     }
-    let assignee = map.lineage(entry)?.into_iter().find_map(|it| it.item.spec.assignee);
+    let assignee = open_lineage(map, entry)?.find_map(|it| it.item.spec.assignee);
     Ok(assignee.filter(|it| !taker.keys.contains(&it.key())).map(|it| format!("is assigned to {}", it.name())))
 }
 

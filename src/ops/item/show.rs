@@ -1,7 +1,7 @@
 //! Reading items.
 
 use crate::model::outcome::{Utterance, conversation};
-use crate::model::record::{Context, Log, NOTE_TAG};
+use crate::model::record::{COMMENT_TAG, Context, Log, NOTE_TAG};
 use crate::ops::input::DEFAULT_LIMIT;
 use crate::ops::outcome::{ChangeView, WorkItem};
 use crate::ops::prelude::*;
@@ -35,7 +35,7 @@ pub struct Shown {
     /// While a runner holds it: where its change stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<ChangeView>,
-    /// Its last twenty notes, newest first. A trace has them among its contexts instead.
+    /// Its last twenty notes and imported comments, newest first. A trace has them among its contexts instead.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comments: Option<Vec<ContextView>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,10 +71,21 @@ impl Operation for ShowItem {
     fn run(self, session: &Session) -> Result<Shown> {
         session.read(|map| {
             let entry = session.find(map, &self.item)?;
-            let notes = RecordFilter { tag: Some(NOTE_TAG.to_owned()), ..RecordFilter::of::<Context>().on(entry.key) };
+            let (mut comments, mut total) = (Vec::new(), 0);
+            for tag in [NOTE_TAG, COMMENT_TAG] {
+                let filter = RecordFilter { tag: Some(tag.to_owned()), ..RecordFilter::of::<Context>().on(entry.key) };
+                total += map.count_records(&filter)?;
+                comments.push(map.records(&filter.at_most(MAX_COMMENTS))?);
+            }
+            let is_mixed = comments.iter().all(|records| !records.is_empty());
+            let mut comments = comments.concat();
+            if is_mixed {
+                comments.sort_by_key(|record| std::cmp::Reverse(record.at()));
+                comments.truncate(MAX_COMMENTS);
+            }
             Ok(Shown {
-                comments_total: Some(map.count_records(&notes)?),
-                comments: Some(ContextView::list(map, &map.records(&notes.at_most(MAX_COMMENTS))?)?),
+                comments_total: Some(total),
+                comments: Some(ContextView::list(map, &comments)?),
                 ..Shown::of(session, map, &entry)?
             })
         })

@@ -58,7 +58,7 @@ impl UpdateItem {
         };
         let title = self.title.as_deref().map_or(Ok(spec.title.clone()), |title| input::line("title", title))?;
         let mut spec = self.details.over(session, tx, Spec { title, parent, ..spec })?;
-        LabelChange { added: input::list(&self.add_labels), removed: input::list(&self.remove_labels) }
+        LabelChange { added: input::list(&self.add_labels), removed: labels_named(&self.remove_labels, &spec.labels) }
             .apply(&mut spec.labels);
         Ok(spec)
     }
@@ -128,6 +128,18 @@ impl Operation for UpdateItem {
             Ok(Updated { item, also })
         })
     }
+}
+
+/// Those of `labels` that are named, in any case. Commas separate names, unless one label has them in it.
+fn labels_named(given: &[String], labels: &[String]) -> Vec<String> {
+    let called = |name: &str| {
+        Vec::from_iter(labels.iter().filter(|label| label.to_lowercase() == name.trim().to_lowercase()).cloned())
+    };
+    let named = |text: &String| match called(text) {
+        whole if whole.is_empty() => input::list(std::slice::from_ref(text)).iter().flat_map(|it| called(it)).collect(),
+        whole => whole,
+    };
+    given.iter().flat_map(named).collect()
 }
 
 /// An item that leaves its gate no longer holds it, and no longer waits for what the gate waits for.

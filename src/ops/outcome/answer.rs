@@ -16,7 +16,7 @@ pub struct AnswerQuestion {
     /// The item or the outcome that waits for the answer
     pub item: String,
     /// The answer
-    #[arg(allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true, value_parser = crate::ops::input::no_option)]
     pub text: String,
 }
 

@@ -66,7 +66,16 @@ impl Operation for AssignItems {
             return Err(Error::bad_request("name at least one item").hint("item list"));
         }
         session.write_and_push(|tx| {
-            let mut entries = self.items.iter().rev().map(|name| session.find(tx, name)).collect::<Result<Vec<_>>>()?;
+            let find = |name: &String| match session.find(tx, name) {
+                Err(error) if error.code == Code::NotFound && self.items.len() > 1 && *name != self.items[0] => {
+                    let [item, person] = [&self.items[0], name].map(|it| crate::error::quoted(it));
+                    let cause =
+                        format!("{}; `assign` hands items to agents, and a person is an assignee", error.message);
+                    Err(Error::not_found(cause).hint(format!("edit {item} --assignee {person}")))
+                }
+                found => found,
+            };
+            let mut entries = self.items.iter().rev().map(find).collect::<Result<Vec<_>>>()?;
             entries
                 .iter()
                 .try_for_each(|entry| rules::ensure_open(entry).and_then(|()| rules::ensure_not_review(entry)))?;

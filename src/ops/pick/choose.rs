@@ -197,7 +197,7 @@ impl Scope {
         let (reason, hint) = match ready {
             Some(ready) if let Some(why) = why_reserved(map, &ready, &taker)? => {
                 session.notice(format!("{} is ready, but {why}", ready.id()));
-                (Reason::Excluded, "item list --status ready".to_owned())
+                (Reason::Excluded, "item list --open".to_owned())
             }
             Some(ready) => (Reason::Excluded, format!("pick {}", ready.id())),
             None if remaining.of(Status::Ready) > 0 => (Reason::Excluded, "map status".to_owned()),

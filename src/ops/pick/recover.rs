@@ -25,7 +25,7 @@ impl Finding {
 
     pub fn stale(entry: &MapItem, now: Timestamp, seconds: Option<u64>) -> Option<Self> {
         let hold = entry.hold.as_ref().filter(|hold| hold.is_stale(now, seconds))?;
-        Some(Self::new(entry, format!("{} has been silent for {} s", hold.worker, now.seconds_since(hold.beat_at))))
+        Some(Self::new(entry, format!("{} has been silent for {} s", hold.name, now.seconds_since(hold.beat_at))))
     }
 
     fn timed_out(entry: &MapItem, now: Timestamp) -> Option<Self> {

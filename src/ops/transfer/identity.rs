@@ -44,6 +44,10 @@ impl Known {
         Ok(spec.map(|spec| Self { key, spec, history }))
     }
 
+    pub fn is_placeholder(&self) -> bool {
+        self.spec.labels.iter().any(|label| label == PLACEHOLDER_LABEL)
+    }
+
     /// Its list may still have the text that was removed here.
     pub fn is_redacted(&self) -> bool {
         self.history.all::<Spec>().any(|(record, _)| record.header.stands_for.is_some())
@@ -141,7 +145,7 @@ fn recognize(
     let mut namespace = place.to_owned();
     for number in 2.. {
         let mut earlier = load(map, keys_where(map, of_list(&namespace))?)?;
-        earlier.retain(|_, known| !known.spec.labels.iter().any(|label| label == PLACEHOLDER_LABEL));
+        earlier.retain(|_, known| !known.is_placeholder());
         let same_id = |task: &Task| earlier.get(&key_of(&namespace, &task.id));
         let is_reworded =
             |task: &Task| same_id(task).is_some_and(|known| known.is_redacted() || is_alike(task, &known.spec));
@@ -207,7 +211,7 @@ fn follow_renumbering(tasks: &[Task], namespace: &str, known: &BTreeMap<Key, Kno
     pairs.by(|at| Some(&tasks[at].title), |it| &it.spec.title, |_, _| true);
     let may_be = |at: usize, it: &Known| {
         it.spec.origin.as_deref() == Some(namespace)
-            && (!it.is_worked_on() || it.is_redacted() || is_alike(&tasks[at], &it.spec))
+            && (!it.is_worked_on() || tasks[at].is_placeholder || it.is_redacted() || is_alike(&tasks[at], &it.spec))
     };
     pairs.by(|at| tasks[at].name.as_ref().map(Some), |it| it.spec.alias.as_ref(), may_be);
     pairs.by(|at| Some(keys[at]), |it| it.key, may_be);

@@ -5,6 +5,7 @@ mod export;
 mod extras;
 mod identity;
 mod import;
+mod narrower;
 mod package;
 mod pending_import;
 mod report;

@@ -1,13 +1,12 @@
 //! The records for one task of a list: its item, its status and its comments.
 
 use super::identity::{Known, is_derived};
-use super::{ImportReport, extras};
+use super::{ImportReport, extras, narrower};
 use crate::formats::{Reason, SkipKind, Skipped, Status as Listed, Task, Warning, WarningCode};
 use crate::model::record::*;
 use crate::ops::guard;
 use crate::ops::prelude::*;
 
-const COMMENT_TAG: &str = "comment";
 const MEMORY_TAG: &str = "memory";
 
 pub(super) struct PendingImport {
@@ -47,16 +46,20 @@ impl PendingImport {
         if task.is_placeholder && (!task.status.is_settled() || listed_status(known).is_settled()) {
             return Ok(());
         }
-        let spec = if task.is_placeholder { known.spec.clone() } else { spec };
+        let (spec, status) = match task.is_placeholder {
+            true => (known.spec.clone(), task.status.clone()),
+            false => narrower::filled_in(task, known, spec),
+        };
         let spec = Spec { position: known.spec.position, updated: spec.updated.max(known.spec.updated), ..spec };
-        let status = if task.status.is_settled() { &task.status } else { &Listed::Open };
-        let is_reworded = is_own && !is_redacted && Spec { updated: known.spec.updated, ..spec.clone() } != known.spec;
+        let (status, said) = (&status, Spec { lacks: known.spec.lacks.clone(), ..spec.clone() });
+        let is_new = is_own && !is_redacted && said != known.spec;
+        let is_reworded = is_new && Spec { updated: known.spec.updated, ..said } != known.spec;
         let is_moved = is_own && *status != listed_status(known);
         if (is_reworded || is_moved) && known.is_newer_than(task.updated) {
             self.report.skipped.push(skip(Reason::Outdated, "was imported from a newer export, and stays as it is"));
             return Ok(());
         }
-        if is_own && !is_redacted && spec != known.spec {
+        if is_new || is_moved && !is_redacted && spec != known.spec {
             self.put(key, Header::derived(seq), spec)?;
         }
         let before = self.files.len();

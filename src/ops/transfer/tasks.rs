@@ -107,6 +107,7 @@ impl TaskImport<'_> {
             plan: if let Origin::Plan(plan) = self.origin { Some(*plan) } else { plans.get(&*task.id).copied() },
             origin: Some(matched.namespace.clone()),
             alias: task.name.clone(),
+            lacks: task.lacks.iter().map(ToString::to_string).collect(),
             created: task.created.map(Timestamp::from),
             updated: task.updated.map(Timestamp::from),
             closes: task.closes.iter().cloned().collect(),
@@ -155,8 +156,14 @@ impl TaskImport<'_> {
         let is_behind =
             |(task, key): (&Task, &Key)| matched.known.get(key).is_some_and(|it| it.is_newer_than(task.updated));
         let is_older = self.list.tasks.iter().zip(&matched.keys).any(is_behind);
-        let listed: HashSet<_> = matched.keys.iter().collect();
-        let names: HashSet<_> = self.list.tasks.iter().filter_map(|task| task.name.as_ref()).collect();
+        // A row that is gone from a whole list is gone, even if others still name it.
+        let is_listed = |(task, key): &(&Task, &Key)| {
+            !(task.is_placeholder && self.list.format.is_whole_list())
+                || matched.known.get(*key).is_none_or(|known| known.is_placeholder())
+        };
+        let tasks = || self.list.tasks.iter().zip(&matched.keys).filter(is_listed);
+        let listed: HashSet<_> = tasks().map(|(_, key)| key).collect();
+        let names: HashSet<_> = tasks().filter_map(|(task, _)| task.name.as_ref()).collect();
         for known in matched.known.values().chain(deleted.values()) {
             let is_gone = !listed.contains(&known.key) && known.spec.origin.as_ref() == Some(&matched.namespace);
             let mut seq = next_seq(known);

@@ -61,7 +61,8 @@ pub struct ItemFilter {
     pub reviews: Option<Key>,
     /// Only these items.
     pub among: Option<Vec<Key>>,
-    /// It must have them all.
+    pub except: Vec<Key>,
+    /// It must have them all, in any case.
     pub labels: Vec<String>,
     /// The keys of people, one of whom must be its assignee. Empty for any item.
     pub assignees: Vec<String>,
@@ -111,7 +112,8 @@ impl ItemFilter {
 
     /// Its marks, if it narrows by nothing but status and one label or person.
     pub(super) fn sole_marks(&self) -> Option<Vec<String>> {
-        let is_marked = *self == Self { labels: self.labels.clone(), assignees: self.assignees.clone(), ..self.bare() };
+        let (labels, assignees) = (self.labels.clone(), self.assignees.clone());
+        let is_marked = *self == Self { labels, assignees, except: self.except.clone(), ..self.bare() };
         let mut sets = self.mark_sets();
         sets.pop().filter(|_| is_marked && sets.is_empty())
     }
@@ -149,6 +151,10 @@ impl ItemFilter {
         if let Some(keys) = &self.among {
             let keys = serde_json::to_string(&Vec::from_iter(keys.iter().map(|key| key.bits())))?;
             all.given(&format!("key IN {LISTED}"), Some(keys));
+        }
+        if !self.except.is_empty() {
+            let keys = serde_json::to_string(&Vec::from_iter(self.except.iter().map(|key| key.bits())))?;
+            all.given(&format!("key NOT IN {LISTED}"), Some(keys));
         }
         if let Some(Taker { keys, now }) = &self.free_for {
             let keys = serde_json::to_string(&[&keys[..], &[String::new()]].concat())?;

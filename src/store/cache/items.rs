@@ -4,9 +4,10 @@ use std::ops::Deref;
 
 use rusqlite::params;
 
+use super::columns::{status_list, unsettled};
 use super::{ItemFilter, Map};
 use crate::error::{Error, Result, quoted};
-use crate::model::{Counts, Item, Key, Status};
+use crate::model::{Counts, Item, Key, Status, Timestamp};
 
 /// An item with what follows from the rest of the map.
 #[derive(Debug, Clone, PartialEq)]
@@ -38,6 +39,8 @@ pub struct Row {
 
 /// So many candidates are named when an id is ambiguous.
 const SHOWN: usize = 5;
+/// A shorter start of a key would match by chance.
+const SHORTEST_KEY: usize = 4;
 
 impl Map<'_> {
     pub fn entry(&self, key: Key) -> Result<Option<MapItem>> {
@@ -70,11 +73,15 @@ impl Map<'_> {
             return Ok(entry);
         }
         let most = SHOWN as i64 + 1;
-        let mut keys: Vec<Key> = self.values("SELECT key FROM items WHERE alias = ? LIMIT ?", params![wanted, most])?;
+        let (is_number, is_short) = (wanted.parse::<u64>().is_ok(), wanted.len() < SHORTEST_KEY);
+        let issue = if is_number { format!("#{wanted}") } else { wanted.clone() };
+        let by_alias = "SELECT key FROM items WHERE alias IN (?, ?) LIMIT ?";
+        let mut keys: Vec<Key> = self.values(by_alias, params![wanted, issue, most])?;
         if keys.is_empty() && !wanted.is_empty() {
-            let by_id = "SELECT key FROM items WHERE id >= ?1 AND id < ?1 || char(127) LIMIT ?2";
-            keys = self.values(by_id, params![wanted, most])?;
-            if let Some(range) = Key::range(&wanted) {
+            // An id without a hyphen is a bare key, and a number is no part of a longer word.
+            let by_id = "SELECT key FROM items WHERE id >= ?1 AND id < ?1 || char(127) AND instr(id, '-') LIMIT ?2";
+            keys = self.values(by_id, params![if is_number { format!("{wanted}-") } else { wanted.clone() }, most])?;
+            if let Some(range) = Key::range(&wanted).filter(|_| !is_short) {
                 let by_key = "SELECT key FROM items WHERE key BETWEEN ? AND ? LIMIT ?";
                 keys.extend(self.values::<Key>(by_key, params![range.start(), range.end(), most])?);
             }
@@ -99,6 +106,21 @@ impl Map<'_> {
         self.entries(self.keys(filter)?)
     }
 
+    /// The ready items that are deferred beyond `now`, by themselves or with an open gate above them.
+    pub fn deferred(&self, now: Timestamp) -> Result<Vec<Key>> {
+        let sql = format!(
+            "WITH RECURSIVE later (key, status) AS (
+               SELECT key, status FROM items INDEXED BY items_ever_deferred
+               WHERE deferred > 0 AND deferred > ? AND status IN ({})
+               UNION SELECT part.key, part.status FROM later CROSS JOIN items AS part
+               ON part.holder = later.key AND part.is_review = 0
+             ) SELECT key FROM later WHERE status = {}",
+            unsettled(),
+            status_list([Status::Ready])
+        );
+        self.values(&sql, [now])
+    }
+
     pub fn rows(&self, filter: &ItemFilter) -> Result<Vec<Row>> {
         let (from, conditions) = self.selection(filter)?;
         let sql = format!("SELECT key, id, status, holder, is_review FROM {from} {}", filter.order_and_page());
@@ -115,6 +137,12 @@ impl Map<'_> {
 
     /// Of the items that pass `filter`, on all of its pages.
     pub fn counts_where(&self, filter: &ItemFilter) -> Result<Counts> {
+        if !filter.except.is_empty() && filter.among.is_none() {
+            let all = ItemFilter { except: Vec::new(), ..filter.clone() };
+            let left_out = self.counts_where(&ItemFilter { among: Some(filter.except.clone()), ..all.clone() })?;
+            let rest = |(status, count): (Status, u64)| (status, count - left_out.of(status));
+            return Ok(self.counts_where(&all)?.counts.into_iter().map(rest).collect());
+        }
         if filter.is_tallied() {
             let passes = |(status, _): &(Status, u64)| filter.statuses.is_empty() || filter.statuses.contains(status);
             return Ok(self.counts(filter.plan)?.counts.into_iter().filter(passes).collect());

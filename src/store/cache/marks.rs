@@ -9,7 +9,7 @@ use crate::model::record::Spec;
 use crate::model::{Counts, Key, Person, Status};
 
 pub fn label(label: &str) -> String {
-    format!("#{label}")
+    format!("#{}", label.to_lowercase())
 }
 
 /// `key` is a person's.

@@ -37,6 +37,7 @@ CREATE INDEX items_by_update ON items (status, updated);
 CREATE INDEX items_by_due ON items (status, due, rank, created, position);
 CREATE INDEX items_to_pick ON items (assignee, deferred, rank, created, position) WHERE status = 1;
 CREATE INDEX items_deferred ON items (deferred) WHERE status = 1 AND deferred > 0;
+CREATE INDEX items_ever_deferred ON items (deferred) WHERE deferred > 0;
 CREATE INDEX items_ready_by_type ON items (work_type, rank, created, position) WHERE status = 1;
 CREATE INDEX items_by_plan ON items (plan, status, rank, created, position) WHERE plan IS NOT NULL;
 CREATE INDEX items_by_holder ON items (holder, is_review, status) WHERE holder IS NOT NULL;
@@ -46,7 +47,7 @@ CREATE INDEX items_contested ON items (contested) WHERE contested;
 CREATE INDEX items_by_approval ON items (approval) WHERE approval IS NOT NULL;
 CREATE TABLE folds (key INTEGER PRIMARY KEY, item TEXT);
 
--- A row for each label of an item and for its assignee, with the item's columns that a list is sorted by.
+-- A row for each label of an item, in lower case, and for its assignee, with the item's columns that a list is sorted by.
 CREATE TABLE marks (
   key INTEGER, mark TEXT, status INTEGER, rank INTEGER, created INTEGER, position INTEGER, updated INTEGER, due INTEGER,
   PRIMARY KEY (key, mark)
