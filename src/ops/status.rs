@@ -71,18 +71,26 @@ impl Operation for ShowStatus {
                 Ok::<_, Error>(Part { items: views(map.entries(keys)?)?, total: total as usize })
             };
             let (closed, (cost_usd, tokens)) = ([Status::Closed, Status::ClosedPartial], map.spent_since(since)?);
-            let free = ItemFilter {
+            let mut free = ItemFilter {
                 free_for: Some(taker.clone()),
                 unassigned: true,
-                except: map.deferred(taker.now)?,
                 limit: Some(SHOWN),
                 ..ItemFilter::with_status(&[Status::Ready])
             };
             let mut next = Vec::new();
-            for entry in map.list(&free)? {
-                if why_reserved(map, &entry, &taker)?.is_none() {
-                    next.push(entry);
+            // Parts of a gate that is reserved pass the filter.
+            while next.len() < SHOWN {
+                let entries = map.list(&free)?;
+                let is_last = entries.len() < SHOWN;
+                for entry in entries {
+                    if next.len() < SHOWN && why_reserved(map, &entry, &taker)?.is_none() {
+                        next.push(entry);
+                    }
                 }
+                if is_last {
+                    break;
+                }
+                free.offset += SHOWN;
             }
             Ok(Briefing {
                 since,
