@@ -39,6 +39,11 @@ fn comparable(reply: &Value) -> String {
     chance.replace_all(&format!("{reply:#}"), "$1*").into_owned()
 }
 
+/// Over MCP these name a tool call, and elsewhere a command.
+fn without_hints(reply: &Value) -> String {
+    Regex::new(r#""(hint|next)": ".*""#).unwrap().replace_all(&comparable(reply), "$1").into_owned()
+}
+
 #[test]
 fn the_three_interfaces_agree() {
     let (cli, for_mcp, for_http) = (solo(), solo(), solo());
@@ -54,7 +59,7 @@ fn the_three_interfaces_agree() {
         let by_http = http.post(&format!("/v1/{route}"), request);
 
         assert_eq!(by_cli["error"]["code"].as_str(), code, "{line}: {by_cli}");
-        assert_eq!(comparable(&serde_json::from_str(&by_mcp).unwrap()), comparable(&by_cli), "{line} over MCP");
+        assert_eq!(without_hints(&serde_json::from_str(&by_mcp).unwrap()), without_hints(&by_cli), "{line} over MCP");
         assert_eq!(comparable(&by_http.json()), comparable(&by_cli), "{line} over HTTP");
         let status = match code {
             None => 200,
