@@ -1,9 +1,11 @@
 """Whole plans from assigned to landed, against running their stages one after another."""
 
 import contextlib
+import json
 import random
 import shlex
 import time
+from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -91,6 +93,7 @@ def prepared(lab: Lab, shape: Shape, start_after: str) -> Repo:
 def measured(lab: Lab, shape: Shape, start_after: str) -> tuple[float, int]:
     """The seconds until the last landing, and the agents' turns."""
     repo = prepared(lab, shape, start_after)
+    turns: Counter[str] = Counter()
     with contextlib.ExitStack() as stack:
         clones = [repo]
         if shape.runners > 1:
@@ -105,15 +108,15 @@ def measured(lab: Lab, shape: Shape, start_after: str) -> tuple[float, int]:
         for clone in clones:
             clone.git("config", "planr.agent", shlex.quote(str(AGENT)))
         jobs, began = ["--jobs=2"] * (shape.runners > 1), time.time()
-        for runner in [clone.start("run", "--until-idle", *jobs) for clone in clones]:
-            runner.communicate()
+        for runner in [clone.start("--json", "run", "--until-idle", *jobs) for clone in clones]:
+            for change in json.loads(runner.communicate()[0])["progress"]:
+                turns[change["number"]] = max(change["tokens"] or 0, turns[change["number"]])
         if shape.runners > 1:
             repo.planr("sync")
     landings = [it for it in repo.planr("event", "list", "--limit", "5000")["events"] if it["kind"] == "land"]
     if len(landings) != len(shape.issues):
         raise RuntimeError(f"only {len(landings)} changes landed in {repo.path}")
-    turns = sum(repo.planr("item", "show", it["item_id"])["change"]["tokens"] for it in landings)
-    return max(datetime.fromisoformat(it["at"]).timestamp() for it in landings) - began, turns
+    return max(datetime.fromisoformat(it["at"]).timestamp() for it in landings) - began, turns.total()
 
 
 def run(lab: Lab, report: Report) -> None:

@@ -259,3 +259,18 @@ fn going_on_without_the_middle_of_a_chain_keeps_its_ends_together() {
     assert_eq!(project.assert_state("c", "ready", "")["built_on"], json!([project.id("a")]));
     assert!(project.text(&["outcome", "land", "goal"]).contains("Landed 2 of 3"));
 }
+
+#[test]
+fn a_prerequisite_that_lands_during_its_dependents_turn_calls_for_no_replay() {
+    let script = r#"maker() { [ "$name" = a ] || gate make; write; }"#;
+    let project = unattended("", script);
+    project.assign(&CHAIN[..2]);
+    let runner = project.start_runner();
+    project.await_gate("make");
+    project.json(&["land", &project.id("a"), "--no-wait"]);
+    project.await_state("a", "landed");
+    project.open_gate("make");
+    runner.finish();
+    assert_eq!(project.assert_state("b", "ready", "")["built_on"], json!([]));
+    assert!(!project.outcome()["events"].to_string().contains("fell_behind"));
+}

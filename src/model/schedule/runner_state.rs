@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Decision, Leases, Start, Stored, TestAhead};
-use crate::model::outcome::{Arrival, Clash, Commit, Stage, Step};
+use crate::model::outcome::{Arrival, Clash, Commit, Made, Stage, Step};
 use crate::model::{Key, Timestamp};
 
 /// How long an item is left alone after its records could not be stored.
@@ -168,6 +168,15 @@ impl RunnerState {
     /// The items of which it has something to record.
     pub fn reported(&self) -> BTreeSet<Key> {
         self.reports.iter().map(|report| report.key).collect()
+    }
+
+    /// The changes that those were built on, which may have landed since.
+    pub fn reported_layers(&self) -> Vec<Key> {
+        let stacks = self.reports.iter().flat_map(|report| &report.result.steps).filter_map(|step| match step {
+            Step::Made(Made { stack, .. }) | Step::CaughtUp { stack, .. } => stack.as_ref(),
+            _ => None,
+        });
+        stacks.flat_map(|stack| &stack.layers).map(|layer| layer.item).collect()
     }
 
     /// The most changes that it could begin, if `running` are being worked on by all runners together.

@@ -17,8 +17,13 @@ const SPARE_ITEMS: usize = 8;
 pub fn snapshot(map: &Map, scope: &Scope, target: &TargetState, runner: &RunnerState) -> Result<Snapshot> {
     let (assigned, ours) =
         (map.assigned(None, None)?, HashSet::<_>::from_iter(scope.assigned(map)?.into_iter().map(|it| it.0)));
-    let mut reader =
-        Reader { map, target, ours, snapshot: snapshot_of(map, &[], &target.branch)?, beneath: Vec::new() };
+    let mut reader = Reader {
+        map,
+        target,
+        ours,
+        snapshot: snapshot_of(map, &[], &target.branch)?,
+        beneath: runner.reported_layers(),
+    };
     let reported = runner.reported();
     let has_begun = |status: &Status| !matches!(status, Status::Ready | Status::Pending);
     let begun = assigned.iter().filter(|(_, status)| has_begun(status)).map(|(key, _)| *key);
