@@ -71,8 +71,6 @@ impl Scheduler<'_> {
                 is_open && (start.stage, start.head.as_ref()) == (change.stage, change.head())
             }
             Source::Job(_, id) if !Safeguard::ReportIsNew.holds(!change.reports.contains(id)) => return,
-            // A person who asked to land it while the checks ran has overruled the reviewer.
-            Source::Job(start, _) if start.kind == JobKind::CheckAndReview && change.stage.has_passed() => false,
             Source::Job(..) => is_open && Safeguard::ReporterHoldsTheChange.holds(self.owns(item)),
             Source::Queue(head) => {
                 let is_as_tested = change.stage == Stage::Queued && change.head() == Some(head);
@@ -83,6 +81,12 @@ impl Scheduler<'_> {
         // Money is spent whether or not the work counts.
         let mut steps =
             Vec::from_iter(result.steps.iter().filter(|step| counts || matches!(step, Step::Spent { .. })).cloned());
+        // A person who asked to land it while the checks ran has overruled the reviewer.
+        let has_passed = change.stage.has_passed() || steps.iter().any(|step| matches!(step, Step::Checked { .. }));
+        let is_wanted = change.wanted.is_some() && change.wanted.as_ref() == change.head();
+        if matches!(source, Source::Job(start, _) if start.kind == JobKind::CheckAndReview) && is_wanted && has_passed {
+            steps.retain(|step| matches!(step, Step::Checked { .. } | Step::Spent { .. }));
+        }
         // The branch of a prerequisite goes when that lands, and the target then has what the job could not find.
         if matches!(source, Source::Job(start, _) if start.builds_on.iter().any(|key| !self.is_unlanded(item, *key))) {
             steps.retain(|step| !matches!(step, Step::AwaitsTarget { .. }));

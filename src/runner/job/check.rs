@@ -1,6 +1,8 @@
 //! The required checks of a change, alone or beside its review.
 
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
+use std::time::Duration;
 
 use super::{Job, JobSpec};
 use crate::error::{Error, Result};
@@ -8,6 +10,9 @@ use crate::git::Repo;
 use crate::model::outcome::{Critic, Step, Wait, gist};
 use crate::runner::checks::{Tester, Trial};
 use crate::workspace::{Part, Version, commit, oid};
+
+/// How long a pass waits for the review beside it, since one report costs one push less than two.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 impl Job<'_> {
     pub(super) fn check(&mut self) -> Result<()> {
@@ -20,29 +25,34 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// A pass is told at once, since a review can take far longer. The findings of both go back in one revision.
+    /// A pass is told early, since a review can take far longer. The findings of both go back in one revision.
     pub(super) fn check_and_review(&mut self, tell: &(dyn Fn(Step) + Sync)) -> Result<()> {
         if self.take_in_pushes()? {
             return Ok(());
         }
         let (spec, version) = (self.spec, self.version()?);
-        let test = || {
+        let (reviewing, review_ends) = mpsc::channel::<()>();
+        let test = move || {
             let trial = spec.test(&spec.config.repo()?, version)?;
-            if matches!(trial, Trial::Passed) {
+            let is_early = || review_ends.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout);
+            let is_told = matches!(trial, Trial::Passed) && is_early();
+            if is_told {
                 tell(spec.checked(version));
             }
-            Ok(trial)
+            Ok((trial, is_told))
         };
-        let (trial, reviewed) = thread::scope(|scope| {
+        let (tested, reviewed) = thread::scope(|scope| {
             let (testing, reviewed) = (scope.spawn(test), self.review());
-            (
-                testing.join().unwrap_or_else(|_| Err(Error::internal("the checks met a fault of the runner's"))),
-                reviewed,
-            )
+            drop(reviewing);
+            let fault = |_| Err(Error::internal("the checks met a fault of the runner's"));
+            (testing.join().unwrap_or_else(fault), reviewed)
         });
-        let trial = match trial? {
-            Trial::Passed => return reviewed,
-            trial => trial,
+        let trial = match tested? {
+            (Trial::Passed, is_told) => {
+                self.report.result.steps.splice(..0, (!is_told).then(|| spec.checked(version)));
+                return reviewed;
+            }
+            (trial, _) => trial,
         };
         // Whatever kept the reviewer from a verdict can wait, since the next commit is reviewed anyway.
         let mut findings = Vec::new();
