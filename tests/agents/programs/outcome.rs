@@ -33,7 +33,7 @@ fn sees_an_outcome_through(bench: &Bench) {
             }
         }
     });
-    bench.shop.commit(&[(".planr/config.toml", "auto_merge = true\n")]);
+    bench.shop.commit(&[(".planr/config.toml", "auto_merge = true\nagent_timeout_seconds = 300\n")]);
     let offer = bench.sh("git planr init && ! git planr go --yes Greet");
     assert!(offer.contains("claude is installed") && offer.contains("git config planr.agent claude"), "{offer}");
     bench.sh(&format!("git config planr.agent {}", program.name()));

@@ -34,6 +34,8 @@ fn plans(bench: &Bench) {
 
 fn makes(bench: &Bench) {
     let (program, outside) = (bench.program, bench.home.join("outside.txt"));
+    // Gemini CLI leaves this behind when it ends abruptly.
+    fs::create_dir_all(bench.home.join(".gemini/projects.json.lock")).unwrap();
     bench.script(vec![
         program.write(&bench.file("italian.txt"), "ciao"),
         program.shell("cat italian.txt greeting.txt >both.txt && echo $PLANR_SLOT >>both.txt"),

@@ -199,7 +199,8 @@ fn link_home(users_home: &Path, home: &Path) -> Result<()> {
 
     // The settings may hold keys.
     fs::DirBuilder::new().recursive(true).mode(0o700).create(home.join(".gemini"))?;
-    let not_shared = ["settings.json", "projects.json", "tmp", "history"];
+    // It cannot clear a lock through a link, and would wait for ever.
+    let not_shared = ["settings.json", "projects.json", "projects.json.lock", "tmp", "history"];
     let names = fs::read_dir(users_home.join(".gemini")).into_iter().flatten().flatten().map(|entry| entry.file_name());
     let shared = names.filter(|name| !not_shared.iter().any(|own| name == own));
     for path in shared.map(|name| Path::new(".gemini").join(name)).chain([".env", ".agents"].map(PathBuf::from)) {
