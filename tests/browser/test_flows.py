@@ -25,8 +25,8 @@ def test_from_a_brief_to_landed(project, page):
     expect(issues).to_have_count(3)
     expect(issues.nth(2)).to_contain_text("After #1 #2")
     issues.first.get_by_text("What the agent will be told").click()
-    expect(page.get_by_text("Add Italian, as French is done.")).to_be_visible()
-    page.get_by_label("Greet in Portuguese", exact=True).press("Enter")
+    expect(issues.first.get_by_text("Add Italian, as French is done.")).to_be_visible()
+    page.get_by_label("Greet in Portuguese").press("Enter")
     page.keyboard.press("Space")
     press(page, "Open these and assign agents")
 

@@ -196,3 +196,16 @@ def test_a_huge_file_opens_beside_the_files_after_it(project, page):
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="Open this file").click()
     expect(opened.value.locator("[data-line='12500']")).to_be_visible()
+
+
+def test_a_stack_lands_with_one_button(project, page):
+    outcome = propose(project, ["First", "Second"], "new", "Goal")
+    issues = project.planr("outcome", "apply", outcome, "--assign")["plan"]["issues"]
+    project.planr("link", "add", *(it["number"] for it in issues))
+    run(project, 'echo made >"$PLANR_ITEM"')
+    project.sign_in(page, "--run")
+    page.goto(f"{project.url}/plans/{outcome}")
+    expect(page.locator("#needs")).to_contain_text("It is built on #1")
+    expect(page.get_by_role("button", name="Land", exact=True)).to_have_count(1)
+    press(page, "Land all 2")
+    expect(page.locator("#totals")).to_contain_text("Landed2 of 2")

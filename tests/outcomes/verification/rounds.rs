@@ -148,3 +148,24 @@ fn follow_ups_show_on_the_outcome_and_in_the_inbox_until_they_are_dealt_with() {
     assert!(project.needs("follow_up").is_empty());
     project.assert_result("met", "");
 }
+
+#[test]
+fn one_unattended_go_verifies_twelve_changes_in_four_levels_and_one_command_lands_them() {
+    let titles = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
+    let project = project("", "", &[], &["a", "l"]);
+    let issue = |(at, title): (usize, &&str)| {
+        let after = Vec::from_iter((1..=at / 3 * 3).rev().take(3));
+        serde_json::json!({"title": title, "body": "Do it.", "done": "It is done.", "depends_on": after})
+    };
+    let issues = Vec::from_iter(titles.iter().enumerate().map(issue));
+    let plan = serde_json::json!({"issues": issues, "acceptance": ["a", "l"]});
+    std::fs::write(project.path("plan.json"), plan.to_string()).unwrap();
+    assert_eq!(project.go().0, 0);
+    project.assert_result("met", "");
+    titles.iter().for_each(|title| drop(project.assert_state(title, "ready", "")));
+    assert!(project.landed_on("main").is_empty());
+
+    assert!(project.text(&["outcome", "land", "goal"]).contains("Result: met"));
+    project.assert_landed(&titles);
+    assert_eq!(["maker", "reviewer", "verifier"].map(|role| project.turns(role)), [12, 12, 1]);
+}
