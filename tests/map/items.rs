@@ -157,3 +157,16 @@ fn concurrent_writers_all_succeed_and_lose_nothing() {
     assert_eq!(stored, made);
     here.git("fsck --strict");
 }
+
+#[test]
+fn the_start_of_a_former_id_finds_an_item_unless_another_has_it_now() {
+    let here = solo();
+    here.create("'Memoize leaks'");
+    here.json("edit memoize --title 'Unbounded cache'");
+    here.json("edit unbounded --title 'Leaky cache'");
+    for name in ["memoize", "unbounded"] {
+        assert_eq!(here.json(&format!("show {name}"))["item"]["title"], "Leaky cache");
+    }
+    here.create("'Memoize again'");
+    assert_eq!(here.json("show memoize")["item"]["title"], "Memoize again");
+}

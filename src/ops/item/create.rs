@@ -24,7 +24,7 @@ pub struct Details {
     /// The kind of work, for `pick --work-type` [default: code]
     #[arg(long, value_name = "TYPE")]
     pub work_type: Option<String>,
-    /// Labels; repeat it or use commas
+    /// All of its labels; repeat it or use commas
     #[arg(short, long = "label", value_name = "LABEL")]
     pub labels: Option<Vec<String>>,
     /// The person whose item it is: a name, an address or `me`

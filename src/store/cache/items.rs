@@ -1,13 +1,17 @@
 //! Finding, listing and counting items.
 
+use std::collections::BTreeSet;
 use std::ops::Deref;
 
 use rusqlite::params;
 
 use super::columns::{status_list, unsettled};
-use super::{ItemFilter, Map};
+use super::{ItemFilter, Map, RecordFilter};
 use crate::error::{Error, Result, quoted};
+use crate::model::record::{Edit, Field, Spec};
 use crate::model::{Counts, Item, Key, Status, Timestamp};
+
+const RECENT_EDITS: usize = 100;
 
 /// An item with what follows from the rest of the map.
 #[derive(Debug, Clone, PartialEq)]
@@ -88,6 +92,9 @@ impl Map<'_> {
             keys.sort();
             keys.dedup();
         }
+        if keys.is_empty() && !is_short && !is_number {
+            keys = self.lately_renamed_from(&wanted)?;
+        }
         match keys[..] {
             [] => {
                 Err(Error::not_found(format!("no item matches \"{name}\"")).hint(format!("search -- {}", quoted(name))))
@@ -100,6 +107,23 @@ impl Map<'_> {
                 Err(Error::bad_request(message).hint(format!("item show {}", ids[0])))
             }
         }
+    }
+
+    /// The items with a former id that starts so. Only recent edits count, which keeps a miss cheap on any map.
+    fn lately_renamed_from(&self, start: &str) -> Result<Vec<Key>> {
+        let edits = self.records(&RecordFilter::of::<Edit>().at_most(RECENT_EDITS))?;
+        let renames = edits.iter().filter(|it| it.get::<Edit>().is_some_and(|edit| edit.field == Field::Title));
+        let mut keys = Vec::new();
+        for key in BTreeSet::from_iter(renames.map(|record| record.subject.key)) {
+            let history = self.history(key)?;
+            let later = history.all::<Edit>().filter(|(_, edit)| edit.field == Field::Title);
+            let later = later.filter_map(|(_, edit)| edit.value.as_ref()?.as_str());
+            let mut titles = history.all::<Spec>().map(|(_, spec)| spec.title.as_str()).chain(later);
+            if titles.any(|title| key.id(title).starts_with(start)) && self.entry(key)?.is_some() {
+                keys.push(key);
+            }
+        }
+        Ok(keys)
     }
 
     pub fn list(&self, filter: &ItemFilter) -> Result<Vec<MapItem>> {
