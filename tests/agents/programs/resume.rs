@@ -44,7 +44,7 @@ fn asks_is_answered_is_steered_and_revises(bench: &Bench) {
     let mut runner = Command::new("git-planr");
     runner.args(["run", "--until-idle"]).current_dir(&bench.shop.checkout).stdin(Stdio::null());
     let mut runner = runner.spawn().unwrap();
-    wait_until(|| !bench.sh("find ~/.local/state/git-planr -name kept.txt").is_empty());
+    wait_until(|| !bench.sh("ls ~/.local/state/git-planr/*/worktrees/*/kept.txt 2>/dev/null || true").is_empty());
     assert!(bench.sh("git planr revise greet --message 'Use capitals'").contains("interrupts the work now"));
     assert!(runner.wait().unwrap().success());
     println!("{}", bench.sh("git planr logs greet"));
